@@ -1,0 +1,1 @@
+"""Searches written without a solver library."""

@@ -1,0 +1,8 @@
+"""Room for a recursion as deep as the instance is large."""
+
+import sys
+
+
+def allow_depth(depth: int) -> None:
+    # Since Python 3.11, calls between Python functions use no C stack, so any limit is safe.
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), depth + 1000))

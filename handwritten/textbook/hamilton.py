@@ -1,0 +1,35 @@
+"""Hamiltonian cycle: extend a path by each unvisited successor, ascending. A node is a path from vertex 0."""
+
+from backbench.contract import Search
+from backbench.problems.hamilton import Graph
+
+from .depth import allow_depth
+
+
+def solve(graph: Graph, search: Search) -> None:
+    n, successors = graph.n, graph.successors()
+    path = [0]
+    visited = [vertex == 0 for vertex in range(n)]
+
+    def closes() -> bool:
+        if n == 1 or 0 not in successors[path[-1]]:
+            return n == 1
+        # An undirected cycle needs three vertices. It is met in both directions, and counts once.
+        return graph.directed or (n > 2 and (search.task == "find" or path[1] < path[-1]))
+
+    def extend(vertex: int, depth: int) -> None:
+        search.node(depth)
+        if depth == n - 1:
+            if closes():
+                search.found(path)
+            return
+        for target in successors[vertex]:
+            if not visited[target]:
+                visited[target] = True
+                path.append(target)
+                extend(target, depth + 1)
+                path.pop()
+                visited[target] = False
+
+    allow_depth(n)
+    extend(0, 0)

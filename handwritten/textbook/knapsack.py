@@ -1,0 +1,50 @@
+"""Knapsack by branch and bound: densest item first, take before skip. A node is a choice of the first items."""
+
+from fractions import Fraction
+
+from backbench.contract import Search
+from backbench.problems.knapsack import Knapsack
+
+from .depth import allow_depth
+
+
+def solve(sack: Knapsack, search: Search) -> None:
+    n = len(sack.weights)
+
+    def density(item: int) -> tuple[bool, Fraction]:
+        weight = sack.weights[item]
+        return weight == 0, Fraction(sack.values[item], weight) if weight else Fraction(0)
+
+    order = sorted(range(n), key=density, reverse=True)
+    weights = [sack.weights[item] for item in order]
+    values = [sack.values[item] for item in order]
+    chosen = [0] * n
+    best = 0
+
+    def bound(start: int, room: int, value: int) -> int:
+        """No choice beats filling the room greedily, with a fraction of the first item that does not fit."""
+        for index in range(start, n):
+            if weights[index] > room:
+                return value + room * values[index] // weights[index]
+            room -= weights[index]
+            value += values[index]
+        return value
+
+    def decide(index: int, room: int, value: int) -> None:
+        nonlocal best
+        search.node(index)
+        if index == n:
+            if value > best:
+                best = value
+                search.found(chosen)
+            return
+        if weights[index] <= room:
+            chosen[order[index]] = 1
+            decide(index + 1, room - weights[index], value + values[index])
+            chosen[order[index]] = 0
+        if bound(index + 1, room, value) > best:
+            decide(index + 1, room, value)
+
+    search.found(chosen)  # no leaf has to improve on the empty choice
+    allow_depth(n)
+    decide(0, sack.capacity, 0)

@@ -1,0 +1,33 @@
+"""Knight's tour: try the eight moves in a fixed order. A node is a path from the starting square."""
+
+from backbench.contract import Search
+from backbench.problems.knight import Knight
+
+from .depth import allow_depth
+
+
+def solve(board: Knight, search: Search) -> None:
+    squares, moves = board.squares, board.successors()
+    path = [board.first]
+    visited = [square == board.first for square in range(squares)]
+
+    def closes() -> bool:
+        # A closed tour is met in both directions, and counts once.
+        return board.first in moves[path[-1]] and (search.task == "find" or path[1] < path[-1])
+
+    def extend(square: int, depth: int) -> None:
+        search.node(depth)
+        if depth == squares - 1:
+            if not board.closed or closes():
+                search.found(path)
+            return
+        for target in moves[square]:
+            if not visited[target]:
+                visited[target] = True
+                path.append(target)
+                extend(target, depth + 1)
+                path.pop()
+                visited[target] = False
+
+    allow_depth(squares)
+    extend(board.first, 0)

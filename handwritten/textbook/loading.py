@@ -1,0 +1,38 @@
+"""Two-ship loading: if any loading exists, the fullest first ship gives one.
+
+Containers go in input order, load before leave. A node is a choice of the first containers.
+"""
+
+from backbench.contract import Search
+from backbench.problems.loading import Loading
+
+from .depth import allow_depth
+
+
+def solve(cargo: Loading, search: Search) -> None:
+    weights, (first, second) = cargo.weights, cargo.capacities
+    n, total = len(weights), sum(weights)
+    on_first = [0] * n
+    best = 0
+
+    def decide(index: int, load: int, undecided: int) -> None:
+        nonlocal best
+        search.node(index)
+        if index == n:
+            if load > best:
+                best = load
+                if total - load <= second:
+                    search.found(on_first)
+            return
+        later = undecided - weights[index]
+        if load + weights[index] <= first:
+            on_first[index] = 1
+            decide(index + 1, load + weights[index], later)
+            on_first[index] = 0
+        if load + later > best:
+            decide(index + 1, load, later)
+
+    allow_depth(n)
+    decide(0, 0, total)
+    if best == 0 and total <= second:  # nothing fits the first ship, and everything fits the second
+        search.found(on_first)

@@ -1,0 +1,45 @@
+"""N-queens, row by row, columns ascending. A node is a safe placement of the first rows."""
+
+from backbench.contract import Search
+from backbench.problems.queens import Queens
+
+from .depth import allow_depth
+
+
+def solve(board: Queens, search: Search) -> None:
+    n = board.n
+    placed: list[int] = []
+    columns: set[int] = set()
+    sums: set[int] = set()
+    differences: set[int] = set()
+
+    def candidates(row: int) -> list[int] | range:
+        """The squares of a row that no fixed queen attacks, other than from the square itself."""
+        if not board.fixed:
+            return range(n)
+        search.check_deadline()
+        own = {c for r, c in board.fixed if r == row}
+        barred = {c + slope * (row - r) for r, c in board.fixed if r != row for slope in (-1, 0, 1)}
+        return [column for column in range(n) if column not in barred and own <= {column}]
+
+    def place(row: int) -> None:
+        search.node(row)
+        if row == n:
+            search.found(placed)
+            return
+        for column in options[row]:
+            if column in columns or row + column in sums or row - column in differences:
+                continue
+            placed.append(column)
+            columns.add(column)
+            sums.add(row + column)
+            differences.add(row - column)
+            place(row + 1)
+            placed.pop()
+            columns.remove(column)
+            sums.remove(row + column)
+            differences.remove(row - column)
+
+    options = [candidates(row) for row in range(n)]
+    allow_depth(n)
+    place(0)

@@ -1,0 +1,1 @@
+"""The best exact searches we can write, compiled with Numba."""

@@ -1,0 +1,1 @@
+"""The problems stated for constraint solvers."""

@@ -1,0 +1,1 @@
+"""Bridges from a library or an external program to the solver contract."""

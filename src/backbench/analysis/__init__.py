@@ -1,0 +1,1 @@
+"""Conclusions from a table of runs."""

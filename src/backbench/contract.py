@@ -1,0 +1,64 @@
+"""The solver contract: `solve(instance, search)`.
+
+A solver reports solutions through `search.found`. Returning claims that the search is complete: there is
+no solution, the count is exact, or the best solution is optimal. A solver may return a bare answer instead:
+True or False, a count, or an objective value. A file may set `TASKS` to the tasks it supports.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from typing import Any, Literal, NoReturn, SupportsIndex
+
+Task = Literal["find", "count", "optimize"]
+Solution = tuple[int, ...]
+
+
+class Stop(BaseException):
+    """Unwinds a search that is over. Not an Exception, so that `except Exception` lets it through."""
+
+
+class Search(ABC):
+    """What a solver knows of its run, and how it reports."""
+
+    task: Task
+    threads: int
+    """How many threads the solver may use."""
+    wants_all: bool
+    """The user asked to see every solution, so a bare count would show nothing."""
+    node_unit: str = "tree nodes"
+    """What the solver counts. Set it if a node is anything but one step of a tree search."""
+
+    @abstractmethod
+    def node(self, depth: int | None = None) -> None:
+        """Count one node, and stop the search if its time is up. The root's depth is 0."""
+
+    @abstractmethod
+    def found(self, solution: Iterable[SupportsIndex]) -> None:
+        """Report a solution, which is copied. Under `find` this ends the search."""
+
+    @abstractmethod
+    def add_nodes(self, count: int) -> None:
+        """Count nodes in bulk. Never stops the search, so a last solution can still be reported."""
+
+    @abstractmethod
+    def check_deadline(self) -> None:
+        """Stop the search if its time is up."""
+
+    @abstractmethod
+    def time_left(self) -> float:
+        """Seconds until the deadline."""
+
+    @abstractmethod
+    def built(self) -> None:
+        """Mark the end of model building."""
+
+    @abstractmethod
+    def give_up(self) -> NoReturn:
+        """End the run as a time-out: the solutions so far stand, and nothing else is claimed."""
+
+    @abstractmethod
+    def decline(self, reason: str) -> NoReturn:
+        """End the run as `unsupported`."""
+
+
+Solve = Callable[[Any, Search], object]

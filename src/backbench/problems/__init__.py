@@ -1,0 +1,1 @@
+"""The built-in problems. Each module ends in a `PROBLEM`, as a user's own problem file does."""

@@ -1,0 +1,37 @@
+"""What knapsack and loading share: solutions that choose items, and awkward numbers."""
+
+from collections.abc import Sequence
+from random import Random
+
+from backbench.contract import Solution
+
+
+def check_choice(solution: Solution, items: int) -> str | None:
+    if len(solution) != items:
+        return f"it has {len(solution)} entries for {items} items"
+    if not set(solution) <= {0, 1}:
+        return "it has an entry that is neither 0 nor 1"
+    return None
+
+
+def subset_sums(numbers: Sequence[int]) -> list[int]:
+    """The sum of every subset. Bit i of an index says whether the subset has item i."""
+    sums = [0]
+    for number in numbers:
+        sums += [total + number for total in sums]
+    return sums
+
+
+def choice_of(subset: int, items: int) -> Solution:
+    return tuple(subset >> item & 1 for item in range(items))
+
+
+def near_a_fit(weights: Sequence[int], rng: Random) -> int:
+    """A capacity that some subset fills exactly, or misses by one."""
+    return max(0, sum(weight for weight in weights if rng.random() < 0.5) + rng.choice((0, 0, -1, 1)))
+
+
+def near_a_word_limit(count: int, rng: Random) -> list[int]:
+    """Numbers around the points where 32-bit integers and floats stop being exact."""
+    power = 2 ** rng.choice((24, 30, 31, 31, 32, 53))
+    return [power + rng.randint(-2, 8) for _ in range(count)]

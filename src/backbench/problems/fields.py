@@ -1,0 +1,54 @@
+"""Validation for the fields of instances. Each function returns the frozen value, or raises ValueError."""
+
+import reprlib
+from numbers import Integral
+from typing import Any
+
+MAX_SIZE = 1_000_000
+MAX_NUMBER = 10**100
+
+
+def freeze(instance: object, **values: object) -> None:
+    """Store validated fields in a frozen dataclass."""
+    vars(instance).update(values)
+
+
+def whole(name: str, value: Any, least: int = 0, most: int = MAX_NUMBER) -> int:
+    if type(value) is not int and (isinstance(value, bool) or not isinstance(value, Integral)):
+        raise ValueError(f"{name} must be a whole number, not {str(value)[:40]!r}")
+    if value < least:
+        raise ValueError(f"{name} must be at least {least}, not {value}")
+    if value > most:
+        raise ValueError(f"{name} must be at most {'10^100' if most == MAX_NUMBER else f'{most:,}'}")
+    return int(value)
+
+
+def listed(name: str, values: Any, length: int | None = None) -> list[Any]:
+    if isinstance(values, str | dict) or not hasattr(values, "__iter__"):
+        raise ValueError(f"{name} must be a list, not {reprlib.repr(values)}")
+    items = list(values)
+    if length is not None and len(items) != length:
+        raise ValueError(f"{name} must hold {length} numbers, not {len(items)}: {reprlib.repr(items)}")
+    return items
+
+
+def wholes(name: str, values: Any, length: int | None = None) -> tuple[int, ...]:
+    items = listed(name, values, length)
+    whole(f"the number of {name}", len(items), most=MAX_SIZE)
+    label = f"each of {name}"
+    return tuple([whole(label, item) for item in items])
+
+
+def pair(name: str, value: Any, first_below: int, second_below: int) -> tuple[int, int]:
+    first, second = value if type(value) is tuple and len(value) == 2 else listed(name, value, 2)
+    first, second = whole(name, first), whole(name, second)
+    if first >= first_below or second >= second_below:
+        last = f"[{first_below - 1}, {second_below - 1}]"
+        raise ValueError(f"{name} [{first}, {second}] is out of range: [0, 0] to {last}, counting from 0")
+    return first, second
+
+
+def flag(name: str, value: Any) -> bool:
+    if value not in (True, False):
+        raise ValueError(f"{name} must be true or false, not {reprlib.repr(value)}")
+    return bool(value)

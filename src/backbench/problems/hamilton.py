@@ -1,0 +1,213 @@
+"""Hamiltonian cycle: visit every vertex once and return. A solution lists the vertices, starting at 0.
+
+One vertex is a cycle. Two are one only in a directed graph with both arcs.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from math import factorial, isqrt, log
+from random import Random
+
+from backbench.contract import Solution, Task
+from backbench.problem import Family, Problem
+from backbench.records import Known, Notation
+
+from .fields import MAX_SIZE, flag, freeze, listed, pair, whole
+from .hamilton_files import read
+from .paths import every_path, one_direction
+from .steps import spans, without
+
+Edge = tuple[int, int]
+MAX_EDGES = 5_000_000
+
+
+@dataclass(frozen=True)
+class Graph:
+    n: int
+    edges: tuple[Edge, ...]
+    """As given: loops and repeats are allowed, and change nothing."""
+    directed: bool = False
+
+    def __post_init__(self) -> None:
+        n, edges = whole("n", self.n, 1, MAX_SIZE), listed("edges", self.edges)
+        whole("the number of edges", len(edges), most=MAX_EDGES)
+        frozen = tuple([pair("an edge", edge, n, n) for edge in edges])
+        freeze(self, n=n, edges=frozen, directed=flag("directed", self.directed))
+
+    def successors(self) -> list[list[int]]:
+        """For solvers: where each vertex leads, ascending, without loops or repeats."""
+        onward: list[set[int]] = [set() for _ in range(self.n)]
+        for u, v in self.edges:
+            if u != v:
+                onward[u].add(v)
+                if not self.directed:
+                    onward[v].add(u)
+        return [sorted(each) for each in onward]
+
+    @cached_property
+    def _edge_set(self) -> frozenset[Edge]:
+        return frozenset(self.edges)
+
+    def has_edge(self, u: int, v: int) -> bool:
+        return (u, v) in self._edge_set or (not self.directed and (v, u) in self._edge_set)
+
+
+def check(graph: Graph, cycle: Solution) -> str | None:
+    if sorted(cycle) != list(range(graph.n)):
+        return f"it does not list each of the {graph.n} vertices once"
+    if cycle[0] != 0:
+        return "it does not start at vertex 0"
+    if graph.n == 2 and not graph.directed:
+        return "it uses one edge twice"
+    for u, v in pairwise((*cycle, 0)):
+        if graph.n > 1 and not graph.has_edge(u, v):
+            return f"there is no edge from {u} to {v}"
+    return None
+
+
+def canonical(graph: Graph, cycle: Solution) -> Solution:
+    return cycle if graph.directed else one_direction(cycle)
+
+
+def brute_force(graph: Graph) -> list[Solution] | None:
+    paths = every_path(graph.n, 0, graph.has_edge, most=6000) if graph.n <= 12 else None
+    if paths is None:
+        return None
+    if graph.n <= 2:
+        return [path for path in paths if check(graph, path) is None]
+    return [path for path in paths if graph.has_edge(path[-1], 0) and (graph.directed or path[1] < path[-1])]
+
+
+def known(graph: Graph, task: Task) -> Known | None:
+    k = graph.n // 2
+    if k >= 5 and len(graph.edges) == 3 * k and graph == petersen(k, Random()):
+        basis = "the theorem that GP(k, 2) has a cycle unless k is 5 modulo 6"
+        if task == "find":
+            return Known("no" if k % 6 == 5 else "yes", basis)
+        return Known(0, basis) if k % 6 == 5 else None
+    if (
+        task == "count"
+        and 3 <= graph.n <= 60
+        and all(graph.has_edge(u, v) for u in range(graph.n) for v in range(graph.n) if u != v)
+    ):
+        return Known(
+            factorial(graph.n - 1) // (1 if graph.directed else 2), "the formula for a complete graph"
+        )
+    return None
+
+
+def _random_edges(n: int, count: float, rng: Random, is_directed: bool = False) -> list[Edge]:
+    """That many different edges, or all there are."""
+    possible = n * (n - 1) // (1 if is_directed else 2)
+    picks = rng.sample(
+        range(possible), whole("the number of edges", round(min(count, possible)), 0, MAX_EDGES)
+    )
+    if is_directed:
+        return sorted((u, v + (v >= u)) for u, v in (divmod(pick, n - 1) for pick in picks))
+    highs = ((1 + isqrt(1 + 8 * pick)) // 2 for pick in picks)
+    return sorted((pick - high * (high - 1) // 2, high) for pick, high in zip(picks, highs))
+
+
+def _ring(n: int, rng: Random) -> list[Edge]:
+    order = rng.sample(range(n), n)
+    return list(zip(order, order[1:] + order[:1]))
+
+
+def threshold(size: int, rng: Random, *, density: float = 1.0) -> Graph:
+    """A random graph with density * n (ln n + ln ln n) / 2 edges. Cycles appear around density 1."""
+    degree = log(size) + log(log(size)) if size > 2 else 1
+    return Graph(size, tuple(_random_edges(size, density * size * degree / 2, rng)))
+
+
+def planted(size: int, rng: Random, *, extra: float = 1.0) -> Graph:
+    """A hidden cycle, and about `extra` more edges for each vertex."""
+    ring = [(min(edge), max(edge)) for edge in _ring(size, rng)]
+    return Graph(size, tuple(sorted({*ring, *_random_edges(size, extra * size, rng)})))
+
+
+def cubic(size: int, rng: Random) -> Graph:
+    """A random graph with three edges at every vertex. The size must be even."""
+    import networkx
+
+    edges = networkx.random_regular_graph(3, size, seed=rng).edges
+    return Graph(size, tuple(sorted((min(edge), max(edge)) for edge in edges)))
+
+
+def directed(size: int, rng: Random, *, density: float = 1.0) -> Graph:
+    """A random directed graph with density * n (ln n + 1) arcs, about where cycles appear."""
+    return Graph(size, tuple(_random_edges(size, density * size * (log(size) + 1), rng, True)), True)
+
+
+def petersen(size: int, rng: Random) -> Graph:
+    """GP(size, 2), on 2 * size vertices. It has a cycle unless size is 5 modulo 6."""
+    outer = [(i, (i + 1) % size) for i in range(size)]
+    inner = [(size + i, size + (i + 2) % size) for i in range(size)]
+    return Graph(2 * size, (*outer, *((i, size + i) for i in range(size)), *inner))
+
+
+def any_density(size: int, rng: Random) -> Graph:
+    """An undirected graph without loops or repeats, from no edges to six for each vertex."""
+    return Graph(size, tuple(_random_edges(size, rng.random() * size * min(size, 12) / 2, rng)))
+
+
+def untidy(size: int, rng: Random) -> Graph:
+    """Directed or not, in any order, with loops, repeated edges and perhaps an isolated vertex."""
+    reached = size - (size > 1 and rng.random() < 0.2)
+    edges = [(rng.randrange(reached), rng.randrange(reached)) for _ in range(rng.randint(0, 3 * size))]
+    edges += _ring(reached, rng) * rng.randint(0, 2)
+    return Graph(size, tuple(rng.sample(edges, len(edges))), rng.random() < 0.5)
+
+
+def shrink(graph: Graph) -> Iterator[Graph]:
+    def renumbered(edges: list[Edge], gone: range) -> Graph:
+        number = [v - len(gone) * (v >= gone.stop) for v in range(graph.n)]
+        kept = tuple((number[u], number[v]) for u, v in edges if u not in gone and v not in gone)
+        return Graph(graph.n - len(gone), kept, graph.directed)
+
+    if graph.n > 1:
+        yield from (renumbered(list(graph.edges), span) for span in spans(graph.n))
+    # Contracting an edge keeps a cycle that uses it, which dropping a vertex does not.
+    for low, high in (sorted(edge) for edge in graph.edges if edge[0] != edge[1]):
+        merged = [(low if u == high else u, low if v == high else v) for u, v in graph.edges]
+        yield renumbered([edge for edge in merged if edge != (low, low)], range(high, high + 1))
+    for span in spans(len(graph.edges)):
+        yield replace(graph, edges=without(graph.edges, span))
+    if graph.directed:
+        yield replace(graph, directed=False)
+
+
+def text(graph: Graph) -> str:
+    return f"{graph.n} {len(graph.edges)} {int(graph.directed)}\n" + "".join(
+        f"{u} {v}\n" for u, v in graph.edges
+    )
+
+
+def show(graph: Graph, cycle: Solution, notation: Notation) -> str:
+    return " -> ".join(map(notation.name, (*cycle, 0)))
+
+
+PROBLEM = Problem(
+    name="hamilton",
+    instance=Graph,
+    tasks=("find", "count"),
+    families={
+        "threshold": Family(threshold, {"find": (10, 15, 20), "count": (8, 12, 16)}),
+        "planted": Family(planted, {"find": (10, 20, 30), "count": (8, 12, 16)}),
+        "cubic": Family(cubic, {"find": (20, 30, 40), "count": (10, 20, 30)}, smallest=4, step=2),
+        "directed": Family(directed, {"find": (10, 15, 20), "count": (8, 12, 16)}),
+        "petersen": Family(petersen, {"find": (5, 8, 11, 14, 17), "count": (5, 8, 11, 14)}, 5, seeded=False),
+        "any-density": Family(any_density),
+        "untidy": Family(untidy),
+    },
+    check=check,
+    size=lambda graph: graph.n,
+    canonical=canonical,
+    brute_force=brute_force,
+    known=known,
+    shrink=shrink,
+    read=read,
+    text=text,
+    show=show,
+)

@@ -1,0 +1,171 @@
+"""Two-ship loading: put every container on one of two ships, the first as heavily loaded as can be.
+
+A solution is 1 for each container on the first ship and 0 for each on the second.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import compress
+from random import Random
+
+from backbench.contract import Solution
+from backbench.problem import Family, Problem
+from backbench.records import Notation
+from backbench.source import Reading, Source
+
+from .choices import check_choice, choice_of, near_a_fit, near_a_word_limit, subset_sums
+from .fields import freeze, whole, wholes
+from .steps import lower, replaced, spans, without
+
+
+@dataclass(frozen=True)
+class Loading:
+    weights: tuple[int, ...]
+    capacities: tuple[int, int]
+
+    def __post_init__(self) -> None:
+        freeze(
+            self, weights=wholes("weights", self.weights), capacities=wholes("capacities", self.capacities, 2)
+        )
+
+
+def first_load(cargo: Loading, on_first: Solution) -> int:
+    return sum(compress(cargo.weights, on_first))
+
+
+def check(cargo: Loading, on_first: Solution) -> str | None:
+    if complaint := check_choice(on_first, len(cargo.weights)):
+        return complaint
+    first = first_load(cargo, on_first)
+    for ship, load, capacity in zip(
+        ("first", "second"), (first, sum(cargo.weights) - first), cargo.capacities
+    ):
+        if load > capacity:
+            return f"the {ship} ship carries {load}, over its capacity of {capacity}"
+    return None
+
+
+def brute_force(cargo: Loading) -> list[Solution] | None:
+    """The best loading, which also settles `find`."""
+    if len(cargo.weights) > 15:
+        return None
+    loads, (first, second) = subset_sums(cargo.weights), cargo.capacities
+    least = loads[-1] - second
+    feasible = [load for load in loads if least <= load <= first]
+    return [choice_of(loads.index(max(feasible)), len(cargo.weights))] if feasible else []
+
+
+def _draw(size: int, rng: Random, digits: int) -> list[int]:
+    below = 10 ** whole("digits", digits, 1, 90)
+    return [rng.randrange(1, below) for _ in range(size)]
+
+
+def random(size: int, rng: Random, *, digits: int = 3) -> Loading:
+    """Weights below 10^digits, and ships with up to a tenth of the total to spare."""
+    weights = _draw(size, rng, digits)
+    total = sum(weights)
+    first = rng.randint(total // 3, 2 * total // 3)
+    return Loading(tuple(weights), (first, total - first + rng.randint(0, total // 10)))
+
+
+def tight(size: int, rng: Random, *, digits: int = 5) -> Loading:
+    """The capacities add up to the total, so only an exact split will do."""
+    weights = _draw(size, rng, digits)
+    total = sum(weights)
+    return Loading(tuple(weights), (total // 2, total - total // 2))
+
+
+def even(size: int, rng: Random, *, digits: int = 3) -> Loading:
+    """Even weights and odd capacities: no ship can be filled, which a plain bound never notices."""
+    weights = [max(2, weight - weight % 2) for weight in _draw(size, rng, digits)]
+    first = sum(weights) // 2 | 1
+    return Loading(tuple(weights), (first, sum(weights) - first + rng.choice((0, 2, 2))))
+
+
+def _near_fits(weights: list[int], rng: Random) -> Loading:
+    first = near_a_fit(weights, rng)
+    spare = rng.choice((-1, 0, 0, 1, 2, first))
+    return Loading(tuple(weights), (first, max(0, sum(weights) - first + spare)))
+
+
+def tiny(size: int, rng: Random) -> Loading:
+    """Positive one-digit weights: duplicates, exact fits and near misses."""
+    largest = rng.choice((3, 5, 9))
+    return _near_fits([rng.randint(1, largest) for _ in range(size)], rng)
+
+
+def zeros(size: int, rng: Random) -> Loading:
+    """No containers, weightless containers and ships without room."""
+    return _near_fits([rng.choice((0, 0, 1, 2, 5)) for _ in range(size)], rng)
+
+
+def word_limits(size: int, rng: Random) -> Loading:
+    """Weights near 2^31, 2^53 and the like."""
+    return _near_fits(near_a_word_limit(size, rng), rng)
+
+
+def shrink(cargo: Loading) -> Iterator[Loading]:
+    weights, (first, second) = cargo.weights, cargo.capacities
+
+    def lightened(rest: tuple[int, ...]) -> Iterator[Loading]:
+        """The weight that went may take its room along, from either ship."""
+        gone = sum(weights) - sum(rest)
+        for capacities in ((first, second), (max(0, first - gone), second), (first, max(0, second - gone))):
+            yield Loading(rest, capacities)
+
+    for span in spans(len(weights)):
+        yield from lightened(without(weights, span))
+    for divisor in (1000, 10, 3, 2):
+        yield Loading(tuple(weight // divisor for weight in weights), (first // divisor, second // divisor))
+    yield from (Loading(weights, (less, second)) for less in lower(first))
+    yield from (Loading(weights, (first, less)) for less in lower(second))
+    for container, weight in enumerate(weights):
+        for less in lower(weight):
+            yield from lightened(replaced(weights, container, less))
+
+
+def text(cargo: Loading) -> str:
+    first, second = cargo.capacities
+    return f"{len(cargo.weights)} {first} {second}\n{' '.join(map(str, cargo.weights))}\n"
+
+
+def read(source: Source) -> Iterator[Reading]:
+    header, *rest = source.rows
+    _, *capacities = source.numbers(header, "n", "capacity1", "capacity2")
+    weights = [source.number(row.line, word, "a weight") for row in rest for word in row.words]
+    source.expect_count(header.line, source.whole(header.line, header.words[0], "n"), len(weights), "weights")
+    yield Reading({"weights": weights, "capacities": capacities})
+
+
+def show(cargo: Loading, on_first: Solution, notation: Notation) -> str:
+    lines = []
+    for ship, mark, capacity in zip(("first", "second"), (1, 0), cargo.capacities):
+        aboard = {index: weight for index, weight in enumerate(cargo.weights) if on_first[index] == mark}
+        listing = ", ".join(f"{index} ({notation.number(weight)})" for index, weight in aboard.items())
+        lines.append(f"{ship} ship: {notation.number(sum(aboard.values()))} of {notation.number(capacity)}")
+        lines.append(f"  containers (weight): {listing or 'none'}")
+    return "\n".join(lines)
+
+
+PROBLEM = Problem(
+    name="loading",
+    instance=Loading,
+    tasks=("optimize", "find"),
+    families={
+        "random": Family(random, {"optimize": (8, 12, 16), "find": (10, 30, 100)}),
+        "tight": Family(tight, (8, 11, 14)),
+        "even": Family(even, (8, 11, 14)),
+        "tiny": Family(tiny),
+        "zeros": Family(zeros, smallest=0),
+        "word-limits": Family(word_limits),
+    },
+    check=check,
+    objective=first_load,
+    size=lambda cargo: len(cargo.weights),
+    brute_force=brute_force,
+    shrink=shrink,
+    read=read,
+    decimals=(("weights", "capacities"),),
+    text=text,
+    show=show,
+)
