@@ -1,0 +1,35 @@
+"""A cycle through every vertex, for CP-SAT: one Boolean for each arc, under a circuit constraint."""
+
+from collections.abc import Sequence
+
+from ortools.sat.python import cp_model
+
+
+class Circuit:
+    """`successors` lists where each of at least two vertices leads, without loops or repeats.
+
+    To CP-SAT a loop is leave to skip a vertex, and a repeated arc is another solution.
+    """
+
+    def __init__(self, successors: Sequence[Sequence[int]]) -> None:
+        self.model = model = cp_model.CpModel()
+        self.arcs = {(u, v): model.new_bool_var("") for u, onward in enumerate(successors) for v in onward}
+        self.variables = list(self.arcs.values())
+        if all(successors):
+            model.add_circuit([(u, v, used) for (u, v), used in self.arcs.items()])
+        else:
+            model.add(False)  # add_circuit would overlook a vertex without arcs
+
+    def one_direction(self, first: int) -> None:
+        """Of a cycle and its reverse, keep the one that leaves `first` for its lesser neighbour."""
+        after = sum(v * used for (u, v), used in self.arcs.items() if u == first)
+        before = sum(u * used for (u, v), used in self.arcs.items() if v == first)
+        self.model.add(after < before)
+
+    def follow(self, first: int, values: Sequence[int]) -> list[int]:
+        """The vertices in order from `first`, given the values of `variables`."""
+        after = {u: v for (u, v), used in zip(self.arcs, values) if used}
+        order = [first]
+        while after[order[-1]] != first:
+            order.append(after[order[-1]])
+        return order

@@ -1,0 +1,78 @@
+"""A cycle through every vertex, for python-constraint: each vertex's variable holds its successor."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from constraint import Constraint, Domain, Problem
+
+
+class Circuit(Constraint):  # type: ignore[misc]
+    """The successors form one cycle. The library has no such constraint.
+
+    With `one_way_at`, of a cycle and its reverse only one passes: it leaves that vertex for the lesser of
+    its two neighbours.
+    """
+
+    def __init__(self, one_way_at: int | None) -> None:
+        self.one_way_at = one_way_at
+
+    def __call__(
+        self,
+        vertices: Sequence[int],
+        domains: Mapping[int, Domain],
+        after: Mapping[int, int],
+        forwardcheck: Any = False,
+    ) -> bool:
+        entered = set(after.values())
+        if len(entered) < len(after):
+            return False
+        if self.one_way_at in after and any(
+            after.get(before) == self.one_way_at for before in range(after[self.one_way_at] + 1)
+        ):
+            return False
+        if len(after) == len(vertices):
+            return len(follow(0, after)) == len(vertices)
+        # The successors so far form paths, each from a vertex not yet entered to one not yet left.
+        ways_in: dict[int, list[int]] = {head: [] for head in vertices if head not in entered}
+        on_paths = 0
+        for head in ways_in:
+            tail, on_paths = head, on_paths + 1
+            while tail in after:
+                tail, on_paths = after[tail], on_paths + 1
+            for target in domains[tail][:]:
+                if target in entered or (target == head and len(ways_in) > 1):
+                    domains[tail].hideValue(target)
+                else:
+                    ways_in[target].append(tail)
+            if not domains[tail]:
+                return False
+        if on_paths < len(vertices):
+            return False  # the others lie on a short cycle
+        # Every path must be entered, so its only way in is taken.
+        for head, tails in ways_in.items():
+            if not tails:
+                return False
+            if len(tails) == 1:
+                domain = domains[tails[0]]
+                if head not in domain:
+                    return False
+                for other in [target for target in domain if target != head]:
+                    domain.hideValue(other)
+        return True
+
+
+def circuit_problem(successors: Sequence[Sequence[int]], one_way_at: int | None) -> Problem:
+    """`successors` lists where each vertex leads, without repeats. No list may be empty."""
+    problem = Problem()
+    for vertex, onward in enumerate(successors):
+        problem.addVariable(vertex, sorted(onward, key=lambda target: -len(successors[target])))
+    problem.addConstraint(Circuit(one_way_at), list(range(len(successors))))
+    return problem
+
+
+def follow(first: int, after: Mapping[int, int] | Sequence[int]) -> list[int]:
+    """The vertices in order from `first`."""
+    order = [first]
+    while after[order[-1]] != first:
+        order.append(after[order[-1]])
+    return order

@@ -1,0 +1,18 @@
+"""Knight's tour for python-constraint: one variable per square, holding the next square."""
+
+from backbench.adapters.pyconstraint import run_pyconstraint
+from backbench.contract import Search
+from backbench.problems.knight import Knight
+
+from ..tours import tour_graph
+from .circuit import circuit_problem, follow
+
+
+def solve(board: Knight, search: Search) -> None:
+    successors = tour_graph(board)
+    if not all(successors):
+        return  # no tour, and the library refuses an empty domain
+    problem = circuit_problem(successors, board.first if board.closed else None)
+    run_pyconstraint(
+        problem, range(len(successors)), search, lambda after: follow(board.first, after)[: board.squares]
+    )
