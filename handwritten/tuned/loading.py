@@ -1,0 +1,137 @@
+"""Two-ship loading as subset sum: the heaviest load within the first ship, if it leaves the second enough.
+
+A table (`loading_tables.py`) answers at once how well the lightest containers can fill any room. The others
+are decided one by one, heaviest first, steering towards a room of half the table's weight, where its loads
+lie thickest. With many containers a small table then fills the ship exactly, which nothing can beat. Failing
+that the table grows, until it holds all the containers and its answer is the optimum, or until it is full
+and a depth-first search tries every choice of the others. A node is one container decided, or as the table
+counts.
+
+Limit: the weights sum to less than 2^63 - 1.
+"""
+
+import struct
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from backbench.contract import Search
+from backbench.problems.loading import Loading
+
+from . import loading_tables as tables
+from .compiling import kernel
+from .loading_tables import Bitset, Halves, Numbers, Table
+
+Flags = NDArray[np.bool_]
+
+
+def solve(cargo: Loading, search: Search) -> None:
+    search.node_unit = "partial loads"
+    search.add_nodes(1)
+    n, total, (first, second) = len(cargo.weights), sum(cargo.weights), cargo.capacities
+    if total <= first:
+        return search.found([1] * n)
+    if total > first + second:
+        return None
+    if total >= 2**63 - 1:
+        search.decline("the weights must sum to less than 2^63 - 1")
+    given = np.frombuffer(struct.pack(f"{n}q", *cargo.weights), np.int64)
+    useful = np.flatnonzero((given > 0) & (given <= first))
+    order = useful[given[useful].argsort()]
+    # Every load is a multiple of the weights' common divisor, so count in that unit.
+    unit = int(np.gcd.reduce(given[order])) or 1
+    weights, least = given[order] // unit, max(0, -((second - total) // unit))
+    for chosen in _heavier_loads(weights, least, min(first // unit, int(weights.sum())), search):
+        on_first = np.zeros(n, np.uint8)
+        on_first[order] = chosen
+        search.found(on_first)
+    return None
+
+
+def _heavier_loads(weights: Numbers, least: int, capacity: int, search: Search) -> Iterator[Flags]:
+    """Choices of ever greater weight from `least` to `capacity`, the last one optimal. `weights` ascend."""
+    n = len(weights)
+    table = _table_for(weights, capacity)
+    chosen, turned = np.zeros(n, np.bool_), np.zeros(n, np.bool_)
+    size = 0
+    while least <= capacity:
+        table.grow(size, search)
+        is_last = table.size == n or table.size < size
+        undecided, room = n, capacity
+        while undecided >= 0 and least <= capacity:
+            room = steer(weights, chosen, turned, undecided, table.size, room)
+            search.add_nodes(undecided - table.size)
+            load = capacity - room + table.fill(room, chosen, search)
+            if load >= least:
+                least = load + 1
+                yield chosen
+            search.check_deadline()
+            if not is_last:
+                break
+            undecided, room = backtrack(weights, chosen, turned, table.size, room, capacity - least)
+        if is_last:
+            return
+        size = min(n, size + max(8, size // 4))
+
+
+def _table_for(weights: Numbers, capacity: int) -> Table:
+    """Whichever is less work when it holds every container."""
+    n = len(weights)
+    if capacity < tables.MAX_BITS and n * capacity // 64 < 4 << min(n // 2, 62):
+        return Bitset(weights, capacity)
+    return Halves(weights, capacity)
+
+
+@kernel
+def steer(weights: Numbers, chosen: Flags, turned: Flags, undecided: int, in_table: int, room: int) -> int:
+    """Decide the first `undecided` containers down to the table's, which are cleared. Returns the room left.
+
+    A container goes aboard if it fits and that leaves the room nearer to half the weight of the lighter ones.
+    """
+    lighter = 0
+    for container in range(undecided):
+        lighter += weights[container]
+        chosen[container] = turned[container] = False
+    for container in range(undecided - 1, in_table - 1, -1):
+        weight = weights[container]
+        lighter -= weight
+        if weight <= room and room - weight > lighter - room:
+            chosen[container] = True
+            room -= weight
+    return room
+
+
+@kernel
+def backtrack(
+    weights: Numbers, chosen: Flags, turned: Flags, in_table: int, room: int, allowed_waste: int
+) -> tuple[int, int]:
+    """Turn the latest decision whose other way is untried and could do better.
+
+    It cannot if the container does not fit, or if all the lighter ones would still leave more room than
+    `allowed_waste`. Returns how many containers are undecided again, or -1 at the end, and the room.
+    """
+    lighter = 0
+    for container in range(in_table):
+        lighter += weights[container]
+    for container in range(in_table, len(weights)):
+        weight = weights[container]
+        other_room = room + weight if chosen[container] else room - weight
+        if not turned[container] and other_room >= 0 and other_room - lighter <= allowed_waste:
+            chosen[container], turned[container] = not chosen[container], True
+            return container, other_room
+        room = max(room, other_room)
+        lighter += weight
+    return -1, room
+
+
+def warm_up() -> None:
+    weights, chosen = np.ones(1, np.int64), np.zeros(1, np.bool_)
+    steer(weights, chosen, chosen, 1, 0, 1)
+    backtrack(weights, chosen, chosen, 0, 1, 0)
+    bitset, (loads, made_by) = Bitset(weights, 1), Halves(weights, 1).halves[0]
+    tables.shift_in(bitset.words, bitset.made_by, weights, 0, 1, 0)
+    tables.highest_bit(bitset.words, bitset.made_by, weights, 1, chosen)
+    tables.merge_in(loads, made_by, weights, 0, 1)
+    tables.best_pair(loads, loads, 1)
+    tables.mark_subset(loads, made_by, weights, 0, chosen)

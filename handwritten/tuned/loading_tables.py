@@ -1,0 +1,182 @@
+"""Two tables of the loads that a growing set of containers can make: one for small weights, one for few.
+
+Both note for each load the container that first made it. What remains without that container was made by
+earlier ones, so following the notes back lists a subset with that load. Containers are numbered as added.
+"""
+
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from backbench.contract import Search
+
+from .compiling import kernel
+
+Numbers = NDArray[np.int64]
+Notes = NDArray[np.int32]
+Words = NDArray[np.uint64]
+
+SLICE = 1 << 22
+MAX_BITS = 1 << 26
+MAX_HALF = 1 << 23
+
+
+class Table(Protocol):
+    size: int
+    """How many of the containers it holds: the first so many."""
+
+    def grow(self, size: int, search: Search) -> None:
+        """Add containers until it holds `size`, or is full."""
+
+    def fill(self, room: int, chosen: NDArray[np.bool_], search: Search) -> int:
+        """The heaviest load within `room`. Its containers are marked in `chosen`."""
+
+
+class Bitset:
+    """Bit k says that load k can be made, so a container is one shift and one or. A node is 64 loads."""
+
+    def __init__(self, weights: Numbers, capacity: int) -> None:
+        self.weights, self.size, self.reach = weights, 0, 0
+        self.words = np.zeros(capacity // 64 + 1, np.uint64)
+        self.words[0] = 1
+        self.made_by = np.empty(64 * len(self.words), np.int32)
+
+    def grow(self, size: int, search: Search) -> None:
+        while self.size < size:
+            self.size, self.reach, nodes = shift_in(
+                self.words, self.made_by, self.weights, self.size, size, self.reach
+            )
+            search.add_nodes(nodes)
+            search.check_deadline()
+
+    def fill(self, room: int, chosen: NDArray[np.bool_], search: Search) -> int:
+        return highest_bit(self.words, self.made_by, self.weights, min(room, self.reach), chosen)
+
+
+@kernel
+def shift_in(
+    words: Words, made_by: Notes, weights: Numbers, container: int, end: int, reach: int
+) -> tuple[int, int, int]:
+    """Add containers for one slice. Returns the next one, the weight of all added, and the nodes."""
+    nodes, one = 0, np.uint64(1)
+    while container < end and nodes < SLICE:
+        reach += weights[container]
+        skip, shift = weights[container] >> 6, np.uint64(weights[container] & 63)
+        top = min(reach >> 6, len(words) - 1)
+        # Downwards, so that no word is read after this container has changed it.
+        for word in range(top, skip - 1, -1):
+            moved = words[word - skip] << shift
+            if word > skip:
+                moved |= words[word - skip - 1] >> one >> (np.uint64(63) - shift)
+            new = moved & ~words[word]
+            if new:
+                words[word] |= new
+                for bit in range(64):
+                    if new >> np.uint64(bit) & one:
+                        made_by[64 * word + bit] = container
+        nodes += top - skip + 1
+        container += 1
+    return container, reach, nodes
+
+
+@kernel
+def highest_bit(words: Words, made_by: Notes, weights: Numbers, room: int, chosen: NDArray[np.bool_]) -> int:
+    """The heaviest load within `room`, whose containers it marks in `chosen`."""
+    load = room
+    while not words[load >> 6] >> np.uint64(load & 63) & np.uint64(1):
+        load -= 1
+    rest = load
+    while rest:
+        chosen[made_by[rest]] = True
+        rest -= weights[made_by[rest]]
+    return load
+
+
+class Halves:
+    """Meeting in the middle (Horowitz and Sahni): two sorted lists of the loads that half the containers make.
+
+    Every load is one from each list, so 2 * 2^(n/2) entries stand for 2^n subsets. A node is one entry
+    written or passed.
+    """
+
+    def __init__(self, weights: Numbers, capacity: int) -> None:
+        self.weights, self.capacity, self.size = weights, capacity, 0
+        self.halves = [(np.zeros(1, np.int64), np.zeros(1, np.int32))] * 2
+
+    def grow(self, size: int, search: Search) -> None:
+        while self.size < size:
+            shorter = len(self.halves[1][0]) < len(self.halves[0][0])
+            if 2 * len(self.halves[shorter][0]) > MAX_HALF:
+                return
+            self.halves[shorter] = merge_in(*self.halves[shorter], self.weights, self.size, self.capacity)
+            self.size += 1
+            search.add_nodes(len(self.halves[shorter][0]))
+            search.check_deadline()
+
+    def fill(self, room: int, chosen: NDArray[np.bool_], search: Search) -> int:
+        *parts, nodes = best_pair(self.halves[0][0], self.halves[1][0], room)
+        search.add_nodes(nodes)
+        for (loads, made_by), part in zip(self.halves, parts):
+            mark_subset(loads, made_by, self.weights, part, chosen)
+        return sum(parts)
+
+
+@kernel
+def merge_in(
+    loads: Numbers, made_by: Notes, weights: Numbers, container: int, capacity: int
+) -> tuple[Numbers, Notes]:
+    """The distinct loads within the capacity, with and without one more container."""
+    count, weight = len(loads), weights[container]
+    merged, notes = np.empty(2 * count, np.int64), np.empty(2 * count, np.int32)
+    without = with_it = kept = 0
+    while with_it < count and loads[with_it] + weight <= capacity:
+        new = loads[with_it] + weight
+        old = loads[without] if without < count else new + 1
+        merged[kept] = min(old, new)
+        notes[kept] = made_by[min(without, count - 1)] if old <= new else container
+        without += old <= new
+        with_it += new <= old
+        kept += 1
+    for rest in range(without, count):
+        merged[kept], notes[kept] = loads[rest], made_by[rest]
+        kept += 1
+    return merged[:kept], notes[:kept]
+
+
+@kernel
+def _last_within(loads: Numbers, room: int) -> int:
+    low, high = 0, len(loads)
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if loads[middle] <= room else (low, middle)
+    return low
+
+
+@kernel
+def best_pair(rising: Numbers, falling: Numbers, room: int) -> tuple[int, int, int]:
+    """A load from each list, with the greatest sum within `room`, and the nodes.
+
+    As the one load rises, its best partner can only fall, so one pass through each list is enough.
+    """
+    up, down = 0, _last_within(falling, room)
+    best = best_rising = nodes = 0
+    while up < len(rising) and down >= 0 and best < room and rising[up] <= room:
+        load = rising[up] + falling[down]
+        fits = load <= room
+        if fits & (load > best):
+            best, best_rising = load, rising[up]
+        up += fits
+        down -= not fits
+        nodes += 1
+    return best_rising, best - best_rising, nodes
+
+
+@kernel
+def mark_subset(
+    loads: Numbers, made_by: Notes, weights: Numbers, load: int, chosen: NDArray[np.bool_]
+) -> None:
+    while load:
+        container = made_by[_last_within(loads, load)]
+        chosen[container] = True
+        load -= weights[container]
