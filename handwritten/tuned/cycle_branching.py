@@ -1,0 +1,223 @@
+"""Cycles by branching on edges: take an edge, or else drop it. A node is one such choice.
+
+The edges taken so far form paths. A cycle has two edges at every vertex and does not close early, so:
+
+- a vertex with two edges taken drops its others;
+- a vertex with only two edges not dropped takes both;
+- the edge that joins the two ends of a path is dropped, until that path holds every vertex.
+
+One path is grown at a time, towards the neighbour with the fewest edges left. An early mistake can cost an
+exponential search, so under `find` a search that is stuck takes back some choices and makes them anew. That
+rules nothing out, and patience grows without bound, so in the end one attempt runs to completion.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .compiling import kernel
+from .cycle_network import Ints, Longs, Method, Network, Report
+
+OPEN, TAKEN, DROPPED = 0, 1, 2
+PAUSED, FOUND, FINISHED = 0, 1, 2
+# The counters. The trail holds DECIDED edges, of which the first APPLIED have had their effect.
+DECIDED, APPLIED, LENGTH, DEPTH, TIP, FAILED, CYCLES, NODES, WORK, RANDOM = range(10)
+LONGEST, SETBACKS, PATIENCE, RETREATS = range(10, 14)
+COUNTERS = 14
+SLICE = 200_000
+"""Edges looked at between pauses."""
+FIRST_PATIENCE = 30
+SHORTEST_RETREAT = 16
+
+
+class State(NamedTuple):
+    status: NDArray[np.int8]
+    """For each edge: OPEN, TAKEN or DROPPED."""
+    trail: Ints
+    """The decided edges in order. It is both the queue of work and the record for undoing it."""
+    choices: Ints
+    """For each depth, where on the trail its choice lies."""
+    taken: Ints
+    """For each vertex, how many of its edges are taken."""
+    left: Ints
+    """For each vertex, how many of its edges are not dropped."""
+    mate: Ints
+    """For the end of a path, its other end. Inside a path, the value from when the vertex was last an end."""
+    counters: Longs
+
+
+def branch(net: Network, report: Report | None, retreats: bool) -> Method:
+    """Count the cycles, and pass each to `report`. With `retreats` a cycle may be met more than once."""
+    state = State(
+        np.zeros(len(net.ends), np.int8),
+        np.empty(len(net.ends), np.int32),
+        *np.zeros((4, net.n), np.int32),
+        np.zeros(COUNTERS, np.int64),
+    )
+    if not _begin(net, state):
+        return 0
+    while True:
+        outcome = _explore(net, state, report is not None, retreats)
+        yield int(state.counters[NODES])
+        if outcome == FINISHED:
+            return int(state.counters[CYCLES])
+        if outcome == FOUND and report:
+            report(state.status == TAKEN)
+
+
+@kernel
+def _begin(net: Network, state: State) -> bool:
+    """Take the edges that every cycle uses. False if some vertex has too few."""
+    for v in range(len(state.mate)):
+        state.mate[v], state.left[v] = v, net.first[v + 1] - net.first[v]
+        if state.left[v] < 2:
+            return False
+    decided = 0
+    for place in range(len(net.edge)):
+        e = net.edge[place]
+        if state.status[e] == OPEN and (e < net.required or state.left[net.neighbour[place]] == 2):
+            state.status[e], state.trail[decided] = TAKEN, e
+            decided += 1
+    state.counters[DECIDED], state.counters[PATIENCE] = decided, FIRST_PATIENCE
+    return True
+
+
+@kernel
+def _explore(net: Network, state: State, lists: bool, retreats: bool) -> int:
+    """Search for one slice, or with `lists` until the next cycle."""
+    at = state.counters
+    at[NODES] = at[WORK] = 0
+    while at[WORK] < SLICE:
+        if not at[FAILED]:
+            e, verdict = _choose(net, state), TAKEN
+        elif at[DEPTH] == 0:
+            return FINISHED
+        else:
+            kept = _depth_after_retreat(at) if retreats else -1
+            at[DEPTH] = at[DEPTH] - 1 if kept < 0 else kept
+            e = _undo(net, state, state.choices[at[DEPTH]])
+            at[TIP] = net.ends[e, 0] if at[DEPTH] else (at[RANDOM] >> 33) % len(state.mate)
+            e, verdict = e if kept < 0 else -1, DROPPED
+        if e >= 0:
+            state.status[e], state.trail[at[DECIDED]] = verdict, e
+            at[DECIDED] += 1
+            at[NODES] += 1
+        at[FAILED] = not _propagate(net, state)
+        if not at[FAILED] and at[LENGTH] == len(state.mate):
+            at[CYCLES] += 1
+            at[FAILED] = True  # so as to go on to the next
+            if lists:
+                return FOUND
+    return PAUSED
+
+
+@kernel
+def _choose(net: Network, state: State) -> int:
+    """Open a choice, and return the edge to try. -1 while the edges taken at the start await their turn."""
+    at, left, taken = state.counters, state.left, state.taken
+    if at[APPLIED] < at[DECIDED]:
+        return -1
+    tip = at[TIP]
+    while taken[tip] == 2:
+        tip = state.mate[tip]  # each step leads to a more recent end of the same path
+    if left[state.mate[tip]] < left[tip]:
+        tip = state.mate[tip]
+    best, least = -1, 1 << 62
+    for place in range(net.first[tip], net.first[tip + 1]):
+        if state.status[net.edge[place]] == OPEN:
+            at[RANDOM] = at[RANDOM] * 6364136223846793005 + 1442695040888963407  # a fixed sequence
+            v = net.neighbour[place]
+            score = (left[v] + taken[v]) << 10 | (at[RANDOM] >> 40 & 1023)
+            if score < least:
+                best, least = net.edge[place], score
+    state.choices[at[DEPTH]] = at[DECIDED]
+    at[DEPTH] += 1
+    at[TIP] = tip
+    at[WORK] += net.first[tip + 1] - net.first[tip]
+    return best
+
+
+@kernel
+def _propagate(net: Network, state: State) -> bool:
+    """Apply the three rules to each decided edge in turn. False on a contradiction."""
+    first, neighbour, edge, ends, _ = net
+    status, trail, _choices, taken, left, mate, at = state
+    decided, applied, length, work, last = at[DECIDED], at[APPLIED], at[LENGTH], 1, len(mate) - 1
+    while applied < decided:
+        e = trail[applied]
+        u, v = ends[e, 0], ends[e, 1]
+        if status[e] == TAKEN:
+            if taken[u] == 2 or taken[v] == 2 or (mate[u] == v and length < last):
+                break
+            a, b = mate[u], mate[v]
+            mate[a], mate[b] = b, a
+            taken[u] += 1
+            taken[v] += 1
+            length += 1
+            if first[a + 1] - first[a] > first[b + 1] - first[b]:
+                a, b = b, a
+            work += first[a + 1] - first[a]
+            for place in range(first[a], first[a + 1]):
+                if neighbour[place] == b and status[edge[place]] == OPEN and length < last:
+                    status[edge[place]], trail[decided] = DROPPED, edge[place]
+                    decided += 1
+            count, others = taken, DROPPED
+        else:
+            if left[u] == 2 or left[v] == 2:
+                break
+            left[u] -= 1
+            left[v] -= 1
+            count, others = left, TAKEN
+        applied += 1
+        for end in (u, v):
+            if count[end] == 2 and taken[end] < left[end]:
+                work += first[end + 1] - first[end]
+                for place in range(first[end], first[end + 1]):
+                    if status[edge[place]] == OPEN:
+                        status[edge[place]], trail[decided] = others, edge[place]
+                        decided += 1
+    at[DECIDED], at[APPLIED], at[LENGTH] = decided, applied, length
+    at[WORK] += work
+    return bool(applied == decided)
+
+
+@kernel
+def _undo(net: Network, state: State, keep: int) -> int:
+    """Cut the trail down to `keep` edges. Returns the earliest edge undone."""
+    status, trail, _choices, taken, left, mate, at = state
+    for index in range(at[DECIDED] - 1, keep - 1, -1):
+        e = trail[index]
+        u, v = net.ends[e, 0], net.ends[e, 1]
+        if index < at[APPLIED] and status[e] == TAKEN:
+            taken[u] -= 1
+            taken[v] -= 1
+            at[LENGTH] -= 1
+            a, b = mate[u] if taken[u] else u, mate[v] if taken[v] else v
+            mate[a], mate[b] = u, v
+        elif index < at[APPLIED]:
+            left[u] += 1
+            left[v] += 1
+        status[e] = OPEN
+    at[DECIDED] = at[APPLIED] = keep
+    return int(trail[keep])
+
+
+@kernel
+def _depth_after_retreat(at: Longs) -> int:
+    """Note a dead end. Returns how many choices to keep, or -1 to backtrack as usual.
+
+    Retreats go back 1, 2, 1, 4, 1, 2, 1, 8, ... times the shortest, so a large graph seldom loses all its
+    progress. Each one that reaches the root adds to the patience.
+    """
+    at[SETBACKS] += 1
+    if at[LENGTH] > at[LONGEST]:
+        at[LONGEST], at[SETBACKS] = at[LENGTH], 0
+    if at[SETBACKS] < at[PATIENCE]:
+        return -1
+    at[RETREATS] += 1
+    at[LONGEST] = 0
+    kept = max(0, at[DEPTH] - SHORTEST_RETREAT * (at[RETREATS] & -at[RETREATS]))
+    if kept == 0:
+        at[PATIENCE] += at[PATIENCE] // 4
+    return int(kept)
