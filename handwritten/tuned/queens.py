@@ -1,6 +1,6 @@
 """N-queens, tuned. A node is a queen put on a safe square.
 
-Counting uses bitmasks and the board's symmetries (`queens_blocks`) where that is faster. Everything else
+A bare count up to n = 32 uses bitmasks and the board's symmetries (`queens_blocks`). Everything else
 branches on the tightest row or column (`queens_lines`). Placements are searched for: the known formula for an
 empty board would say nothing about search.
 """
@@ -15,7 +15,6 @@ from .queens_board import Placement, fixed_placement
 from .queens_lines import SLICE_EFFORT, LineSearch, line_jobs
 from .queens_threads import add_up
 
-MAX_BLOCK_ROWS = 32
 FIRST_SPARE_ROWS = 64
 
 
@@ -24,21 +23,20 @@ def solve(board: Queens, search: Search) -> int | None:
     placement = fixed_placement(board)
     if placement is None:
         return None
-    free_rows = board.n - len(board.fixed)
     if search.task == "find":
-        _find(placement, free_rows, search)
-    elif search.wants_all or not free_rows:
+        _find(placement, search)
+    elif search.wants_all or len(board.fixed) == board.n:
         lines = LineSearch(placement)
         while not _explore(lines, SLICE_EFFORT, search):
             pass
-    elif board.n <= MAX_N and free_rows <= MAX_BLOCK_ROWS:
+    elif board.n <= MAX_N:
         return add_up(block_jobs(placement, search.threads), search)
     else:
         return add_up(line_jobs(placement), search)
     return None
 
 
-def _find(placement: Placement, free_rows: int, search: Search) -> None:
+def _find(placement: Placement, search: Search) -> None:
     """Let one complete search take turns with ever longer probes. Only the complete search can say no.
 
     A probe guesses all but a few queens, which takes linear time, and searches for the rest in a fresh random

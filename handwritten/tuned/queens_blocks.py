@@ -20,10 +20,10 @@ from numpy.typing import NDArray
 from .compiling import kernel
 from .queens_board import Integers, Job, Placement, Progress
 
-MAX_N = 63  # a row is a mask in a signed 64-bit word
+MAX_N = 32  # a row is a 32-bit mask; on wider boards that can be counted at all, `queens_lines` is as fast
 BLOCK = 256
 SLICE_NODES = 2_000_000
-JOBS_PER_THREAD = 64
+JOBS_PER_THREAD = 16
 
 # A state is four masks over one row: its safe squares not yet tried, and the squares that the queens above
 # attack by column and along each diagonal.
@@ -37,6 +37,7 @@ BEGUN, LEVELS = range(2)
 WEIGHT = 4
 
 Frames = NDArray[np.int8]
+Stacks = NDArray[np.uint32]
 Four = tuple[int, int, int, int]
 
 
@@ -51,7 +52,7 @@ def block_jobs(placement: Placement, threads: int) -> Iterator[Job]:
 
 def _count(frames: Frames, placement: Placement, safe: Integers, rim: Four) -> Job:
     n = len(placement)
-    stacks = np.empty((n, 2 * BLOCK, 4), np.int64)
+    stacks = np.empty((n, 2 * BLOCK, 4), np.uint32)
     levels, cursor = np.zeros((n, 3), np.int64), np.zeros(2, np.int64)
     finished = False
     while not finished:
@@ -156,7 +157,7 @@ def _list_frames(safe: Integers, rim: Four, symmetric: bool) -> Frames:
 
 @kernel
 def _begin(
-    frame: Four, placement: Placement, safe: Integers, rim: Four, stacks: Integers, levels: Integers
+    frame: Four, placement: Placement, safe: Integers, rim: Four, stacks: Stacks, levels: Integers
 ) -> int:
     """Lay out the levels of a frame, put its root on the first stack, and return the number of levels."""
     used, possible = 0, True
@@ -173,7 +174,7 @@ def _begin(
 
 
 @kernel
-def _expand(stacks: Integers, levels: Integers, level: int) -> int:
+def _expand(stacks: Stacks, levels: Integers, level: int) -> int:
     """Try the next square of each state in the top block of a stack, and return how many there were.
 
     Every state is written, and the stack grows over it only if it has a square left, which needs no branch.
@@ -223,14 +224,14 @@ def _advance(
     placement: Placement,
     safe: Integers,
     rim: Four,
-    stacks: Integers,
+    stacks: Stacks,
     levels: Integers,
     cursor: Integers,
     budget: int,
 ) -> tuple[int, int, bool]:
     """Search about `budget` more nodes. Returns their solutions, their number and whether that was all."""
-    solutions = nodes = effort = 0
-    while nodes + effort < budget:
+    solutions = nodes = 0
+    while nodes < budget:
         last = cursor[LEVELS] - 1
         level = _next_level(levels, last)
         if level >= 0:
@@ -242,7 +243,7 @@ def _advance(
             cursor[BEGUN] += 1
             last = cursor[LEVELS] - 1
             nodes += 1
-            effort += len(placement)
+            budget -= len(placement)  # laying out a frame costs about a node a row
         else:
             return solutions, nodes, True
         # One column is left for the last row, so each state that reaches it is one solution.

@@ -1,8 +1,9 @@
 """Completes a board of any size by branching on the row or column with the fewest safe squares.
 
-Every free row and every free column needs a queen, so trying each safe square of any one of them loses nothing,
-and a line without a safe square ends the branch. The number of safe squares on each line is kept up to date,
-at a cost for each queen that is linear in the free rows. Rows and columns are treated alike, as *axes* 0 and 1.
+Every free row and every free column needs a queen, so trying each safe square of any one of them loses
+nothing, and a line without a safe square ends the branch. The number of safe squares on each line is kept up
+to date, at a cost for each queen that is linear in the free rows. Rows and columns are treated alike, as
+*axes* 0 and 1.
 
 A node is a queen put on a safe square.
 """
@@ -25,7 +26,7 @@ COLUMN, SUM, DIFFERENCE = range(3)
 # The trail has for each depth: the axis of the line branched on, the place in `lines` that this line came
 # from, and the place of the crossing line now being tried.
 AXIS, ORIGIN, CROSSING = range(3)
-# The cursor: how many free rows have had their safe squares counted, the depth, and whether it was just entered.
+# The cursor: how many rows have had their safe squares counted, the depth, and whether it was just entered.
 SURVEYED, DEPTH, ENTERED = range(3)
 
 Taken = NDArray[np.bool_]
@@ -127,7 +128,7 @@ def _free_lines(placement: Placement, taken: Taken) -> Integers:
 
 @kernel
 def _guess(lines: Integers, taken: Taken, placement: Placement, spare: int) -> int:
-    """Give each row the first safe one of the next few free columns, and move both to the front of `lines`."""
+    """Give each row the first safe one of the next few free columns, and move both to the front."""
     free = lines.shape[1]
     placed = crossing = 0
     for place in range(free):
