@@ -1,4 +1,4 @@
-"""Knapsack by dynamic programming on a growing core, after Pisinger's minknap (1997).
+"""Knapsack by dynamic programming on a growing core, after Pisinger's minknap.
 
 Taking the densest items until one, the break item, does not fit gives the break solution. An optimum
 differs from it mostly in items of about the break item's density. So the core starts empty there, and each
@@ -6,72 +6,139 @@ stage adds the next item on one side. A state is the break solution with some of
 be overweight for now. States that are dominated or cannot beat the best are dropped; when none is left, the
 best is optimal. A node is one state looked at in one stage. All arithmetic is exact.
 
-Limits: the weights, and the values, of the items that fit sum to less than 2^63 - 1; 4 million states at
-once, with 33 million archived trails.
+A long search borrows two ideas from Martello, Pisinger and Toth's Combo: it pairs states with items outside
+the core to find better solutions, and stops if one reaches a ceiling that comes from counting items.
+
+Limits: the weights, and the values, sum to less than 2^63 - 1; at most 2^22 states at once, and 2^25 trails
+in the archive.
 """
 
-import struct
-
 import numpy as np
+from numpy.typing import NDArray
 
 from backbench.contract import Search
 from backbench.problems.knapsack import Knapsack
 
-from . import knapsack_core as core
+from . import knapsack_kernels as kernels
+from . import loading
+from .knapsack_arrays import Numbers, as_array
+from .knapsack_kernels import BEST, BREAK, CAPACITY, END, LARGEST, NODES, STAGE, STATES
 
 SLICE = 500_000
 FIRST_ROWS = 1 << 10
-MAX_STATE_ROWS = 1 << 23
+MAX_STATES = 1 << 22
 MAX_ARCHIVE = 1 << 25
-TOO_LARGE = "the weights and the values must each sum to less than 2^63 - 1"
+# A report or a review (pairing and the ceiling) passes over all items, so it waits until the search has spent
+# about as much. The first review comes after FIRST_REVIEW more nodes, and the next whenever the nodes double.
+NODES_PER_ITEM = 50
+FIRST_REVIEW = 30_000
 
 
 def solve(sack: Knapsack, search: Search) -> None:
+    if sack.weights == sack.values:
+        # Equally dense items defeat the bounds. But this is loading, with room for all on the second ship.
+        loading.load_ships(sack.weights, sack.capacity, sum(sack.weights), search)
+        return
     search.node_unit = "states"
     try:
-        items, placed, lists, stages, progress, status = _start(sack)
-    except struct.error:
-        status = core.TOO_LARGE
-    if status == core.TOO_LARGE:
-        search.decline(TOO_LARGE)
-    archive = np.empty(FIRST_ROWS, np.int64)
-    reported = -1
+        core = Core(as_array(sack.weights), as_array(sack.values), min(sack.capacity, LARGEST))
+    except OverflowError:
+        search.decline("the weights, and the values, must sum to less than 2^63 - 1")
+    progress, reported, ceiling = core.progress, -1, LARGEST
+    review_at = FIRST_REVIEW + NODES_PER_ITEM * len(sack.weights)
+    search.add_nodes(1)
     while True:
-        status = core.grow_core(items, placed, lists, archive, stages, progress, SLICE)
-        search.add_nodes(progress[core.NODES])
-        progress[core.NODES] = 0
-        if progress[core.BEST] > reported:
-            reported = progress[core.BEST]
-            search.found(core.best_choice(items, archive, stages, progress))
-        if status == core.PROVED:
+        before = progress[NODES]
+        status = core.grow(min(before + max(SLICE, NODES_PER_ITEM * len(sack.weights)), review_at))
+        search.add_nodes(progress[NODES] - before)
+        is_review = status != kernels.PROVED and progress[NODES] >= review_at
+        if is_review:
+            kernels.pair_up(core.items, core.states, progress)
+        if progress[BEST] > reported:
+            reported = int(progress[BEST])
+            search.found(core.best_choice())
+        if is_review:
+            ceiling, review_at = min(ceiling, _ceiling(core, search)), 2 * progress[NODES]
+        if status == kernels.PROVED or reported >= ceiling:
             return
         search.check_deadline()
-        if status == core.NEEDS_STATES:
-            if lists.shape[1] >= MAX_STATE_ROWS:
-                search.decline(f"more than {MAX_STATE_ROWS // 2:,} states at once")
-            longer = np.empty((2, min(4 * lists.shape[1], MAX_STATE_ROWS), 3), np.int64)
-            live = progress[core.STAGE] % 2, slice(progress[core.STATES])
-            longer[live] = lists[live]
-            lists = longer
-        elif status == core.NEEDS_ARCHIVE:
-            if len(archive) >= MAX_ARCHIVE:
-                search.decline(f"more than {MAX_ARCHIVE:,} trails to remember")
-            archive = np.concatenate((archive, np.empty_like(archive)))
+        core.make_room(status, search)
 
 
-def _start(sack):
-    n = len(sack.weights)
-    pack = struct.Struct(f"{n}q").pack  # several times as fast as NumPy at reading a tuple
-    numbers = np.frombuffer(pack(*sack.weights) + pack(*sack.values), np.int64)
-    items, placed = np.empty((n + 2, 3), np.int64), np.zeros(n + 2, np.bool_)
-    lists, stages = np.empty((2, FIRST_ROWS, 3), np.int64), np.empty((n, 2), np.int64)
-    progress = np.zeros(core.FIELDS, np.int64)
-    progress[core.CAPACITY] = min(sack.capacity, core.LARGEST)
-    return items, placed, lists, stages, progress, core.start(numbers, items, placed, lists[0], progress)
+class Core:
+    """The arrays of one search, which start at the break solution. `knapsack_kernels.py` describes them."""
+
+    def __init__(self, weights: Numbers, values: Numbers, capacity: int) -> None:
+        n = len(weights)
+        self.items, self.stages = np.empty((n + 2, 3), np.int64), np.empty((n, 2), np.int64)
+        self.lists, self.archive = np.empty((2, FIRST_ROWS, 3), np.int64), np.empty(FIRST_ROWS, np.int64)
+        self.placed, self.progress = np.zeros(n + 2, np.bool_), np.zeros(kernels.FIELDS, np.int64)
+        self.progress[CAPACITY] = capacity
+        if not kernels.start(weights, values, self.items, self.placed, self.lists, self.progress):
+            raise OverflowError
+
+    @property
+    def states(self) -> Numbers:
+        return self.lists[self.progress[STAGE] % 2, : self.progress[STATES]]
+
+    def grow(self, budget: int) -> int:
+        return kernels.grow_core(
+            self.items, self.placed, self.lists, self.archive, self.stages, self.progress, budget
+        )
+
+    def best_choice(self) -> NDArray[np.uint8]:
+        return kernels.best_choice(self.items, self.archive, self.stages, self.progress)
+
+    def make_room(self, status: int, search: Search) -> None:
+        if status == kernels.NEEDS_STATES:
+            states = self.states
+            if len(states) > MAX_STATES:
+                search.decline(f"it needs more than {MAX_STATES:,} states at once")
+            self.lists = np.empty((2, min(8 * len(states), 2 * MAX_STATES), 3), np.int64)
+            self.states[:] = states
+        elif status == kernels.NEEDS_ARCHIVE:
+            if len(self.archive) >= MAX_ARCHIVE:
+                search.decline(f"it needs to remember more than {MAX_ARCHIVE:,} earlier states")
+            self.archive = np.concatenate((self.archive, np.empty_like(self.archive)))
+
+    def fractional_bound(self) -> int:
+        """The break solution, with as much of the break item as fits."""
+        weight, value, _ = self.items[self.progress[BREAK]].tolist()
+        room = int(self.progress[CAPACITY] - self.progress[kernels.BREAK_WEIGHT])
+        return int(self.progress[kernels.BREAK_VALUE]) + int(room * value // weight)
+
+
+def _ceiling(core: Core, search: Search) -> int:
+    """A value that no solution better than the best exceeds.
+
+    No solution has more items than the lightest that fit. Charge a fee for each item taken, and refund it
+    for that many: no solution loses, so the fractional bound of the changed values is a bound. Likewise, with
+    a negative fee, a better solution has at least as many items as the most valuable need to beat the best.
+    Every fee is sound; bisection seeks the one at which the break solution has just that many items.
+    """
+    weights, values, _ = core.items[1 : core.progress[END]].T
+    capacity, largest = int(core.progress[CAPACITY]), int(values.max())
+    if 2 * largest * len(values) >= LARGEST:
+        return LARGEST
+    most = int(np.count_nonzero(np.sort(weights).cumsum() <= capacity))
+    fewest = int(np.count_nonzero(np.sort(values)[::-1].cumsum() <= core.progress[BEST])) + 1
+    taken = core.progress[BREAK] - 1
+    if fewest <= taken < most:
+        return LARGEST  # the fractional solution respects both counts already
+    count, low, high = (most, 0, largest) if taken == most else (fewest, -largest, 0)
+    ceiling, weights = LARGEST, weights.copy()
+    while low <= high:
+        fee = (low + high) // 2
+        charged = Core(weights, values - fee, capacity)
+        ceiling = min(ceiling, charged.fractional_bound() + fee * count)
+        low, high = (fee + 1, high) if charged.progress[BREAK] - 1 >= count else (low, fee - 1)
+        search.check_deadline()
+    return ceiling
 
 
 def warm_up() -> None:
-    items, placed, lists, stages, progress, _ = _start(Knapsack((2, 3, 3), (1, 2, 2), 4))
-    archive = np.empty(FIRST_ROWS, np.int64)
-    core.grow_core(items, placed, lists, archive, stages, progress, SLICE)
-    core.best_choice(items, archive, stages, progress)
+    core = Core(as_array((2, 3, 3)), as_array((1, 2, 2)), 4)
+    core.grow(1)
+    kernels.pair_up(core.items, core.states, core.progress)
+    core.best_choice()
+    loading.warm_up()

@@ -10,33 +10,35 @@ counts.
 Limit: the weights sum to less than 2^63 - 1.
 """
 
-import struct
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
 from backbench.contract import Search
 from backbench.problems.loading import Loading
 
 from . import loading_tables as tables
 from .compiling import kernel
-from .loading_tables import Bitset, Halves, Numbers, Table
-
-Flags = NDArray[np.bool_]
+from .knapsack_arrays import Flags, Numbers, as_array
+from .loading_tables import Bitset, Halves, Table
 
 
 def solve(cargo: Loading, search: Search) -> None:
+    load_ships(cargo.weights, *cargo.capacities, search)
+
+
+def load_ships(containers: tuple[int, ...], first: int, second: int, search: Search) -> None:
     search.node_unit = "partial loads"
     search.add_nodes(1)
-    n, total, (first, second) = len(cargo.weights), sum(cargo.weights), cargo.capacities
+    n, total = len(containers), sum(containers)
     if total <= first:
-        return search.found([1] * n)
+        search.found([1] * n)
+        return
     if total > first + second:
-        return None
+        return
     if total >= 2**63 - 1:
         search.decline("the weights must sum to less than 2^63 - 1")
-    given = np.frombuffer(struct.pack(f"{n}q", *cargo.weights), np.int64)
+    given = as_array(containers)
     useful = np.flatnonzero((given > 0) & (given <= first))
     order = useful[given[useful].argsort()]
     # Every load is a multiple of the weights' common divisor, so count in that unit.
@@ -46,7 +48,6 @@ def solve(cargo: Loading, search: Search) -> None:
         on_first = np.zeros(n, np.uint8)
         on_first[order] = chosen
         search.found(on_first)
-    return None
 
 
 def _heavier_loads(weights: Numbers, least: int, capacity: int, search: Search) -> Iterator[Flags]:

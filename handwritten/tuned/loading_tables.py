@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from backbench.contract import Search
 
 from .compiling import kernel
+from .knapsack_arrays import Flags, Numbers
 
-Numbers = NDArray[np.int64]
 Notes = NDArray[np.int32]
 Words = NDArray[np.uint64]
 
@@ -29,7 +29,7 @@ class Table(Protocol):
     def grow(self, size: int, search: Search) -> None:
         """Add containers until it holds `size`, or is full."""
 
-    def fill(self, room: int, chosen: NDArray[np.bool_], search: Search) -> int:
+    def fill(self, room: int, chosen: Flags, search: Search) -> int:
         """The heaviest load within `room`. Its containers are marked in `chosen`."""
 
 
@@ -50,7 +50,7 @@ class Bitset:
             search.add_nodes(nodes)
             search.check_deadline()
 
-    def fill(self, room: int, chosen: NDArray[np.bool_], search: Search) -> int:
+    def fill(self, room: int, chosen: Flags, search: Search) -> int:
         return highest_bit(self.words, self.made_by, self.weights, min(room, self.reach), chosen)
 
 
@@ -81,7 +81,7 @@ def shift_in(
 
 
 @kernel
-def highest_bit(words: Words, made_by: Notes, weights: Numbers, room: int, chosen: NDArray[np.bool_]) -> int:
+def highest_bit(words: Words, made_by: Notes, weights: Numbers, room: int, chosen: Flags) -> int:
     """The heaviest load within `room`, whose containers it marks in `chosen`."""
     load = room
     while not words[load >> 6] >> np.uint64(load & 63) & np.uint64(1):
@@ -94,7 +94,7 @@ def highest_bit(words: Words, made_by: Notes, weights: Numbers, room: int, chose
 
 
 class Halves:
-    """Meeting in the middle (Horowitz and Sahni): two sorted lists of the loads that half the containers make.
+    """Meeting in the middle (Horowitz and Sahni): for each half of the containers, its loads in order.
 
     Every load is one from each list, so 2 * 2^(n/2) entries stand for 2^n subsets. A node is one entry
     written or passed.
@@ -114,7 +114,7 @@ class Halves:
             search.add_nodes(len(self.halves[shorter][0]))
             search.check_deadline()
 
-    def fill(self, room: int, chosen: NDArray[np.bool_], search: Search) -> int:
+    def fill(self, room: int, chosen: Flags, search: Search) -> int:
         *parts, nodes = best_pair(self.halves[0][0], self.halves[1][0], room)
         search.add_nodes(nodes)
         for (loads, made_by), part in zip(self.halves, parts):
@@ -173,9 +173,7 @@ def best_pair(rising: Numbers, falling: Numbers, room: int) -> tuple[int, int, i
 
 
 @kernel
-def mark_subset(
-    loads: Numbers, made_by: Notes, weights: Numbers, load: int, chosen: NDArray[np.bool_]
-) -> None:
+def mark_subset(loads: Numbers, made_by: Notes, weights: Numbers, load: int, chosen: Flags) -> None:
     while load:
         container = made_by[_last_within(loads, load)]
         chosen[container] = True

@@ -15,4 +15,7 @@ def solve(sack: Knapsack, search: Search) -> None:
     capacity = min(sack.capacity, sum(sack.weights))
     model.add(cp_model.LinearExpr.weighted_sum(taken, sack.weights) <= capacity)
     model.maximize(cp_model.LinearExpr.weighted_sum(taken, sack.values))
-    run_cpsat(model, taken, search)
+    # Presolve proves small instances that stall without it. But it slows 1,000 items down fivefold, and has
+    # certified wrong optima for weights near 2^31, so it is kept well away from both.
+    presolve = len(taken) <= 200 and max(sack.weights + sack.values, default=0) < 2**20
+    run_cpsat(model, taken, search, cp_model_presolve=presolve)

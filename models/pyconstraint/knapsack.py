@@ -48,6 +48,8 @@ def solve(sack: Knapsack, search: Search) -> None:
     densest_first = sorted(items, key=density, reverse=True)
     problem = Problem()
     problem.addVariables(densest_first, [0, 1])  # the last value is tried first
+    # The library's sum constraints know no fractional bound, without which 35 items take seconds.
     bound = FitsAndImproves(sack)
     problem.addConstraint(bound, densest_first)
+    # Forward checking would cost more than it saves, and reorder the values that it restores.
     run_pyconstraint(problem, items, search, tighten=bound.tighten, fixed_order=True, forward_check=False)

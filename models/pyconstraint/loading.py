@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import compress
+from math import gcd
 
 from constraint import Constraint, Problem
 
@@ -10,12 +11,14 @@ from backbench.contract import Search
 from backbench.problems.loading import Loading
 
 
-class BothShipsFloat(Constraint):  # type: ignore[misc]
-    """The containers placed so far overload neither ship."""
+class NeitherShipOverloaded(Constraint):  # type: ignore[misc]
+    """The containers placed so far overload neither ship, and the two have room for all."""
 
     def __init__(self, cargo: Loading) -> None:
         self.weights, self.total = cargo.weights, sum(cargo.weights)
-        self.first, self.second = cargo.capacities
+        # Every load is a multiple of the weights' common divisor, so any room beyond one is of no use.
+        unit = gcd(*cargo.weights) or 1
+        self.first, self.second = (capacity - capacity % unit for capacity in cargo.capacities)
 
     def __call__(
         self, _scope: object, _domains: object, on_first: dict[int, int], _check: object = None
@@ -35,7 +38,8 @@ def solve(cargo: Loading, search: Search) -> None:
     heaviest_first = sorted(containers, key=cargo.weights.__getitem__, reverse=True)
     problem = Problem()
     problem.addVariables(heaviest_first, [0, 1])  # the last value is tried first
-    ships = BothShipsFloat(cargo)
+    # The library's MaxSumConstraint is slower, and its forward checking reorders the values.
+    ships = NeitherShipOverloaded(cargo)
     problem.addConstraint(ships, heaviest_first)
     run_pyconstraint(
         problem, containers, search, tighten=ships.tighten, fixed_order=True, forward_check=False

@@ -17,18 +17,19 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from .compiling import kernel
-
-Numbers = NDArray[np.int64]
-Flags = NDArray[np.bool_]
+from .knapsack_arrays import Flags, Numbers
 
 LARGEST = 2**63 - 1
 BLOCK = 32
 WEIGHT, VALUE, INDEX, TRAIL = 0, 1, 2, 2
-# The fields of `progress`. The core is the rows between LEFT and RIGHT, and BREAK is the break item's row.
-CAPACITY, BREAK, BREAK_WEIGHT, BREAK_VALUE, LEFT, RIGHT = range(6)
-STAGE, STATES, ARCHIVED, NODES, BEST, BEST_TRAIL, BEST_STAGE, FIELDS = range(6, 14)
-# Why a kernel returned.
-PROVED, PAUSED, NEEDS_STATES, NEEDS_ARCHIVE, TOO_LARGE = range(5)
+# The fields of `progress`. BREAK, LEFT, RIGHT and END are rows: the break item, the core's neighbours,
+# and the last.
+CAPACITY, BREAK, BREAK_WEIGHT, BREAK_VALUE, LEFT, RIGHT, END = range(7)
+STAGE, STATES, ARCHIVED, NODES = range(7, 11)
+# The best solution is a trail as it was at some stage, and perhaps a partner: one more item's index, or -1.
+BEST, BEST_TRAIL, BEST_STAGE, BEST_PARTNER, FIELDS = range(11, 16)
+# Why `grow_core` returned.
+PROVED, PAUSED, NEEDS_STATES, NEEDS_ARCHIVE = range(4)
 
 
 def _compare_products(_context: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
@@ -70,15 +71,17 @@ def _partition(items: Numbers, placed: Flags, first: int, last: int) -> int:
 
 
 @kernel
-def start(numbers: Numbers, items: Numbers, placed: Flags, states: Numbers, progress: Numbers) -> int:
-    """Fill `items` from `numbers` (the weights, then the values), and find the break solution."""
-    n, capacity = len(numbers) // 2, progress[CAPACITY]
+def start(
+    weights: Numbers, values: Numbers, items: Numbers, placed: Flags, lists: Numbers, progress: Numbers
+) -> bool:
+    """Fill `items`, and make the break solution the only state. False if a sum would overflow."""
+    capacity = progress[CAPACITY]
     end, total_weight, total_value, divisor = 1, 0, 0, 0
-    for index in range(n):
-        weight, value = numbers[index], numbers[n + index]
+    for index in range(len(weights)):
+        weight, value = weights[index], values[index]
         if weight <= capacity and value > 0:  # no other item can add anything
             if weight >= LARGEST - total_weight or value >= LARGEST - total_value:
-                return TOO_LARGE
+                return False
             total_weight += weight
             total_value += value
             items[end, WEIGHT], items[end, VALUE], items[end, INDEX] = weight, value, index
@@ -105,10 +108,10 @@ def start(numbers: Numbers, items: Numbers, placed: Flags, states: Numbers, prog
         else:
             beyond = split
     progress[CAPACITY], progress[BREAK_WEIGHT], progress[BREAK_VALUE] = capacity, weight, value
-    progress[BREAK], progress[LEFT], progress[RIGHT] = first, first - 1, first
-    progress[BEST], progress[STATES], progress[NODES] = value, first < end, 1
-    states[0, WEIGHT], states[0, VALUE], states[0, TRAIL] = weight, value, 0
-    return PAUSED
+    progress[BREAK], progress[LEFT], progress[RIGHT], progress[END] = first, first - 1, first, end
+    progress[BEST], progress[BEST_PARTNER], progress[STATES] = value, -1, first < end
+    lists[0, 0, WEIGHT], lists[0, 0, VALUE], lists[0, 0, TRAIL] = weight, value, 0
+    return True
 
 
 @kernel
@@ -127,9 +130,9 @@ def _next_candidate(items: Numbers, placed: Flags, progress: Numbers, row: int, 
             _partition(items, placed, min(row, ahead - step), max(row, ahead - step))
             ahead = row
             continue
-        weight, value = step * items[ahead, WEIGHT], step * items[ahead, VALUE]
-        if ahead == 0 or value == 0:
+        if ahead == 0 or ahead == progress[END]:
             return row
+        weight, value = step * items[ahead, WEIGHT], step * items[ahead, VALUE]
         if not _product_at_least(room - weight, break_value, wanted - value, break_weight):
             _swap(items, row, ahead)
             row += step
@@ -172,7 +175,8 @@ def _flip(items: Numbers, states: Numbers, merged: Numbers, progress: Numbers, r
             promising = _product_at_least(capacity - weight, left_value, best + 1 - value, left_weight)
         else:
             if value > best:
-                best, progress[BEST_TRAIL], progress[BEST_STAGE] = value, trail, progress[STAGE]
+                best, progress[BEST_PARTNER] = value, -1
+                progress[BEST_TRAIL], progress[BEST_STAGE] = trail, progress[STAGE]
             promising = _product_at_least(capacity - weight, right_value, best + 1 - value, right_weight)
         if promising:
             if kept and merged[kept - 1, WEIGHT] == weight:
@@ -193,7 +197,7 @@ def grow_core(
     progress: Numbers,
     budget: int,
 ) -> int:
-    """Run stages until no state is left, an array is too short, or `budget` nodes are counted.
+    """Run stages until no state is left, an array is too short, or the nodes reach `budget`.
 
     The two `lists` hold the states in turn. `stages` gets a row for each stage: the row of its item, and how
     many trails had been archived by then.
@@ -215,7 +219,7 @@ def grow_core(
                     states[state, TRAIL] = progress[ARCHIVED] << BLOCK
         for side, step in ((LEFT, -1), (RIGHT, 1)):
             progress[side] = _next_candidate(items, placed, progress, progress[side], step)
-        can_remove, can_add = progress[LEFT] > 0, items[progress[RIGHT], VALUE] > 0
+        can_remove, can_add = progress[LEFT] > 0, progress[RIGHT] < progress[END]
         if not (can_remove or can_add):
             break
         side, step = (RIGHT, 1) if can_add and (stage % 2 == 0 or not can_remove) else (LEFT, -1)
@@ -228,11 +232,31 @@ def grow_core(
 
 
 @kernel
+def pair_up(items: Numbers, states: Numbers, progress: Numbers) -> None:
+    """Look for a better solution: flip each item outside the core in the heaviest state that then fits."""
+    for row in range(1, progress[END]):
+        if progress[LEFT] < row < progress[RIGHT]:
+            continue
+        step = -1 if row <= progress[LEFT] else 1
+        fitting, beyond = -1, progress[STATES]
+        while beyond - fitting > 1:
+            middle = (fitting + beyond) // 2
+            fits = states[middle, WEIGHT] + step * items[row, WEIGHT] <= progress[CAPACITY]
+            fitting, beyond = (middle, beyond) if fits else (fitting, middle)
+        value = states[fitting, VALUE] + step * items[row, VALUE] if fitting >= 0 else 0
+        if value > progress[BEST]:
+            progress[BEST], progress[BEST_PARTNER] = value, items[row, INDEX]
+            progress[BEST_TRAIL], progress[BEST_STAGE] = states[fitting, TRAIL], progress[STAGE] - 1
+
+
+@kernel
 def best_choice(items: Numbers, archive: Numbers, stages: Numbers, progress: Numbers) -> NDArray[np.uint8]:
     """The break solution with the flips on the best state's trail, in input order."""
     chosen = np.zeros(len(items) - 2, np.uint8)
     for row in range(1, progress[BREAK]):
         chosen[items[row, INDEX]] = 1
+    if progress[BEST_PARTNER] >= 0:
+        chosen[progress[BEST_PARTNER]] ^= 1
     trail, first_stage = progress[BEST_TRAIL], progress[BEST_STAGE] // BLOCK * BLOCK
     while trail:
         for offset in range(BLOCK):

@@ -1,0 +1,19 @@
+"""The arrays that the knapsack and loading kernels take."""
+
+import struct
+
+import numpy as np
+from numpy.typing import NDArray
+
+Numbers = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+
+def as_array(numbers: tuple[int, ...]) -> Numbers:
+    """Several times as fast as NumPy's own reading of a tuple. Raises OverflowError from 2^63 up."""
+    try:
+        packed = struct.Struct(f"{len(numbers)}q").pack(*numbers)
+    except struct.error:
+        raise OverflowError from None
+    # To Numba a read-only array would be another type, and another compilation.
+    return np.frombuffer(bytearray(packed), np.int64)

@@ -1,0 +1,104 @@
+from random import Random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from knapsack_support import best_load, cargoes, drawn_from
+from support import answer, brute_answer, run
+
+from backbench.handwritten.tuned import loading as tuned
+from backbench.handwritten.tuned import loading_tables as tables
+from backbench.problems import loading
+from backbench.problems.loading import Loading
+
+TASKS = st.sampled_from(loading.PROBLEM.tasks)
+
+
+def limited(**limits):
+    def solve(cargo, search):
+        with pytest.MonkeyPatch.context() as patch:
+            for name, value in limits.items():
+                patch.setattr(tables, name, value)
+            tuned.solve(cargo, search)
+
+    return solve
+
+
+def unfillable(size, largest):
+    """Every load is 0 or 1 modulo 3, and the capacity is 2, so no early fit ends the search."""
+    rng = Random(size)
+    weights = [1, *(3 * rng.randint(1, largest // 3) for _ in range(size - 1))]
+    return Loading(weights, (sum(weights) // 6 * 3 + 2, sum(weights)))
+
+
+@settings(max_examples=400)
+@given(cargoes(most_bits=59) | drawn_from(loading, st.integers(1, 12)), TASKS, st.sampled_from((1, 2, 8, 64)))
+def test_matches_brute_force_however_small_the_table(cargo, task, half):
+    cramped = limited(MAX_BITS=0, MAX_HALF=half)
+    assert answer("tuned", cargo, task) == answer(cramped, cargo, task) == brute_answer(cargo, task)
+
+
+@settings(max_examples=25)
+@given(drawn_from(loading, st.integers(13, 15)), TASKS)
+def test_matches_the_other_solvers(cargo, task):
+    solvers = ("tuned", "textbook", "cpsat", "pyconstraint")
+    assert len({answer(solver, cargo, task) for solver in solvers}) == 1
+
+
+@pytest.mark.parametrize("size", [7, 8, 9, 16, 17, 24, 25, 33, 100])
+@pytest.mark.parametrize("largest", [63, 66, 129, 1000, 30_000])
+def test_both_tables_match_the_set_of_all_loads(size, largest):
+    cargo = unfillable(size, largest)
+    assert answer("tuned", cargo) == answer(limited(MAX_BITS=0), cargo) == best_load(cargo)
+
+
+@given(st.lists(st.sampled_from((1, 63, 64, 65, 127, 128, 129, 192)), min_size=12, max_size=30), st.data())
+def test_shifts_across_words(weights, data):
+    cargo = Loading(weights, (data.draw(st.integers(0, sum(weights))), sum(weights)))
+    assert answer("tuned", cargo) == best_load(cargo)
+
+
+def test_the_bitset_pauses_and_resumes():
+    cargo = unfillable(2000, 1000)
+    assert run("tuned", cargo).nodes > 2 * tables.SLICE
+    assert answer("tuned", cargo) == best_load(cargo)
+
+
+@pytest.mark.parametrize("size", [36, 10_000])
+def test_finds_a_planted_split_of_large_weights(size):
+    weights = loading.tight(size, Random(0), digits=12).weights
+    first = sum(weights[::2])
+    assert answer("tuned", Loading(weights, (first, sum(weights) - first))) == first
+
+
+@pytest.mark.parametrize("spare", [0, 2])
+def test_many_even_weights(spare):
+    weights = loading.even(10_000, Random(0)).weights
+    first = sum(weights) // 2 | 1
+    cargo = Loading(weights, (first, sum(weights) - first + spare))
+    assert answer("tuned", cargo) == (first - 1 if spare else "no")
+
+
+def test_sums_on_both_sides_of_the_limit():
+    big = 2**62
+    assert answer("tuned", Loading((big, big - 2), (big - 1, 10**100))) == big - 2
+    done = run("tuned", Loading((big, big - 1), (big, big)))
+    assert done.status == "unsupported"
+    assert "2^63" in done.detail
+
+
+@pytest.mark.parametrize("largest", [1000, 10**15])
+def test_a_time_out_keeps_a_solution(largest):
+    done = run("tuned", unfillable(20_000 if largest == 1000 else 100, largest), time_s=0.05)
+    assert (done.status, done.flaw) == ("timeout", "")
+    assert done.answer > 0
+
+
+def test_warm_up_leaves_nothing_to_compile():
+    tuned.warm_up()
+    entries = (tuned.steer, tuned.backtrack, tables.shift_in, tables.highest_bit)
+    entries += (tables.merge_in, tables.best_pair, tables.mark_subset)
+    assert {len(entry.signatures) for entry in entries} == {1}
+    for solver in ("tuned", limited(MAX_BITS=0, MAX_HALF=64)):
+        answer(solver, unfillable(16, 100))
+    assert {len(entry.signatures) for entry in entries} == {1}
