@@ -1,5 +1,44 @@
-"""The one error that a user is expected to see."""
+"""The one error that a user is expected to see, and how errors are put into words."""
+
+import sysconfig
+import traceback
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 
 class InputError(ValueError):
     """A bad file, option or results folder. The message names the cause; the command exits 2."""
+
+
+def unknown(what: str, given: str, choices: Iterable[str]) -> InputError:
+    return InputError(f"unknown {what}: {given!r}; choose from {', '.join(choices) or 'none'}")
+
+
+@contextmanager
+def blaming(what: str) -> Iterator[None]:
+    """Turns an error in a problem's own code, which may be a user's, into a message about `what`."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"{what}: {error if type(error) is ValueError else describe(error)}") from error
+
+
+def describe(error: BaseException) -> str:
+    """An exception in one line, with the innermost line that is neither ours nor a library's."""
+    libraries = (
+        *{sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")},
+        "<frozen",
+        "<string>",
+    )
+    framework = str(Path(__file__).parent)
+    frames = [(frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+    own = [(code, line) for code, line in frames if not code.co_filename.startswith((*libraries, framework))]
+    summary = f"{type(error).__name__}: {' '.join(str(error).split())[:300]}".removesuffix(": ")
+    if not own:
+        return summary
+    code, line = own[-1]
+    text = traceback.FrameSummary(code.co_filename, line, code.co_name).line
+    return f"{summary} ({Path(code.co_filename).name}, line {line}{f': {text[:120]}' if text else ''})"

@@ -35,6 +35,10 @@ class Family(Generic[Instance]):
     def default_sizes(self, task: Task) -> Sequence[int]:
         return self.sizes.get(task, ()) if isinstance(self.sizes, Mapping) else self.sizes
 
+    @property
+    def offered_sizes(self) -> str:
+        return ", ".join(str(self.smallest + self.step * index) for index in range(3)) + " and so on"
+
     def has_size(self, size: int) -> bool:
         return size >= self.smallest and (size - self.smallest) % self.step == 0
 
@@ -77,6 +81,8 @@ class Problem(Generic[Instance]):
     """A valid solution as text for people."""
     draw: Callable[[Instance, Solution, Notation], str] | None = None
     """A valid solution as SVG."""
+    reference: str = ""
+    """Set by the catalog: the built-in name or the file from which a worker loads this problem."""
 
     def __post_init__(self) -> None:
         if not self.tasks or not set(self.tasks) <= {"find", "count", "optimize"}:

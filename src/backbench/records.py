@@ -9,6 +9,25 @@ from backbench.contract import Solution, Task
 Status = Literal["solved", "timeout", "memout", "crashed", "unsupported"]
 Answer = int | Literal["yes", "no"]
 
+INSTANCE_COLUMNS = ["problem", "task", "family", "size", "seed", "instance"]
+AGREEMENT_COLUMNS = [*INSTANCE_COLUMNS, "verdict", "answer", "culprits"]
+RUN_COLUMNS = [
+    *INSTANCE_COLUMNS,
+    *(
+        "solver",
+        "status",
+        "answer",
+        "verdict",
+        "nodes",
+        "node_unit",
+        "build_s",
+        "time_s",
+        "cpu_s",
+        "memory_mb",
+    ),
+    *("detail", "repeat", "time_limit_s", "jobs", "host"),
+]
+
 
 class Known(NamedTuple):
     """An answer from outside the solvers, with where it comes from, as in "the published count"."""
@@ -42,8 +61,6 @@ class Notation:
 class Case:
     """An instance and a task, with where the instance came from."""
 
-    problem: str
-    """A built-in name, or the path of a problem file."""
     task: Task
     instance: Any
     name: str = ""

@@ -1,1 +1,40 @@
-"""The command line."""
+"""The command line. Each command imports what it needs, so that `--help` is instant."""
+
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from backbench.errors import InputError
+
+from . import experiments, instances, listing
+from .terminal import complain
+
+app = typer.Typer(
+    help="Is this solver right, and should the search be written by hand or modelled?",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    experiments.compare,
+    experiments.check,
+    instances.solve,
+    instances.explain,
+    instances.generate,
+):
+    app.command()(command)
+app.command("list")(listing.list_)
+app.command()(experiments.report)
+app.command()(experiments.diff)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Exits 0 if all is well, 1 on a fault or regression, 2 on bad input, and 130 when interrupted."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    try:
+        app(arguments, prog_name="backbench", obj=arguments)
+    except InputError as error:
+        complain(f"Error: {error}")
+        sys.exit(2)

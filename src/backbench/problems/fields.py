@@ -16,11 +16,12 @@ def freeze(instance: object, **values: object) -> None:
 def whole(name: str, value: Any, least: int = 0, most: int = MAX_NUMBER) -> int:
     if type(value) is not int and (isinstance(value, bool) or not isinstance(value, Integral)):
         raise ValueError(f"{name} must be a whole number, not {str(value)[:40]!r}")
-    if value < least:
+    number = int(value)
+    if number < least:
         raise ValueError(f"{name} must be at least {least}, not {value}")
-    if value > most:
+    if number > most:
         raise ValueError(f"{name} must be at most {'10^100' if most == MAX_NUMBER else f'{most:,}'}")
-    return int(value)
+    return number
 
 
 def listed(name: str, values: Any, length: int | None = None) -> list[Any]:

@@ -17,6 +17,7 @@ from backbench.records import Known, Notation
 from .fields import MAX_SIZE, flag, freeze, listed, pair, whole
 from .hamilton_files import read
 from .paths import every_path, one_direction
+from .pictures import draw_cycle
 from .steps import spans, without
 
 Edge = tuple[int, int]
@@ -210,4 +211,5 @@ PROBLEM = Problem(
     read=read,
     text=text,
     show=show,
+    draw=lambda graph, cycle, notation: draw_cycle(cycle, graph.edges, [*map(notation.name, range(graph.n))]),
 )

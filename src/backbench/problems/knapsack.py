@@ -12,6 +12,7 @@ from backbench.records import Notation
 from .choices import check_choice, choice_of, near_a_fit, near_a_word_limit, subset_sums
 from .fields import freeze, whole, wholes
 from .knapsack_files import read
+from .pictures import Hold, draw_holds
 from .steps import lower, replaced, spans, without
 
 
@@ -170,6 +171,15 @@ def show(sack: Knapsack, chosen: Solution, notation: Notation) -> str:
     return f"{table}\ncapacity {notation.number(sack.capacity, 'capacity')}"
 
 
+def draw(sack: Knapsack, chosen: Solution, notation: Notation) -> str:
+    items = [(notation.name(item), sack.weights[item]) for item, taken in enumerate(chosen) if taken]
+    weight, room = (
+        notation.number(x, "weights") for x in (sum(compress(sack.weights, chosen)), sack.capacity)
+    )
+    title = f"{len(items)} of {len(chosen)} items, worth {notation.number(objective(sack, chosen))}"
+    return draw_holds([Hold(f"{title}, weighing {weight} of {room}", sack.capacity, items)])
+
+
 PROBLEM = Problem(
     name="knapsack",
     instance=Knapsack,
@@ -195,4 +205,5 @@ PROBLEM = Problem(
     decimals=(("values",), ("weights", "capacity")),
     text=text,
     show=show,
+    draw=draw,
 )

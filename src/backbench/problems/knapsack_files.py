@@ -52,12 +52,12 @@ def _plain(source: Source) -> Reading:
     return Reading(fields, optimum=None if selection is None else _worth(source, selection, fields))
 
 
-def _worth(source: Source, selection: Row, fields: dict[str, Any]) -> int | Decimal:
+def _worth(source: Source, selection: Row, fields: dict[str, Any]) -> Decimal:
     chosen = [word == "1" for word in selection.words]
     with localcontext(prec=MAX_PREC):
         if sum(compress(fields["weights"], chosen)) > fields["capacity"]:
             raise source.error(selection.line, "this selection weighs more than the capacity")
-        return sum(compress(fields["values"], chosen))
+        return Decimal(sum(compress(fields["values"], chosen)))
 
 
 def _block(source: Source, rows: list[Row]) -> Reading:

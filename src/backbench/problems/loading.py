@@ -15,6 +15,7 @@ from backbench.source import Reading, Source
 
 from .choices import check_choice, choice_of, near_a_fit, near_a_word_limit, subset_sums
 from .fields import freeze, whole, wholes
+from .pictures import Hold, draw_holds
 from .steps import lower, replaced, spans, without
 
 
@@ -137,13 +138,20 @@ def read(source: Source) -> Iterator[Reading]:
     yield Reading({"weights": weights, "capacities": capacities})
 
 
+def _ships(cargo: Loading, on_first: Solution, notation: Notation) -> Iterator[Hold]:
+    for ship, mark, capacity in zip(("first", "second"), (1, 0), cargo.capacities):
+        aboard = [
+            (str(index), weight) for index, weight in enumerate(cargo.weights) if on_first[index] == mark
+        ]
+        load = sum(weight for _, weight in aboard)
+        yield Hold(f"{ship} ship: {notation.number(load)} of {notation.number(capacity)}", capacity, aboard)
+
+
 def show(cargo: Loading, on_first: Solution, notation: Notation) -> str:
     lines = []
-    for ship, mark, capacity in zip(("first", "second"), (1, 0), cargo.capacities):
-        aboard = {index: weight for index, weight in enumerate(cargo.weights) if on_first[index] == mark}
-        listing = ", ".join(f"{index} ({notation.number(weight)})" for index, weight in aboard.items())
-        lines.append(f"{ship} ship: {notation.number(sum(aboard.values()))} of {notation.number(capacity)}")
-        lines.append(f"  containers (weight): {listing or 'none'}")
+    for ship in _ships(cargo, on_first, notation):
+        listing = ", ".join(f"{name} ({notation.number(weight)})" for name, weight in ship.items)
+        lines += [ship.title, f"  containers (weight): {listing or 'none'}"]
     return "\n".join(lines)
 
 
@@ -168,4 +176,5 @@ PROBLEM = Problem(
     decimals=(("weights", "capacities"),),
     text=text,
     show=show,
+    draw=lambda cargo, on_first, notation: draw_holds([*_ships(cargo, on_first, notation)]),
 )

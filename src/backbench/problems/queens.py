@@ -12,6 +12,7 @@ from backbench.records import Known, Notation
 from backbench.source import Reading, Source
 
 from .fields import freeze, listed, pair, whole
+from .pictures import draw_queens
 from .steps import lower, replaced, spans, without
 
 MAX_N = 100_000
@@ -166,4 +167,5 @@ PROBLEM = Problem(
     read=read,
     text=text,
     show=show,
+    draw=lambda board, columns, notation: draw_queens(columns, board.fixed),
 )

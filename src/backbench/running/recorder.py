@@ -1,15 +1,13 @@
 """The `search` that a solver gets: it keeps the clock, and turns the solver's reports into a `Run`."""
 
 import sys
-import sysconfig
-import traceback
 from collections.abc import Callable, Iterable
 from copy import copy
-from pathlib import Path
 from time import perf_counter, process_time
 from typing import Any, NoReturn, SupportsIndex
 
 from backbench.contract import Search, Solution, Solve, Stop, Task
+from backbench.errors import describe
 from backbench.problem import Problem
 from backbench.records import Limits, Run, Status
 
@@ -153,21 +151,3 @@ class Recorder(Search):
         if self._ended is None:
             self._ended, self._run.detail, self._next_look = status, detail, 0.0
         raise Stop
-
-
-def describe(error: BaseException) -> str:
-    """An exception in one line, with the innermost line that is neither ours nor a library's."""
-    libraries = (
-        *{sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")},
-        "<frozen",
-        "<string>",
-    )
-    framework = str(Path(__file__).parents[1])
-    frames = [(frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__)]
-    own = [(code, line) for code, line in frames if not code.co_filename.startswith((*libraries, framework))]
-    summary = f"{type(error).__name__}: {' '.join(str(error).split())[:300]}".removesuffix(": ")
-    if not own:
-        return summary
-    code, line = own[-1]
-    text = traceback.FrameSummary(code.co_filename, line, code.co_name).line
-    return f"{summary} ({Path(code.co_filename).name}, line {line}{f': {text[:120]}' if text else ''})"

@@ -1,0 +1,5 @@
+"""`python -m backbench` is `backbench`."""
+
+from backbench.cli import main
+
+main()

@@ -1,0 +1,88 @@
+"""What every statistic starts from: one time for each instance and solver, and whether it is only a bound."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from backbench.records import RUN_COLUMNS
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+
+def series_keys(runs: pd.DataFrame) -> list[str]:
+    """The columns that name a series of sizes: a family under a task, at one value of any swept parameter."""
+    return ["problem", "task", "family", *swept_columns(runs)]
+
+
+def swept_columns(runs: pd.DataFrame) -> list[str]:
+    return [column for column in runs.columns if column not in RUN_COLUMNS]
+
+
+def family_label(row: Mapping[Any, Any], runs: pd.DataFrame) -> str:
+    return ", ".join([row["family"], *(f"{name} {row[name]}" for name in swept_columns(runs))])
+
+
+def scored(runs: pd.DataFrame) -> pd.DataFrame:
+    """The runs, with `solved` for a complete answer that stands, and `cost`: the time, or at least the limit."""
+    wrong = runs["verdict"].isin(["wrong", "disputed"])
+    solved = (runs["status"] == "solved") & ~wrong
+    return runs.assign(
+        solved=solved,
+        wrong=wrong,
+        failed=~solved & (wrong | (runs["status"] != "timeout")),
+        cost=runs["time_s"].where(solved, np.maximum(runs["time_s"], runs["time_limit_s"])),
+    )
+
+
+def measurements(runs: pd.DataFrame) -> pd.DataFrame:
+    """A row for each instance and solver. Of repeats the median counts, and all must be solved."""
+    each = scored(runs)
+    if not each["repeat"].any():
+        return each
+    grouped = each.groupby(["instance", "solver"], sort=False)
+    each = each.assign(
+        solved=grouped["solved"].transform("all"),
+        wrong=grouped["wrong"].transform("any"),
+        failed=grouped["failed"].transform("any"),
+        cost=grouped["cost"].transform("median"),
+        nodes=grouped["nodes"].transform("median"),
+    )
+    return each.drop_duplicates(["instance", "solver"])
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One series at one size. Each array has a row for each instance and a column for each solver."""
+
+    key: dict[str, Any]
+    solvers: list[str]
+    cost: Floats
+    """NaN where the solver has no run."""
+    solved: Flags
+    failed: Flags
+    """Unsolved for another reason than time, so that its time says nothing."""
+    wrong: Flags
+
+
+def cells(runs: pd.DataFrame) -> Iterator[Cell]:
+    """In order of series and size."""
+    rows, keys = measurements(runs), [*series_keys(runs), "size"]
+    series = rows.groupby(keys[:-1], sort=False, dropna=False).ngroup()
+    rows = rows.assign(series=series).sort_values(["series", "size"], kind="stable")
+    solver, names = pd.factorize(pd.Categorical(rows["solver"], runs["solver"].unique()), sort=True)
+    instance = pd.factorize(rows["instance"])[0]
+    columns = [rows[name].to_numpy(dtype=float) for name in ("cost", "solved", "failed", "wrong")]
+    starts = np.flatnonzero(~rows.duplicated(["series", "size"]))
+    labels = rows[keys].iloc[starts].to_dict("records")
+    for key, start, end in zip(labels, starts, [*starts[1:], len(rows)]):
+        present, across = np.unique(solver[start:end], return_inverse=True)
+        down = instance[start:end] - instance[start]
+        grids = np.full((4, down.max() + 1, len(present)), np.nan)
+        grids[:, down, across] = [column[start:end] for column in columns]
+        flags = grids[1:] == 1
+        yield Cell({str(k): v for k, v in key.items()}, [str(names[i]) for i in present], grids[0], *flags)

@@ -1,0 +1,96 @@
+"""How time and nodes grow with size."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .measurements import Floats, measurements, series_keys
+from .pairs import RESOLUTION_S
+
+MIN_SIZES = 3
+MIN_FIT = 0.9
+
+
+def medians(runs: pd.DataFrame) -> pd.DataFrame:
+    """Median time and nodes for each series, size and solver, with whether time-outs make each only a bound.
+
+    Wrong, crashed and declined runs count as the limit, and have no nodes.
+    """
+    rows = measurements(runs)
+    nodes = rows["nodes"].astype(float).mask(rows["failed"])
+    # A median is exact if it stays the same when every unsolved run is taken to go on for ever.
+    for_ever = np.finfo(float).max / 4
+    rows = rows.assign(
+        nodes=nodes,
+        most_time=rows["cost"].where(rows["solved"], for_ever),
+        most_nodes=nodes.where(rows["solved"], for_ever),
+    )
+    grouped = rows.groupby([*series_keys(runs), "size", "solver"], sort=False, dropna=False)
+    table = grouped.agg(
+        instances=("solved", "size"),
+        solved=("solved", "sum"),
+        failed=("failed", "sum"),
+        time_s=("cost", "median"),
+        most_time=("most_time", "median"),
+        nodes=("nodes", "median"),
+        most_nodes=("most_nodes", "median"),
+        node_unit=("node_unit", "max"),
+    )
+    table["time_is_bound"] = table.pop("most_time") > table["time_s"]
+    table["nodes_is_bound"] = table.pop("most_nodes") > table["nodes"]
+    return table.reset_index()
+
+
+def growth(runs: pd.DataFrame) -> pd.DataFrame:
+    """For each family, solver and measure: whichever of `factor^size` and `size^exponent` fits the medians better.
+
+    Only sizes with an exact median are fitted. `r_squared` is that of the logarithms. `quality` is "good",
+    "poor", "too few sizes", or "understates" if a size that timed out took more than the fit allows.
+    """
+    keys, rows = [*series_keys(runs), "solver"], []
+    table = medians(runs).dropna(subset="size")
+    table = table[table["size"] > 0]
+    sizes, timed_out = table["size"].to_numpy(dtype=float), (table["failed"] == 0).to_numpy()
+    units = table["node_unit"].fillna("").to_numpy()
+    groups: dict[Any, Any] = table.groupby(keys, sort=False, dropna=False).indices
+    for measure, flag, floor in (("time_s", "time_is_bound", RESOLUTION_S), ("nodes", "nodes_is_bound", 1)):
+        values, is_bound = table[measure].to_numpy(dtype=float), table[flag].to_numpy(dtype=bool)
+        for key, own in groups.items():
+            if not np.isnan(values[own]).all():
+                exact, bounds = (
+                    own[~is_bound[own] & (values[own] >= floor)],
+                    own[is_bound[own] & timed_out[own]],
+                )
+                fit = _fit(sizes[exact], values[exact], sizes[bounds], values[bounds])
+                unit = "seconds" if measure == "time_s" else max(units[own])
+                rows.append((*key, measure, unit, len(exact), len(bounds), *fit))
+    own_columns = [
+        "measure",
+        "unit",
+        "sizes",
+        "timed_out_sizes",
+        "model",
+        "factor",
+        "exponent",
+        "r_squared",
+        "quality",
+    ]
+    return pd.DataFrame(rows, columns=[*keys, *own_columns])
+
+
+def _fit(
+    sizes: Floats, values: Floats, bound_sizes: Floats, bounds: Floats
+) -> tuple[str, float, float, float, str]:
+    if len(sizes) < MIN_SIZES:
+        return "", np.nan, np.nan, np.nan, "too few sizes"
+    logs, fits = np.log(values), []
+    for model, scale in (("polynomial", np.log), ("exponential", np.positive)):
+        slope, offset = np.polyfit(scale(sizes), logs, 1)
+        error = np.var(logs - slope * scale(sizes))
+        r_squared = 1 - error / np.var(logs) if np.ptp(logs) else 1.0
+        understates = np.any(slope * scale(bound_sizes) + offset < np.log(np.maximum(bounds, 1e-9) / 2))
+        quality = "understates" if understates else "good" if r_squared >= MIN_FIT else "poor"
+        factor, exponent = (np.nan, slope) if model == "polynomial" else (np.exp(slope), np.nan)
+        fits.append((model, factor, exponent, r_squared, quality))
+    return max(fits, key=lambda fit: fit[3])

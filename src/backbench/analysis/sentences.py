@@ -1,0 +1,82 @@
+"""The conclusion for each family in a sentence, only as strong as the data allows."""
+
+from itertools import groupby
+from typing import Any
+
+import pandas as pd
+
+from .measurements import series_keys
+from .pairs import FEW, crossovers, leaders
+
+
+def conclusions(runs: pd.DataFrame) -> pd.DataFrame:
+    """For each family: `lead` says who is fastest at which sizes, and `behind` how the others change places."""
+    keys = series_keys(runs)
+    overtakings: dict[Any, list[str]] = {}
+    for row in crossovers(runs).to_dict("records"):
+        if not row["overall"]:
+            said = f"{row['after']} overtakes {row['before']} between n = {row['last_size']} and {row['first_size']}"
+            overtakings.setdefault(tuple(row[key] for key in keys), []).append(said)
+    alone, rows = runs["solver"].nunique() == 1, []
+    for key, group in groupby(
+        leaders(runs).to_dict("records"), lambda row: tuple(row[name] for name in keys)
+    ):
+        sizes, behind = list(group), overtakings.get(key, [])
+        lead = "one solver ran, so there is nothing to compare" if alone else _lead(sizes)
+        rows.append(
+            (
+                *key,
+                lead,
+                "" if alone else _margin(sizes),
+                "; ".join(behind) if len(behind) <= 4 else "the others change places often",
+            )
+        )
+    return pd.DataFrame(rows, columns=[*keys, "lead", "margin", "behind"])
+
+
+def _state(size: dict[Any, Any]) -> str:
+    if size["leader"]:
+        return f"{size['leader']} leads"
+    if len(size["contenders"]) == 1:
+        return f"only {size['contenders'][0]} is unbeaten"
+    return "too close to call" if size["contenders"] else "nobody finishes"
+
+
+def _lead(sizes: list[dict[Any, Any]]) -> str:
+    stretches = [(state, [each["size"] for each in group]) for state, group in groupby(sizes, _state)]
+    if len(stretches) > 4:
+        counts = pd.Series(map(_state, sizes)).value_counts()
+        return "; ".join(f"{state} at {count} of {len(sizes)} sizes" for state, count in counts.items())
+    parts = []
+    for state, own in stretches:
+        where = (
+            ""
+            if pd.isna(own[0])
+            else f" at n = {own[0]}"
+            if len(own) == 1
+            else f" from n = {own[0]} to {own[-1]}"
+        )
+        parts.append(state + where)
+    return "; ".join(parts)
+
+
+def _margin(sizes: list[dict[Any, Any]]) -> str:
+    """By how much, at the largest size with a measured lead."""
+    led = [size for size in sizes if size["leader"]]
+    parts = []
+    for size in [size for size in led if pd.notna(size["ratio"])][-1:]:
+        times = f"{size['bound']} {_two_digits(size['ratio'])} times as fast as {size['runner_up']}".strip()
+        parts.append(
+            ("" if pd.isna(size["size"]) else f"at n = {size['size']}, ") + f"{size['leader']} is {times}"
+        )
+    if any(size["instances"] < FEW for size in led):
+        parts.append(f"under {FEW} instances a size, so only indicative")
+    return "; ".join(parts)
+
+
+def _two_digits(ratio: float) -> str:
+    """Rounded down, so that a margin is never overstated."""
+    if ratio < 10:
+        return f"{int(ratio * 10 + 1e-9) / 10:g}"
+    unit = 10 ** (len(str(int(ratio))) - 2)
+    return f"{int(ratio + 1e-9) // unit * unit:,}"

@@ -1,0 +1,154 @@
+"""Finds problems and solvers by name. It imports no solver: a worker does that."""
+
+import shlex
+import shutil
+import sys
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Literal
+
+from backbench.contract import Solve, Task
+from backbench.errors import InputError, describe, unknown
+from backbench.problem import Problem
+from backbench.records import AGREEMENT_COLUMNS
+from backbench.userfiles import load_file
+
+PROBLEMS = ("queens", "knapsack", "loading", "knight", "hamilton")
+APPROACHES = {"tuned": "handwritten", "cpsat": "models", "textbook": "handwritten", "pyconstraint": "models"}
+
+SolverChoice = str | Path | Solve
+
+
+@dataclass(frozen=True)
+class Solver:
+    """What a worker needs to load a solver."""
+
+    name: str
+    kind: Literal["listed", "file", "command", "function"] = "listed"
+    spec: str = ""
+    """How the command line names it; empty for a function that no file can supply."""
+    path: str = ""
+    function: str = "solve"
+    pickled: bytes = field(default=b"", repr=False, compare=False)
+
+    @property
+    def command(self) -> list[str]:
+        return shlex.split(self.spec.removeprefix("cmd:"))
+
+
+def load_problem(given: str | Path) -> Problem[Any]:
+    if str(given) in PROBLEMS:
+        return _built_in(str(given))
+    if not str(given).endswith(".py"):
+        raise unknown("problem", str(given), [*PROBLEMS, "FILE.py"])
+    path = _existing(str(given))
+    return _from_file(str(path), path.read_bytes())
+
+
+@cache
+def _built_in(name: str) -> Problem[Any]:
+    problem: Problem[Any] = import_module(f"backbench.problems.{name}").PROBLEM
+    solvers = {each: f"backbench.{folder}.{each}.{name}" for each, folder in APPROACHES.items()}
+    return replace(problem, solvers=solvers, reference=name)
+
+
+@cache
+def _from_file(path: str, source: bytes) -> Problem[Any]:
+    """Cached by content, so that a notebook sees an edit."""
+    try:
+        problem = getattr(load_file(Path(path)), "PROBLEM", None)
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{path} will not load: {describe(error)}") from None
+    if not isinstance(problem, Problem):
+        raise InputError(f"{path} must set PROBLEM = backbench.Problem(...)")
+    return replace(problem, reference=path)
+
+
+def choose_task(problem: Problem[Any], given: str | None) -> Task:
+    for task in problem.tasks:
+        if given in (None, task):
+            return task
+    raise unknown(f"task of {problem.name}", str(given), problem.tasks)
+
+
+def choose_solvers(problem: Problem[Any], choices: Iterable[SolverChoice]) -> list[Solver]:
+    """The solvers, each under a name of its own."""
+    solvers = [_solver(problem, choice) for choice in dict.fromkeys(choices)]
+    # agreement.csv has a column for each solver beside its own.
+    uses = Counter(
+        [*AGREEMENT_COLUMNS, *problem.solvers, *(each.name for each in solvers if each.kind != "listed")]
+    )
+    named: dict[str, Solver] = {}
+    for solver in solvers:
+        name = solver.name
+        if solver.kind != "listed" and uses[name] > 1:
+            name = solver.spec if solver.spec and solver.kind != "function" else f"{name}#{len(named) + 1}"
+        named[name] = replace(solver, name=name)
+    return list(named.values())
+
+
+def _solver(problem: Problem[Any], choice: SolverChoice) -> Solver:
+    if callable(choice):
+        return _function(choice)
+    spec = str(choice)
+    if spec in problem.solvers:
+        return Solver(spec, spec=spec)
+    if spec.startswith("cmd:"):
+        return _command(spec)
+    path, function = (spec, "solve") if spec.endswith(".py") else spec.rpartition(":")[::2]
+    if not path.endswith(".py"):
+        raise unknown("solver", spec, [*problem.solvers, "FILE.py", "FILE.py:FUNCTION", "cmd:COMMAND"])
+    return Solver(Path(path).stem, "file", spec, str(_existing(path)), function)
+
+
+def _command(spec: str) -> Solver:
+    try:
+        words = Solver("", "command", spec).command
+    except ValueError as error:
+        raise InputError(f"{spec}: {error}") from None
+    if not words or not shutil.which(words[0]):
+        raise InputError(f"{spec}: no such program, or it is not executable; a program here is cmd:./NAME")
+    # "python3 greedy.py" is named after the script.
+    files = [word for word in words if Path(word[:200]).is_file()]
+    script = files[0] if files else words[0]
+    return Solver(Path(script).stem, "command", spec)
+
+
+def _function(solve: Solve) -> Solver:
+    import cloudpickle
+
+    name = getattr(solve, "__name__", "solver").strip("<>")
+    module = sys.modules.get(getattr(solve, "__module__", ""))
+    # By value, so that the worker runs this very code, even if it could not import the module.
+    by_value = module is not None and not module.__name__.startswith("backbench.")
+    if by_value:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        pickled = cloudpickle.dumps(solve)
+    except Exception as error:
+        raise InputError(
+            f"{name} cannot be sent to a worker ({error}); name it as FILE.py:FUNCTION"
+        ) from None
+    finally:
+        if by_value:
+            cloudpickle.unregister_pickle_by_value(module)
+    path = getattr(module, "__file__", None) or ""
+    if (
+        path
+        and module
+        and module.__name__ != "__main__"
+        and not module.__package__
+        and getattr(module, name, None) is solve
+    ):
+        return Solver(name, "function", f"{path}:{name}", path, name, pickled)
+    return Solver(name, "function", pickled=pickled)
+
+
+def _existing(path: str) -> Path:
+    if not Path(path).is_file():
+        raise InputError(f"{path}: no such file")
+    return Path(path).resolve()

@@ -1,0 +1,185 @@
+"""The commands that make and read experiments: compare, check, report and diff."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Context, Exit, Option
+
+from backbench.errors import InputError
+
+from .closing import say_closing
+from .options import (
+    PROBLEM_HELP,
+    SOLVER_HELP,
+    Families,
+    MemoryLimit,
+    Out,
+    Params,
+    ProblemName,
+    TaskName,
+    Threads,
+    TimeLimit,
+    assignments,
+)
+from .terminal import complain, say, say_table
+
+MAX_CHANGES = 30
+
+
+def compare(
+    context: Context,
+    problem: Annotated[str | None, Argument(help=f"{PROBLEM_HELP} Default: a suite of all.")] = None,
+    files: Annotated[
+        list[str] | None, Argument(help="Instance files or folders. Default: generated.")
+    ] = None,
+    task: TaskName = None,
+    family: Families = None,
+    sizes: Annotated[
+        str | None, Option(help="4..10, or 10,20,40, or auto: grow until time runs out.")
+    ] = None,
+    seeds: Annotated[int, Option(help="Instances of each family and size.")] = 5,
+    param: Params = None,
+    sweep: Annotated[
+        list[str] | None, Option(metavar="NAME=V1,V2", help="Vary a family's parameter.")
+    ] = None,
+    solvers: Annotated[
+        list[str] | None, Option(help="Only these, parted by commas. Default: all built in.")
+    ] = None,
+    extra: Annotated[
+        list[str] | None, Option("--with", metavar="SOLVER", help=f"Add one: {SOLVER_HELP}")
+    ] = None,
+    time_limit: TimeLimit = 10,
+    memory_limit: MemoryLimit = "2G",
+    threads: Threads = 1,
+    repeat: Annotated[int, Option(help="Time each run this often, in interleaved order.")] = 1,
+    jobs: Annotated[int, Option(help="Run this many instances side by side.")] = 1,
+    cluster: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
+    resume: Annotated[bool, Option("--resume", help="Do only the latest experiment's missing runs.")] = False,
+    out: Out = Path("results"),
+) -> None:
+    """Run solvers on instances, check every answer, and tabulate agreement, nodes and time."""
+    from backbench import comparing
+
+    words = ["backbench", *(word for word in context.obj if word != "--resume")]
+    try:
+        results = comparing.compare(
+            problem,
+            files,
+            task=task,
+            family=family,
+            sizes=sizes,
+            seeds=seeds,
+            params=assignments(param),
+            sweep=assignments(sweep, "--sweep"),
+            solvers=solvers,
+            with_solvers=extra,
+            time_limit=time_limit,
+            memory_limit=memory_limit,
+            threads=threads,
+            repeat=repeat,
+            jobs=jobs,
+            cluster=cluster,
+            resume=resume,
+            out=out,
+            command=shlex.join(words),
+        )
+    except KeyboardInterrupt as interruption:
+        if isinstance(interruption, comparing.Interrupted):
+            complain(
+                f"Interrupted. The tables in {out} hold the {len(interruption.results.runs):,} runs so far."
+            )
+            complain(f"To go on: {shlex.join([*words, '--resume'])}")
+        raise Exit(130) from None
+    say_closing(results)
+    raise Exit(0 if results.ok else 1)
+
+
+def check(
+    problem: ProblemName,
+    solver: Annotated[str, Argument(help=SOLVER_HELP)],
+    task: TaskName = None,
+    budget: Annotated[float, Option(metavar="SECONDS", help="How long to hunt.")] = 10,
+    family: Families = None,
+    param: Params = None,
+    seed: Annotated[int, Option(help="Another seed tries other instances.")] = 0,
+    time_limit: TimeLimit = 0.5,
+    memory_limit: MemoryLimit = "2G",
+    out: Out = Path("results"),
+) -> None:
+    """Hunt for an instance on which a solver is wrong, shrink it, and save a regression test."""
+    from backbench.faults import checking
+
+    result = checking.check(
+        problem,
+        solver,
+        task=task,
+        budget=budget,
+        family=family,
+        params=assignments(param),
+        seed=seed,
+        time_limit=time_limit,
+        memory_limit=memory_limit,
+        out=out,
+    )
+    say(result)
+    if result.fault and result.fault.has_test:
+        say(f"This test fails until the solver is mended: pytest {shlex.quote(result.fault.folder)}")
+    raise Exit(0 if result.passed else 1 if result.fault else 2)
+
+
+def report(
+    folder: Annotated[Path, Argument(metavar="[DIR]", help="The results folder.")] = Path("results"),
+    experiment: Annotated[
+        int | None, Option(help="Its number in 'backbench list DIR'. Default: the latest.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Where to write. Default: the results folder.")
+    ] = None,
+    charts: Annotated[
+        str | None, Option(metavar="svg|png", help="Also save each chart, under charts/.")
+    ] = None,
+) -> None:
+    """Write an experiment's CSV files and report.html again, from the store."""
+    from backbench.export import export
+    from backbench.report.figures import figures
+    from backbench.report.images import save_chart
+    from backbench.results import load_results
+    from backbench.store import open_store
+
+    if charts not in (None, "svg", "png"):
+        raise InputError(f"--charts must be svg or png, not {charts!r}")
+    with open_store(folder, write=out is None) as store:
+        results = load_results(store, experiment, folder)
+        export(results, target := out or folder)
+    for figure in figures(results) if charts else []:
+        save_chart(figure.spec, target / "charts" / f"{figure.name}.{charts}")
+    say(
+        f"{results.verdict}\nWrote experiment {results.experiment.id} to {target}: report.html and the CSV files."
+    )
+
+
+def diff(
+    experiments: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="[OLD [NEW]]", help="Each a number, DIR or DIR#NUMBER. Default: the last two in --out."
+        ),
+    ] = None,
+    out: Out = Path("results"),
+) -> None:
+    """Compare two experiments. Exits 1 on a regression."""
+    from backbench.differences import difference
+
+    found = difference(experiments or [], out)
+    say(found.heading)
+    for note in found.notes:
+        say(note)
+    if len(found.changes):
+        shown = found.changes.head(MAX_CHANGES)
+        rows = [["REGRESSION" * regression, *rest] for regression, *rest in shown.itertuples(index=False)]
+        say_table([["", *shown.columns[1:]], *rows])
+    regressions = found.changes["regression"].sum()
+    cut = f" The first {MAX_CHANGES} are shown." * (len(found.changes) > MAX_CHANGES)
+    say(f"Changes: {len(found.changes):,}. Regressions among them: {regressions:,}.{cut}")
+    raise Exit(1 if regressions else 0)

@@ -1,0 +1,68 @@
+"""The `list` command."""
+
+import inspect
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument
+
+from backbench.catalog import PROBLEMS, load_problem
+from backbench.problem import Problem
+from backbench.store import FILE_NAME, open_store
+
+from .options import Out
+from .terminal import say, say_table
+
+
+def list_(
+    what: Annotated[
+        str | None, Argument(metavar="[PROBLEM_OR_DIR]", help="A problem, or a results folder.")
+    ] = None,
+    out: Out = Path("results"),
+) -> None:
+    """Show the problems with their tasks, families and solvers, and a store's experiments."""
+    if what and what not in PROBLEMS and Path(what).is_dir():
+        _experiments(Path(what))
+    elif what:
+        _problem(load_problem(what))
+    else:
+        problems = [load_problem(name) for name in PROBLEMS]
+        rows = [(each.name, ", ".join(each.tasks), ", ".join(each.families)) for each in problems]
+        say_table([("problem", "tasks", "families"), *rows])
+        say(f"\nSolvers: {', '.join(problems[0].solvers)}. 'backbench list PROBLEM' describes the families.")
+        if (out / FILE_NAME).exists():
+            say()
+            _experiments(out)
+
+
+def _problem(problem: Problem[Any]) -> None:
+    say_table(
+        [
+            ("tasks", ", ".join(problem.tasks)),
+            ("fields", ", ".join(problem.field_names)),
+            ("solvers", ", ".join(problem.solvers)),
+        ]
+    )
+    say()
+    rows = [("family", "default sizes", "parameters", "")]
+    for name, family in problem.families.items():
+        sizes = ",".join(map(str, family.default_sizes(problem.tasks[0]))) or "for check"
+        parameters = " ".join(f"{key}={value}" for key, value in family.parameters.items())
+        rows.append((name, sizes, parameters, (inspect.getdoc(family.generate) or "").partition("\n")[0]))
+    say_table(rows)
+
+
+def _experiments(folder: Path) -> None:
+    with open_store(folder) as store:
+        counts = store.run_counts()
+        rows = [
+            (
+                each.id,
+                each.started,
+                f"{counts.get(each.id, 0):,}",
+                "finished" if each.finished else "unfinished",
+                each.command[:200],
+            )
+            for each in store.experiments()
+        ]
+    say_table([("experiment", "started", "runs", "state", "command"), *rows])

@@ -1,0 +1,28 @@
+"""Printing. Names and messages come from users, so none is ever read as markup or as a control sequence."""
+
+import sys
+from collections.abc import Iterable, Sequence
+
+from backbench.progress import printable
+
+
+def say(text: object = "") -> None:
+    print(printable(str(text)))
+
+
+def complain(text: object) -> None:
+    print(printable(str(text)), file=sys.stderr)
+
+
+def say_table(rows: Iterable[Sequence[object]], indent: int = 0) -> None:
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table.grid(padding=(0, 2))
+    cells = [[Text(printable(str(cell)), overflow="fold") for cell in row] for row in rows]
+    for row in cells:
+        table.add_row(*row)
+    console = Console(width=None if sys.stdout.isatty() else 160)
+    for line in console.render_lines(table, console.options.update(width=console.width - indent), pad=False):
+        print((" " * indent + "".join(segment.text for segment in line)).rstrip())

@@ -1,0 +1,89 @@
+"""Where runs happen: here, one at a time or several instances side by side."""
+
+import queue
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any, Protocol
+
+from backbench.catalog import Solver
+from backbench.problem import Problem
+from backbench.records import Case, Limits, Run
+from backbench.running.supervisor import Supervisor
+
+
+@dataclass(eq=False)
+class Assignment:
+    """The runs that one instance still needs."""
+
+    position: int
+    problem: Problem[Any]
+    case: Case
+    turns: list[tuple[Solver, int]]
+    """Each solver and repeat, in the order to run them."""
+    runs: list[Run] = field(default_factory=list)
+    """Those in the store."""
+    references: list[Run] | None = None
+
+
+class Runner(Protocol):
+    jobs: int
+
+    def run(self, assignments: Iterator[Assignment]) -> Iterator[tuple[Assignment, list[Run]]]:
+        """Yields runs as they finish, each once."""
+
+
+def take_turns(supervisor: Supervisor, assignment: Assignment, limits: Limits) -> Iterator[Run]:
+    for solver, repeat in list(assignment.turns):
+        run = supervisor.run(assignment.problem, solver, assignment.case, limits)
+        run.repeat = repeat
+        yield run
+
+
+@dataclass
+class InTurn:
+    """One run at a time. Judging and storing happen between runs, so they disturb no timing."""
+
+    supervisor: Supervisor
+    limits: Limits
+    jobs: int = 1
+
+    def run(self, assignments: Iterator[Assignment]) -> Iterator[tuple[Assignment, list[Run]]]:
+        for assignment in assignments:
+            for run in take_turns(self.supervisor, assignment, self.limits):
+                yield assignment, [run]
+
+
+@dataclass
+class SideBySide:
+    """A thread for each supervisor. The threads only wait: the work is in the workers."""
+
+    supervisors: list[Supervisor]
+    limits: Limits
+    jobs: int
+
+    def run(self, assignments: Iterator[Assignment]) -> Iterator[tuple[Assignment, list[Run]]]:
+        news: queue.SimpleQueue[Any] = queue.SimpleQueue()
+
+        def work(supervisor: Supervisor, assignment: Assignment) -> Supervisor:
+            for run in take_turns(supervisor, assignment, self.limits):
+                news.put((assignment, [run]))
+            return supervisor
+
+        idle = list(self.supervisors)
+        with ThreadPoolExecutor(self.jobs) as threads:
+            try:
+                while True:
+                    for assignment in islice(assignments, len(idle)):
+                        threads.submit(work, idle.pop(), assignment).add_done_callback(news.put)
+                    if len(idle) == self.jobs:
+                        return
+                    if isinstance(item := news.get(), tuple):
+                        yield item
+                    else:
+                        idle.append(item.result())
+            except BaseException:
+                for supervisor in self.supervisors:
+                    supervisor.interrupt()
+                raise

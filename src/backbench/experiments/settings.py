@@ -1,0 +1,111 @@
+"""An experiment's choices, checked and in one form, whether they came from the command line or from Python."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, Literal
+
+from backbench.errors import InputError
+from backbench.records import Limits
+
+MAX_RUNS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Plain JSON values, so that the store can hold them and `--resume` can compare them."""
+
+    problem: str | None = None
+    files: list[str] = field(default_factory=list)
+    task: str | None = None
+    family: list[str] = field(default_factory=list)
+    sizes: list[int] | Literal["auto"] = field(default_factory=list)
+    seeds: int = 5
+    params: dict[str, str] = field(default_factory=dict)
+    sweep: dict[str, list[str]] = field(default_factory=dict)
+    solvers: list[str] = field(default_factory=list)
+    with_solvers: list[str] = field(default_factory=list)
+    time_limit: float = Limits.time_s
+    memory_limit: int = Limits.memory_bytes
+    threads: int = 1
+    repeat: int = 1
+    jobs: int = 1
+    cluster: bool = False
+
+    def __post_init__(self) -> None:
+        for name in ("seeds", "threads", "repeat", "jobs"):
+            most = 1024 if name in ("threads", "jobs") else MAX_RUNS
+            if not isinstance(value := getattr(self, name), int) or not 1 <= value <= most:
+                raise InputError(f"--{name} must be a whole number from 1 to {most:,}, not {value}")
+        seconds("--time-limit", self.time_limit)
+        if self.cluster and self.jobs > 1:
+            raise InputError("--jobs does not go with --cluster: Dask's workers decide how many run at once")
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(self.time_limit, self.memory_limit, self.threads)
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def seconds(option: str, value: float) -> float:
+    if not isinstance(value, int | float) or not (value > 0 and math.isfinite(value)):
+        raise InputError(f"{option} must be a number of seconds above 0, not {value}")
+    return float(value)
+
+
+def memory_bytes(given: str | int) -> int:
+    """From 2G, 512M or 1.5GB, or a number of bytes."""
+    match = re.fullmatch(r"(\d+\.?\d*) ?(?:([kmgt])i?)?b?", str(given).strip().lower())
+    size = int(Decimal(match[1]) * 1024 ** " kmgt".index(match[2] or " ")) if match else 0
+    if size < 1 << 20:
+        raise InputError(f"--memory-limit must be a size of 1M or more, such as 512M or 2G, not {given!r}")
+    return size
+
+
+def size_list(given: str | int | Iterable[int] | None) -> list[int] | Literal["auto"]:
+    """From 4..10, from 10,20,40, from a mix of the two, or from numbers."""
+    if given is None:
+        return []
+    if given == "auto":
+        return "auto"
+    text = str(given) if isinstance(given, str | int) else ",".join(map(str, given))
+    sizes: list[int] = []
+    for part in text.split(","):
+        match = re.fullmatch(r"\s*(\d{1,9})(?:\s*(?:\.\.|-)\s*(\d{1,9}))?\s*", part)
+        span = range(int(match[1]), int(match[2] or match[1]) + 1) if match else range(0)
+        if not 0 < len(span) <= MAX_RUNS:
+            raise InputError(f"--sizes must be like 4..10 or 10,20,40, or auto, not {text[:60]!r}")
+        sizes += span
+    return sorted(set(sizes))
+
+
+def many(given: Any) -> list[Any]:
+    """A list from nothing, one thing, or several."""
+    if given is None:
+        return []
+    return [given] if isinstance(given, str | Path) or not isinstance(given, Iterable) else list(given)
+
+
+def names(given: Any) -> list[Any]:
+    """Like `many`, but text may also hold several names parted by commas."""
+    split = []
+    for each in many(given):
+        is_list = isinstance(each, str) and not each.startswith("cmd:") and not Path(each[:200]).is_file()
+        split += [part.strip() for part in each.split(",") if part.strip()] if is_list else [each]
+    return split
+
+
+def as_typed(value: Any) -> str:
+    """A parameter's value as it would be typed."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return str(value) if isinstance(value, str | Decimal) else json.dumps(value)
+
+
+def typed_params(params: Mapping[str, Any] | None) -> dict[str, str]:
+    return {name: as_typed(value) for name, value in (params or {}).items()}

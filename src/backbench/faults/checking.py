@@ -1,0 +1,91 @@
+"""`backbench check` from Python."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from backbench.catalog import SolverChoice, choose_solvers, choose_task, load_problem
+from backbench.experiments.settings import Settings, memory_bytes, names, seconds, typed_params
+from backbench.instances import families_with, parse_value
+from backbench.progress import progress_bar
+from backbench.running.supervisor import Supervisor
+
+from .fault import Fault, write_up
+from .hunt import Tally, hunt
+from .shrink import shrink
+from .trial import Bench
+
+SHRINK_BUDGET_S = 10.0
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    subject: str
+    fault: Fault | None
+    tally: Tally
+
+    @property
+    def passed(self) -> bool:
+        """No fault was found, and at least one answer was really checked."""
+        return self.fault is None and self.tally.checked.total() > 0
+
+    def __str__(self) -> str:
+        tally = self.tally
+        tried = f"{tally.checked.total():,} instances in {tally.seconds:.1f} s"
+        if self.fault:
+            lines = [str(self.fault), f"Found after {tried}."]
+        elif self.passed:
+            families = ", ".join(
+                f"{name} {n:,} (to size {tally.largest[name]})" for name, n in tally.checked.items()
+            )
+            lines = [f"No fault found in {self.subject}: {tried}.", f"Tried: {families}."]
+        else:
+            lines = [f"Nothing is known about {self.subject}: no answer could be checked."]
+        if tally.unconfirmed:
+            lines.append(f"Not counted: {tally.unconfirmed:,} answers with no other answer to compare with.")
+        if tally.declined:
+            reasons = "; ".join(reason for reason, _ in tally.declined.most_common(3))
+            lines.append(f"Declined: {tally.declined.total():,} ({reasons}).")
+        if tally.unfinished:
+            lines.append(
+                f"Out of time or memory, which is no fault: {len(tally.unfinished)}, first on {tally.unfinished[0]}."
+            )
+        return "\n".join(lines + ["This is evidence, not a proof that the solver is right."] * self.passed)
+
+
+def check(
+    problem: str | Path,
+    solver: SolverChoice,
+    *,
+    task: str | None = None,
+    budget: float = 10.0,
+    family: str | Iterable[str] | None = None,
+    params: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    time_limit: float = 0.5,
+    memory_limit: str | int = "2G",
+    out: str | Path | None = "results",
+) -> CheckResult:
+    """Hunt for a fault for `budget` seconds, shrink it, and save it under `out` unless that is None."""
+    limits = Settings(time_limit=time_limit, memory_limit=memory_bytes(memory_limit)).limits
+    budget, posed = seconds("--budget", budget), load_problem(problem)
+    chosen_task, (suspect,) = choose_task(posed, task), choose_solvers(posed, [solver])
+    values = {name: parse_value(value) for name, value in typed_params(params).items()}
+    families = families_with(posed, names(family) or posed.families, values)
+    witnesses = [each for each in choose_solvers(posed, posed.solvers) if each != suspect]
+    with Supervisor() as supervisor, progress_bar(budget, counted=False) as bar:
+        for each in [suspect, *witnesses[:1]]:
+            bar.describe(f"loading {each.name}")
+            supervisor.prepare(posed, each, chosen_task, limits)
+        bench = Bench(posed, supervisor, limits, witnesses)
+        bar.describe("hunting")
+        finding, tally = hunt(
+            bench, suspect, chosen_task, families, values, budget_s=budget, seed=seed, advance=bar.move_to
+        )
+        fault = None
+        if finding:
+            bar.describe("shrinking")
+            shrunk = shrink(bench, finding, witnesses[:1], SHRINK_BUDGET_S)
+            fault = write_up(posed, shrunk, time_limit, None if out is None else Path(out))
+    return CheckResult(f"{suspect.name} on {posed.name} ({chosen_task})", fault, tally)

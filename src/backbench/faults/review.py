@@ -1,0 +1,55 @@
+"""After an experiment: shrinks the smallest instance of each way in which each solver failed."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+from backbench.catalog import choose_solvers
+from backbench.experiments.plan import Series
+from backbench.records import Case, Limits
+from backbench.running.supervisor import Supervisor
+
+from .fault import Fault, write_up
+from .shrink import shrink
+from .trial import Bench, way_of_failing
+
+EACH_S, TOTAL_S = 10.0, 60.0
+
+
+def review(
+    failures: Sequence[tuple[int, str, str, str]],
+    met: Sequence[tuple[Series, Case]],
+    supervisor: Supervisor,
+    limits: Limits,
+    out: Path | None,
+) -> list[Fault]:
+    """`failures` are the store's, smallest instance first; `met` holds the instances by position."""
+    smallest: dict[tuple[Any, ...], tuple[int, list[str]]] = {}
+    for position, name, kind, detail in failures:
+        series, _ = met[position]
+        key = (series.problem.name, series.task, name * (kind != "disputed"), way_of_failing(kind, detail))
+        first, parties = smallest.setdefault(key, (position, []))
+        if first == position:
+            parties.append(name)
+
+    faults: list[Fault] = []
+    deadline = monotonic() + TOTAL_S
+    for (*_, way), (position, parties) in smallest.items():
+        if monotonic() > deadline:
+            break
+        series, case = met[position]
+        suspects = [solver for solver in series.solvers if solver.name in parties]
+        others = [solver for solver in series.solvers if solver not in suspects]
+        witnesses = list(dict.fromkeys([*others, *choose_solvers(series.problem, series.problem.solvers)]))
+        bench = Bench(series.problem, supervisor, limits, witnesses)
+        # The whole field runs once more, as any of them may hold the evidence.
+        trial = bench.examine(case, suspects + others * (way in ("missed", "overstated")))
+        for finding in [each for each in trial.findings if each.solver in suspects][:1]:
+            rivals = [solver for solver in suspects if solver != finding.solver]
+            fault = write_up(series.problem, shrink(bench, finding, rivals, EACH_S), limits.time_s, out)
+            if all(
+                (fault.solver, fault.task, fault.instance) != (f.solver, f.task, f.instance) for f in faults
+            ):
+                faults.append(fault)
+    return faults

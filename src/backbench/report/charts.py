@@ -1,0 +1,199 @@
+"""The report's charts, as Vega-Lite specifications."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+Spec = dict[str, Any]
+MAX_POINTS = 150
+CONFIG = {
+    "font": "system-ui, sans-serif",
+    "view": {"stroke": None},
+    "axis": {
+        "gridColor": "#eeeeee",
+        "domainColor": "#999999",
+        "titleFontWeight": "normal",
+        "labelOverlap": True,
+    },
+    "legend": {
+        "orient": "bottom",
+        "title": None,
+        "columns": 4,
+        "symbolOpacity": 1,
+        "offset": 8,
+        "layout": {"bottom": {"direction": "vertical"}},
+    },
+    "title": {
+        "anchor": "start",
+        "fontSize": 13,
+        "subtitleColor": "#666666",
+        "subtitleFontSize": 11,
+        "limit": 420,
+    },
+}
+EXACT, BOUND, FAILED = "measured", "time-out (at least)", "failed or declined"
+
+
+@dataclass(frozen=True)
+class Charts:
+    colours: Mapping[str, str]
+
+    def time(self, medians: pd.DataFrame, along: str, title: str) -> Spec:
+        """`medians` are those of one family; `along` is `size` or a swept parameter."""
+        points = _points(medians, along, "time_s", "time_is_bound")
+        axes = {"x": _along(medians[along], along), "y": _log("y", "median seconds")}
+        return _chart(title, "Time", points, layer=self._marked(points, axes), width=340, height=220)
+
+    def nodes(self, medians: pd.DataFrame, along: str, title: str) -> Spec | None:
+        """A panel for each solver, with its own scale, as the units differ."""
+        counted = medians[medians["nodes"] > 0]
+        if counted.empty:
+            return None
+        points = _points(counted, along, "nodes", "nodes_is_bound")
+        points["panel"] = counted["solver"] + ": " + counted.groupby("solver")["node_unit"].transform("max")
+        axes = {"x": _along(medians[along], along), "y": _log("y", None, "~s")}
+        panel = {"layer": self._marked(points, axes, legend=False), "width": 140, "height": 75}
+        facet = {"field": "panel", "type": "nominal", "title": None, "sort": list(points["panel"].unique())}
+        resolve = {"scale": {"y": "independent"}}
+        subtitle = "Median nodes, each solver in its own unit"
+        return _chart(
+            title, subtitle, points, facet=facet, spec=panel, columns=2, resolve=resolve, spacing=12
+        )
+
+    def cactus(self, curves: pd.DataFrame, instances: int, title: str) -> Spec:
+        x: Spec = {"field": "solved", "type": "quantitative", "title": f"instances solved, of {instances:,}"}
+        x |= {"scale": {"domain": [0, instances], "nice": False}, "axis": {"format": "d", "tickMinStep": 1}}
+        points = _thinned(curves[["solver", "solved", "time_s"]])
+        return self._steps(
+            title, "Cactus plot: lower and further right is better", points, x, _log("time_s", "seconds")
+        )
+
+    def profile(self, curves: pd.DataFrame, title: str) -> Spec:
+        points = _thinned(curves[["solver", "factor", "share"]])
+        ends = points.drop_duplicates("solver", keep="last").assign(factor=2 * points["factor"].max())
+        x, y = (
+            _log("factor", "within this factor of the fastest", "~s"),
+            _share("share", "share of instances"),
+        )
+        return self._steps(
+            title, "Performance profile: higher is better", pd.concat([points, ends]), x, y, dots=False
+        )
+
+    def improvements(self, trace: pd.DataFrame, ends: pd.DataFrame, title: str) -> Spec:
+        """Each line goes on to the end of its run, so the stretch after the last step is the proof."""
+        last = trace.drop_duplicates("solver", keep="last").drop(columns="time_s").merge(ends, on="solver")
+        points = pd.concat([_thinned(trace), last])[["solver", "time_s", "value"]]
+        if (points["value"] > 0).any():  # the empty choice would flatten everything else
+            points = points[points["value"] != 0]
+        y = {"field": "value", "type": "quantitative", "title": "best value so far", "scale": {"zero": False}}
+        return self._steps(
+            title, "Improving solutions, to the end of each run", points, _log("time_s", "seconds"), y
+        )
+
+    def solvable(self, shares: pd.DataFrame, along: str, title: str) -> Spec:
+        points = shares[[along, "low", "high"]].set_axis(["x", "low", "high"], axis=1)
+        axes = {"x": _along(shares[along], along), "y": _share("low", "share with a solution")}
+        band = {"mark": {"type": "area", "color": "#dddddd"}, "encoding": axes | {"y2": {"field": "high"}}}
+        line = {
+            "mark": {"type": "line", "color": "#222222", "point": {"color": "#222222"}, "tooltip": True},
+            "encoding": axes,
+        }
+        subtitle = "Instances with a solution" + "; undecided ones in grey" * bool(
+            (points["low"] < points["high"]).any()
+        )
+        return _chart(title, subtitle, points, layer=[band, line], width=340, height=220)
+
+    def _colour(self, points: pd.DataFrame, legend: bool = True) -> Spec:
+        shown = [solver for solver in self.colours if solver in set(points["solver"])]
+        scale = {"domain": shown, "range": [self.colours[solver] for solver in shown]}
+        return {"field": "solver", "type": "nominal", "scale": scale} | ({} if legend else {"legend": None})
+
+    def _marked(self, points: pd.DataFrame, axes: Spec, legend: bool = True) -> list[Spec]:
+        """Lines, with a triangle where a median is only a lower bound, and a cross where it is no time at all."""
+        encoding = axes | {"color": self._colour(points, legend)}
+        shapes = {EXACT: "circle", BOUND: "triangle-up", FAILED: "M-1,-1L1,1M-1,1L1,-1"}
+        kinds = [kind for kind in shapes if kind in set(points["kind"])]
+        scale = {"domain": kinds, "range": [shapes[kind] for kind in kinds]}
+        shape: Spec = {"field": "kind", "type": "nominal", "scale": scale}
+        shape["legend"] = (
+            {"symbolStrokeColor": "#555555", "symbolFillColor": "white"}
+            if legend and kinds != [EXACT]
+            else None
+        )
+        size = {"condition": {"test": f"datum.kind == '{EXACT}'", "value": 14}, "value": 90 if legend else 50}
+        tooltip = [
+            {"field": "solver"},
+            {"field": "x"},
+            {"field": "y", "format": ".3~g"},
+            {"field": "kind"},
+            {"field": "solved"},
+        ]
+        return [
+            {"transform": [{"filter": f"datum.kind != '{FAILED}'"}], "mark": "line", "encoding": encoding},
+            {
+                "mark": {"type": "point", "opacity": 1},
+                "encoding": encoding | {"shape": shape, "size": size, "tooltip": tooltip},
+            },
+        ]
+
+    def _steps(
+        self, title: str, subtitle: str, points: pd.DataFrame, x: Spec, y: Spec, dots: bool = True
+    ) -> Spec:
+        mark = {"type": "line", "interpolate": "step-after", "tooltip": True, "point": dots and {"size": 12}}
+        encoding = {"x": x, "y": y, "color": self._colour(points)}
+        return _chart(title, subtitle, points, mark=mark, encoding=encoding, width=340, height=220)
+
+
+def _chart(title: str, subtitle: str, points: pd.DataFrame, **body: Any) -> Spec:
+    data = {"values": json.loads(points.to_json(orient="records", double_precision=8))}
+    return {"title": {"text": title, "subtitle": subtitle}, "data": data, "config": CONFIG, **body}
+
+
+def _points(medians: pd.DataFrame, along: str, measure: str, is_bound: str) -> pd.DataFrame:
+    kind = np.where(
+        2 * medians["failed"] >= medians["instances"], FAILED, np.where(medians[is_bound], BOUND, EXACT)
+    )
+    solved = medians["solved"].astype(str) + " of " + medians["instances"].astype(str)
+    y = medians[measure].clip(lower=1e-7)
+    return pd.DataFrame(
+        {"solver": medians["solver"], "x": medians[along], "y": y, "kind": kind, "solved": solved}
+    )
+
+
+def _thinned(curves: pd.DataFrame) -> pd.DataFrame:
+    """Evenly spaced points of each solver's curve, the last among them."""
+    grouped = curves.groupby("solver")
+    stride = -(-grouped["solver"].transform("size") // MAX_POINTS)
+    return curves[(grouped.cumcount(ascending=False) % stride == 0) | (grouped.cumcount() == 0)]
+
+
+def _along(values: pd.Series, title: str) -> Spec:
+    if not pd.api.types.is_numeric_dtype(values) or pd.api.types.is_bool_dtype(values):
+        return {"field": "x", "type": "ordinal", "title": title, "sort": None}
+    ticks = sorted(set(map(float, values)))
+    wide = ticks[0] > 0 and ticks[-1] >= 20 * ticks[0]
+    scale = {"type": "log" if wide else "linear", "zero": False, "nice": False, "padding": 8}
+    axis = {"format": "~g", "grid": False, "labelSeparation": 4} | (
+        {"values": ticks} if len(ticks) <= 12 else {}
+    )
+    return {"field": "x", "type": "quantitative", "title": title, "scale": scale, "axis": axis}
+
+
+def _log(field: str, title: str | None, number_format: str = "~g") -> Spec:
+    axis = {"format": number_format, "tickCount": 5 if title else 3}
+    scale = {"type": "log", "nice": False, "padding": 8}
+    return {"field": field, "type": "quantitative", "title": title, "scale": scale, "axis": axis}
+
+
+def _share(field: str, title: str) -> Spec:
+    return {
+        "field": field,
+        "type": "quantitative",
+        "title": title,
+        "scale": {"domain": [0, 1]},
+        "axis": {"format": "%"},
+    }

@@ -1,0 +1,14 @@
+"""One colour for each solver, the same in every chart."""
+
+from collections.abc import Iterable
+from itertools import cycle
+
+from backbench.canvas import BLUE, GREEN, INK, ORANGE, PINK, RED, SKY
+
+BUILT_IN = {"tuned": BLUE, "cpsat": GREEN, "textbook": ORANGE, "pyconstraint": PINK}
+OTHERS = (RED, INK, SKY, "#882255", "#999933", "#332288", "#888888")
+
+
+def colours(solvers: Iterable[str]) -> dict[str, str]:
+    spare = cycle(OTHERS)
+    return {solver: BUILT_IN.get(solver) or next(spare) for solver in solvers}

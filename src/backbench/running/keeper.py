@@ -1,0 +1,51 @@
+"""The parent of one worker. It runs no solver, so it can always end the worker and all that it started.
+
+Standard input is a lifeline from the supervisor. A byte on it, or its closing, which the kernel does even
+when the supervisor is killed, ends everything. The keeper exits as a shell does: 128 + N for signal N.
+"""
+
+import os
+import signal
+import sys
+import threading
+from contextlib import suppress
+
+from . import system
+
+
+def main(channel: int) -> None:
+    system.adopt_orphans()
+    if (worker := os.fork()) == 0:
+        os.setpgid(0, 0)
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        from .worker import serve
+
+        serve(channel)
+        os._exit(0)
+
+    def end_on_cue() -> None:
+        os.read(0, 1)
+        if not system.LINUX:  # once the worker is dead, nothing leads to children outside its group
+            _kill_descendants()
+        with suppress(ProcessLookupError):
+            os.kill(worker, signal.SIGKILL)
+
+    threading.Thread(target=end_on_cue, daemon=True).start()
+    code = os.waitstatus_to_exitcode(os.waitpid(worker, 0)[1])
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(worker, signal.SIGKILL)
+    while system.has_children():
+        _kill_descendants()
+    os._exit(code if code >= 0 else 128 - code)
+
+
+def _kill_descendants() -> None:
+    import psutil
+
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]))

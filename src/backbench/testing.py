@@ -1,0 +1,61 @@
+"""Checks for a user's own test suite.
+
+def test_my_solver():
+    assert_correct("knapsack", solve)
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from backbench.catalog import SolverChoice, choose_solvers, choose_task, load_problem
+from backbench.experiments.plan import given_case
+from backbench.faults.checking import check
+from backbench.faults.trial import Bench
+from backbench.instances import read_cases, to_json
+from backbench.records import Answer, Known, Limits
+from backbench.running.supervisor import Supervisor
+
+__tracebackhide__ = True  # pytest shows the user's line and our message, not our frames
+
+
+def assert_correct(problem: str | Path, solver: SolverChoice, *, budget: float = 3.0, **options: Any) -> None:
+    """Hunt for a fault, and fail with the shrunk instance. Takes the options of `backbench.check`."""
+    options.setdefault("out", None)
+    result = check(problem, solver, budget=budget, **options)
+    if not result.passed:
+        raise AssertionError(str(result))
+
+
+def assert_solves(
+    problem: str | Path,
+    solver: SolverChoice,
+    instance: str | Path | Mapping[str, Any],
+    *,
+    task: str | None = None,
+    expected: Answer | None = None,
+    time_limit: float = 10.0,
+) -> None:
+    """Fail unless the solver answers one instance rightly, or declines it. `instance` is a file or fields."""
+    posed = load_problem(problem)
+    chosen_task, (suspect,) = choose_task(posed, task), choose_solvers(posed, [solver])
+    if isinstance(instance, str | Path):
+        cases = read_cases(posed, chosen_task, [str(instance)], {})
+    else:
+        cases = [given_case(posed, chosen_task, instance, "the instance")]
+    with Supervisor() as supervisor:
+        bench = Bench(posed, supervisor, Limits(time_limit), choose_solvers(posed, posed.solvers))
+        supervisor.prepare(posed, suspect, chosen_task, bench.limits)
+        for case in cases:
+            known = case.known if expected is None else Known(expected, "this test")
+            trial = bench.examine(replace(case, known=known), [suspect])
+            run, complaints = trial.runs[0], [finding.evidence for finding in trial.findings]
+            if run.status in ("timeout", "memout"):
+                complaints.append(f"it ends in a {run.status}")
+            elif run.status == "solved" and expected not in (None, run.answer):
+                complaints.append(f"it answers {run.answer}, not {expected}")
+            if complaints:
+                raise AssertionError(
+                    f"{suspect.name} fails on {to_json(posed, case.instance)[:1500]}: {complaints[0]}"
+                )
