@@ -6,16 +6,28 @@ from backbench.problems.knight import Knight
 def tour_graph(board: Knight) -> list[list[int]]:
     """Where each square leads. An open tour goes from its last square to an extra vertex, then to the start.
 
-    Every move changes colour, which neither library would find out in time. So a closed tour needs an even
-    number of squares, and the colour of an open tour's last square is known.
+    The models are told what counting shows, since a search can take exponential time to find it out.
     """
+    # A closed tour is also an open one from every square.
+    ends = range(board.squares) if board.closed else [board.first]
+    if not all(_can_end(board, square) for square in ends):
+        return [[] for _ in range(board.squares)]
     if board.closed:
-        return [[] for _ in range(board.squares)] if board.squares % 2 else board.successors()
+        return board.successors()
     onward = [[target for target in moves if target != board.first] for moves in board.successors()]
     last_colour = (sum(board.start) + board.squares - 1) % 2
-    # On an odd board the corners' colour has one square more, so a tour starts and ends on it.
-    if board.squares % 2 == 0 or last_colour == 0:
-        for square, targets in enumerate(onward):
-            if sum(divmod(square, board.cols)) % 2 == last_colour:
-                targets.append(board.squares)
+    for square, targets in enumerate(onward):
+        if sum(divmod(square, board.cols)) % 2 == last_colour and _can_end(board, square):
+            targets.append(board.squares)
     return [*onward, [board.first]]
+
+
+def _can_end(board: Knight, square: int) -> bool:
+    """False if no open tour can start or end on the square."""
+    row, column = divmod(square, board.cols)
+    # Every move changes colour, and an odd board has one more square of the corners' colour.
+    if board.squares % 2 and (row + column) % 2:
+        return False
+    # Of four lines, the outer two hold half the squares and no move joins them. From an inner line a tour
+    # would have to visit them at every second step, and so would meet only those of one colour.
+    return not ((board.rows == 4 and row in (1, 2)) or (board.cols == 4 and column in (1, 2)))

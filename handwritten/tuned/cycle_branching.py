@@ -6,6 +6,8 @@ The edges taken so far form paths. A cycle has two edges at every vertex and doe
 - a vertex with only two edges not dropped takes both;
 - the edge that joins the two ends of a path is dropped, until that path holds every vertex.
 
+Now and then the whole graph is examined too: see `is_obstructed`.
+
 One path is grown at a time, towards the neighbour with the fewest edges left. An early mistake can cost an
 exponential search, so under `find` a search that is stuck takes back some choices and makes them anew. That
 rules nothing out, and patience grows without bound, so in the end one attempt runs to completion.
@@ -22,9 +24,9 @@ from .cycle_network import Ints, Longs, Method, Network, Report
 OPEN, TAKEN, DROPPED = 0, 1, 2
 PAUSED, FOUND, FINISHED = 0, 1, 2
 # The counters. The trail holds DECIDED edges, of which the first APPLIED have had their effect.
+# LENGTH of those are taken, and TIP lies on the path being grown.
 DECIDED, APPLIED, LENGTH, DEPTH, TIP, FAILED, CYCLES, NODES, WORK, RANDOM = range(10)
-LONGEST, SETBACKS, PATIENCE, RETREATS = range(10, 14)
-COUNTERS = 14
+CREDIT, LONGEST, SETBACKS, PATIENCE, RETREATS, COUNTERS = range(10, 16)
 SLICE = 200_000
 """Edges looked at between pauses."""
 FIRST_PATIENCE = 30
@@ -49,12 +51,9 @@ class State(NamedTuple):
 
 def branch(net: Network, report: Report | None, retreats: bool) -> Method:
     """Count the cycles, and pass each to `report`. With `retreats` a cycle may be met more than once."""
-    state = State(
-        np.zeros(len(net.ends), np.int8),
-        np.empty(len(net.ends), np.int32),
-        *np.zeros((4, net.n), np.int32),
-        np.zeros(COUNTERS, np.int64),
-    )
+    status, trail = np.zeros(len(net.ends), np.int8), np.empty(len(net.ends), np.int32)
+    choices, taken, left, mate = np.zeros((4, net.n), np.int32)
+    state = State(status, trail, choices, taken, left, mate, np.zeros(COUNTERS, np.int64))
     if not _begin(net, state):
         return 0
     while True:
@@ -68,7 +67,7 @@ def branch(net: Network, report: Report | None, retreats: bool) -> Method:
 
 @kernel
 def _begin(net: Network, state: State) -> bool:
-    """Take the edges that every cycle uses. False if some vertex has too few."""
+    """Take the edges that every cycle uses. False if that already fails."""
     for v in range(len(state.mate)):
         state.mate[v], state.left[v] = v, net.first[v + 1] - net.first[v]
         if state.left[v] < 2:
@@ -80,7 +79,7 @@ def _begin(net: Network, state: State) -> bool:
             state.status[e], state.trail[decided] = TAKEN, e
             decided += 1
     state.counters[DECIDED], state.counters[PATIENCE] = decided, FIRST_PATIENCE
-    return True
+    return _propagate(net, state)
 
 
 @kernel
@@ -89,35 +88,45 @@ def _explore(net: Network, state: State, lists: bool, retreats: bool) -> int:
     at = state.counters
     at[NODES] = at[WORK] = 0
     while at[WORK] < SLICE:
-        if not at[FAILED]:
-            e, verdict = _choose(net, state), TAKEN
-        elif at[DEPTH] == 0:
-            return FINISHED
-        else:
-            kept = _depth_after_retreat(at) if retreats else -1
-            at[DEPTH] = at[DEPTH] - 1 if kept < 0 else kept
-            e = _undo(net, state, state.choices[at[DEPTH]])
-            at[TIP] = net.ends[e, 0] if at[DEPTH] else (at[RANDOM] >> 33) % len(state.mate)
-            e, verdict = e if kept < 0 else -1, DROPPED
-        if e >= 0:
-            state.status[e], state.trail[at[DECIDED]] = verdict, e
-            at[DECIDED] += 1
-            at[NODES] += 1
-        at[FAILED] = not _propagate(net, state)
         if not at[FAILED] and at[LENGTH] == len(state.mate):
             at[CYCLES] += 1
             at[FAILED] = True  # so as to go on to the next
             if lists:
                 return FOUND
+        elif not at[FAILED]:
+            _decide(state, _choose(net, state), TAKEN)
+            at[FAILED] = not _propagate(net, state)
+        elif at[DEPTH] == 0:
+            return FINISHED
+        elif retreats and _is_stuck(at):
+            _retreat(net, state)
+        else:
+            at[DEPTH] -= 1
+            e, work_before = _undo(net, state), at[WORK]
+            _decide(state, e, DROPPED)
+            at[FAILED] = not _propagate(net, state)
+            at[CREDIT] += at[WORK] - work_before
+            # A look at the whole graph is dear, so it waits until backtracking has cost as much.
+            # It is then repeated for as long as it finds an obstacle.
+            if not at[FAILED] and at[CREDIT] > len(net.edge):
+                at[WORK] += len(net.edge)
+                at[FAILED] = is_obstructed(net, state.status)
+                at[CREDIT] = at[CREDIT] if at[FAILED] else 0
     return PAUSED
 
 
 @kernel
+def _decide(state: State, e: int, verdict: int) -> None:
+    at = state.counters
+    state.status[e], state.trail[at[DECIDED]] = verdict, e
+    at[DECIDED] += 1
+    at[NODES] += 1
+
+
+@kernel
 def _choose(net: Network, state: State) -> int:
-    """Open a choice, and return the edge to try. -1 while the edges taken at the start await their turn."""
+    """Open a choice, and return the edge to try."""
     at, left, taken = state.counters, state.left, state.taken
-    if at[APPLIED] < at[DECIDED]:
-        return -1
     tip = at[TIP]
     while taken[tip] == 2:
         tip = state.mate[tip]  # each step leads to a more recent end of the same path
@@ -183,9 +192,10 @@ def _propagate(net: Network, state: State) -> bool:
 
 
 @kernel
-def _undo(net: Network, state: State, keep: int) -> int:
-    """Cut the trail down to `keep` edges. Returns the earliest edge undone."""
-    status, trail, _choices, taken, left, mate, at = state
+def _undo(net: Network, state: State) -> int:
+    """Go back to just before the choice at the current depth. Returns the edge that it took."""
+    status, trail, choices, taken, left, mate, at = state
+    keep = choices[at[DEPTH]]
     for index in range(at[DECIDED] - 1, keep - 1, -1):
         e = trail[index]
         u, v = net.ends[e, 0], net.ends[e, 1]
@@ -200,24 +210,63 @@ def _undo(net: Network, state: State, keep: int) -> int:
             left[v] += 1
         status[e] = OPEN
     at[DECIDED] = at[APPLIED] = keep
+    at[TIP] = net.ends[trail[keep], 0]
     return int(trail[keep])
 
 
 @kernel
-def _depth_after_retreat(at: Longs) -> int:
-    """Note a dead end. Returns how many choices to keep, or -1 to backtrack as usual.
-
-    Retreats go back 1, 2, 1, 4, 1, 2, 1, 8, ... times the shortest, so a large graph seldom loses all its
-    progress. Each one that reaches the root adds to the patience.
-    """
+def _is_stuck(at: Longs) -> bool:
+    """Note a dead end. True once too many have passed since the paths were last longer than before."""
     at[SETBACKS] += 1
     if at[LENGTH] > at[LONGEST]:
         at[LONGEST], at[SETBACKS] = at[LENGTH], 0
-    if at[SETBACKS] < at[PATIENCE]:
-        return -1
+    return bool(at[SETBACKS] >= at[PATIENCE])
+
+
+@kernel
+def _retreat(net: Network, state: State) -> None:
+    """Take back 1, 2, 1, 4, 1, 2, 1, 8, ... batches of choices, so a large graph seldom loses them all."""
+    at = state.counters
     at[RETREATS] += 1
-    at[LONGEST] = 0
-    kept = max(0, at[DEPTH] - SHORTEST_RETREAT * (at[RETREATS] & -at[RETREATS]))
-    if kept == 0:
+    at[DEPTH] = max(0, at[DEPTH] - SHORTEST_RETREAT * (at[RETREATS] & -at[RETREATS]))
+    _undo(net, state)
+    at[LONGEST] = at[FAILED] = 0
+    if at[DEPTH] == 0:
         at[PATIENCE] += at[PATIENCE] // 4
-    return int(kept)
+        at[TIP] = (at[RANDOM] >> 33) % len(state.mate)
+
+
+@kernel
+def is_obstructed(net: Network, status: NDArray[np.int8]) -> bool:
+    """Look among the edges not dropped for obstacles that branching would take exponential time to prove.
+
+    A cycle stays connected without any one vertex, so the graph must too. And if every edge joins two sides,
+    a cycle alternates between them, so they must be equal.
+    """
+    n = len(net.first) - 1
+    depth, path = np.full(n, -1, np.int32), np.empty(n, np.int32)
+    next_place = np.empty(n, np.int32)
+    highest = np.empty(n, np.int32)  # the least depth that one edge reaches from a vertex or those below it
+    depth[0], path[0], next_place[0], highest[0] = 0, 0, 0, 0
+    top, reached, odd, two_sided = 0, 1, 0, True
+    while True:
+        v = path[top]
+        if next_place[v] < net.first[v + 1]:
+            w, e = net.neighbour[next_place[v]], net.edge[next_place[v]]
+            next_place[v] += 1
+            if status[e] == DROPPED:
+                continue
+            if depth[w] < 0:
+                top, reached = top + 1, reached + 1
+                depth[w], path[top], next_place[w], highest[w] = top, w, net.first[w], top
+                odd += top & 1
+            else:
+                highest[v] = min(highest[v], depth[w])
+                two_sided &= (top - depth[w]) & 1 == 1
+        elif top <= 1:  # all that vertex 0's first neighbour leads to has been seen
+            return reached < n or (two_sided and 2 * odd != n)
+        elif highest[v] >= top - 1:
+            return True
+        else:
+            top -= 1
+            highest[path[top]] = min(highest[path[top]], highest[v])

@@ -13,6 +13,7 @@ from backbench.problems.hamilton import Graph
 
 from . import cycles
 from .compiling import kernel
+from .cycle_branching import is_obstructed
 from .cycle_network import Network, network
 
 
@@ -23,7 +24,7 @@ def solve(graph: Graph, search: Search) -> int | None:
         return search.found([0])
     ends = np.fromiter(chain.from_iterable(graph.edges), np.int32, 2 * len(graph.edges)).reshape(-1, 2)
     net = network(n, ends)
-    if _is_lopsided_or_cut(net):
+    if is_obstructed(net, np.zeros(len(ends), np.int8)):
         return 0
     if not graph.directed:
         return cycles.solve_cycles(net, search, 0, lambda order: order)
@@ -34,40 +35,6 @@ def solve(graph: Graph, search: Search) -> int | None:
     if not (_reaches_all(net, n) and _reaches_all(net, 0)):
         return 0
     return cycles.solve_cycles(net, search, 0, lambda order: order[::2])
-
-
-@kernel
-def _is_lopsided_or_cut(net: Network) -> bool:
-    """Look, in one depth-first pass, for obstacles that branching would take exponential time to prove.
-
-    A cycle stays connected without any one vertex, so the graph must too. And if every edge joins two sides,
-    a cycle alternates between them, so they must be equal.
-    """
-    n = len(net.first) - 1
-    depth, path = np.full(n, -1, np.int32), np.empty(n, np.int32)
-    next_place = np.empty(n, np.int32)
-    highest = np.empty(n, np.int32)  # the least depth that one edge reaches from a vertex or those below it
-    depth[0], path[0], next_place[0], highest[0] = 0, 0, 0, 0
-    top, reached, odd, two_sided = 0, 1, 0, True
-    while True:
-        v = path[top]
-        if next_place[v] < net.first[v + 1]:
-            w = net.neighbour[next_place[v]]
-            next_place[v] += 1
-            if depth[w] < 0:
-                top, reached = top + 1, reached + 1
-                depth[w], path[top], next_place[w], highest[w] = top, w, net.first[w], top
-                odd += top & 1
-            else:
-                highest[v] = min(highest[v], depth[w])
-                two_sided &= (top - depth[w]) & 1 == 1
-        elif top <= 1:  # all that vertex 0's first neighbour leads to has been seen
-            return reached < n or (two_sided and 2 * odd != n)
-        elif highest[v] >= top - 1:
-            return True
-        else:
-            top -= 1
-            highest[path[top]] = min(highest[path[top]], highest[v])
 
 
 @kernel
@@ -90,5 +57,5 @@ def _reaches_all(split: Network, start: int) -> bool:
 def warm_up() -> None:
     cycles.warm_up()
     net = network(2, np.array([[0, 1]], np.int32), required=1)
-    _is_lopsided_or_cut(net)
+    is_obstructed(net, np.zeros(1, np.int8))
     _reaches_all(net, 0)

@@ -55,7 +55,7 @@ def _is_ruled_out(board: Knight) -> bool:
 
 
 def _last_squares(board: Knight, grid: Ints) -> Ints:
-    """Where an open tour can end: on the right colour, and, as it can be reversed, on no inner line of four."""
+    """Where an open tour can end: on the right colour and, since it can be reversed, where one can start."""
     row, column = np.divmod(grid, board.cols)
     possible = (row + column) % 2 == (sum(board.start) + board.squares - 1) % 2
     for lines, line in ((board.rows, row), (board.cols, column)):

@@ -4,6 +4,9 @@ from collections.abc import Sequence
 
 from ortools.sat.python import cp_model
 
+# The linear relaxation and probing cost more than they prune: without them most graphs take half the time.
+SETTINGS = {"linearization_level": 0, "cp_model_probing_level": 0}
+
 
 class Circuit:
     """`successors` lists where each of at least two vertices leads, without loops or repeats.

@@ -6,7 +6,7 @@ from backbench.adapters.cpsat import run_cpsat
 from backbench.contract import Search
 from backbench.problems.hamilton import Graph
 
-from .circuit import Circuit
+from .circuit import SETTINGS, Circuit
 
 
 def solve(graph: Graph, search: Search) -> None:
@@ -16,4 +16,4 @@ def solve(graph: Graph, search: Search) -> None:
     # A cycle and its reverse count once. This also rules out going there and back along one edge.
     if not graph.directed:
         circuit.one_direction(0)
-    run_cpsat(circuit.model, circuit.variables, search, partial(circuit.follow, 0))
+    run_cpsat(circuit.model, circuit.variables, search, partial(circuit.follow, 0), **SETTINGS)

@@ -5,7 +5,7 @@ from backbench.contract import Search
 from backbench.problems.knight import Knight
 
 from ..tours import tour_graph
-from .circuit import Circuit
+from .circuit import SETTINGS, Circuit
 
 
 def solve(board: Knight, search: Search) -> None:
@@ -17,4 +17,5 @@ def solve(board: Knight, search: Search) -> None:
         circuit.variables,
         search,
         lambda values: circuit.follow(board.first, values)[: board.squares],
+        **SETTINGS,
     )

@@ -9,6 +9,9 @@ from constraint import Constraint, Domain, Problem
 class Circuit(Constraint):  # type: ignore[misc]
     """The successors form one cycle. The library has no such constraint.
 
+    It beats all-different with a ban on short cycles because it also sees that each vertex must be entered.
+    It hides values, so it needs forward checking.
+
     With `one_way_at`, of a cycle and its reverse only one passes: it leaves that vertex for the lesser of
     its two neighbours.
     """
@@ -26,9 +29,8 @@ class Circuit(Constraint):  # type: ignore[misc]
         entered = set(after.values())
         if len(entered) < len(after):
             return False
-        if self.one_way_at in after and any(
-            after.get(before) == self.one_way_at for before in range(after[self.one_way_at] + 1)
-        ):
+        pivot = self.one_way_at
+        if pivot is not None and pivot in after and pivot in map(after.get, range(after[pivot])):
             return False
         if len(after) == len(vertices):
             return len(follow(0, after)) == len(vertices)
@@ -65,6 +67,7 @@ def circuit_problem(successors: Sequence[Sequence[int]], one_way_at: int | None)
     """`successors` lists where each vertex leads, without repeats. No list may be empty."""
     problem = Problem()
     for vertex, onward in enumerate(successors):
+        # Values are tried from the end, so the successor with the fewest exits comes first.
         problem.addVariable(vertex, sorted(onward, key=lambda target: -len(successors[target])))
     problem.addConstraint(Circuit(one_way_at), list(range(len(successors))))
     return problem

@@ -13,7 +13,10 @@ def solve(graph: Graph, search: Search) -> None:
     if graph.n == 1:
         return search.found([0])
     successors = graph.successors()
-    if not all(successors):
-        return  # no cycle, and the library refuses an empty domain
-    problem = circuit_problem(successors, None if graph.directed else 0)
+    # The library refuses an empty domain, and would go there and back along a single edge.
+    if not all(successors) or (graph.n == 2 and not graph.directed):
+        return
+    # A cycle and its reverse count once. Under `find`, refusing one of them makes the search far longer.
+    one_way = search.task == "count" and not graph.directed
+    problem = circuit_problem(successors, 0 if one_way else None)
     run_pyconstraint(problem, range(graph.n), search, partial(follow, 0))
