@@ -33,7 +33,7 @@ def _large_files() -> Iterator[Target]:
     name = f"knapsack: cpsat proves {LARGE}"
     yield skipped(name, IN_TIME) if runs is None else proved(name, runs[runs.solver == "cpsat"])
     yield _speed_up("cpsat", 50, runs)
-    runs = _on_files(["pisinger/knapPI*"], ["tuned", str(BASELINE)])
+    runs = _on_files(["pisinger/knapPI*"], ["tuned", str(BASELINE)], repeat=3)
     yield _speed_up("OR-Tools' branch and bound", 10, runs)
 
 

@@ -14,7 +14,6 @@ in the archive.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from backbench.contract import Search
 from backbench.problems.knapsack import Knapsack
@@ -44,7 +43,8 @@ def solve(sack: Knapsack, search: Search) -> None:
         core = Core(as_array(sack.weights), as_array(sack.values), min(sack.capacity, LARGEST))
     except OverflowError:
         search.decline("the weights, and the values, must sum to less than 2^63 - 1")
-    progress, reported, ceiling = core.progress, -1, LARGEST
+    progress = core.progress.data  # gives plain integers, which are quicker than NumPy's
+    reported, ceiling = -1, LARGEST
     review_at = FIRST_REVIEW + NODES_PER_ITEM * len(sack.weights)
     search.add_nodes(1)
     while True:
@@ -53,9 +53,9 @@ def solve(sack: Knapsack, search: Search) -> None:
         search.add_nodes(progress[NODES] - before)
         is_review = status != kernels.PROVED and progress[NODES] >= review_at
         if is_review:
-            kernels.pair_up(core.items, core.states, progress)
+            kernels.pair_up(core.items, core.states, core.progress)
         if progress[BEST] > reported:
-            reported = int(progress[BEST])
+            reported = progress[BEST]
             search.found(core.best_choice())
         if is_review:
             ceiling, review_at = min(ceiling, _ceiling(core, search)), 2 * progress[NODES]
@@ -86,8 +86,8 @@ class Core:
             self.items, self.placed, self.lists, self.archive, self.stages, self.progress, budget
         )
 
-    def best_choice(self) -> NDArray[np.uint8]:
-        return kernels.best_choice(self.items, self.archive, self.stages, self.progress)
+    def best_choice(self) -> bytes:
+        return kernels.best_choice(self.items, self.archive, self.stages, self.progress).tobytes()
 
     def make_room(self, status: int, search: Search) -> None:
         if status == kernels.NEEDS_STATES:
