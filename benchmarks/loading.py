@@ -14,9 +14,7 @@ SEEDS = 10
 def targets() -> Iterator[Target]:
     for size, digits in ((44, 13), (10_000, 3)):
         for family in ("random", "tight", "even"):
-            runs = measure(
-                "loading", ["tuned"], family=family, sizes=[size], seeds=SEEDS, params={"digits": digits}
-            )
+            runs = measure("loading", ["tuned"], family=family, sizes=[size], seeds=SEEDS, params={"digits": digits})
             yield proved(f"loading: tuned proves {size:,} weights below 10^{digits}, {family}", runs)
     runs = measure("loading", ["tuned"], instances=[_unfillable(Random(seed)) for seed in range(3)])
     yield proved("loading: tuned proves 10,000 weights below 10^3, with no exact fit or common divisor", runs)

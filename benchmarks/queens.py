@@ -90,9 +90,7 @@ def _time_baseline(program: Path) -> float:
 def _time_tuned(threads: int) -> float:
     runs = _runs("count", COUNTED, ["tuned"], threads=threads, repeat=3)
     if not _all_right(runs):
-        raise RuntimeError(
-            f"tuned fails to count {COUNTED} queens: {runs.status.iloc[0]} {runs.detail.iloc[0]}"
-        )
+        raise RuntimeError(f"tuned fails to count {COUNTED} queens: {runs.status.iloc[0]} {runs.detail.iloc[0]}")
     return geometric_mean(runs.time_s)
 
 
@@ -106,8 +104,7 @@ def _placing(solver: str, n: int, goal: str = "") -> Target:
 def _completing() -> Target:
     """CP-SAT runs too, since only a second solver can confirm that a board has no completion."""
     runs = pd.concat(
-        _runs("find", 50, ["tuned", "cpsat"], "completion", seeds=SEEDS, params={"share": share})
-        for share in SHARES
+        _runs("find", 50, ["tuned", "cpsat"], "completion", seeds=SEEDS, params={"share": share}) for share in SHARES
     )
     tuned = runs[runs.solver == "tuned"]
     yes, no = (tuned.answer == "yes").sum(), (tuned.answer == "no").sum()

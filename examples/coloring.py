@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 from random import Random
+from typing import Any
 
 from backbench import Family, Problem, Reading, Search, Source
 from backbench.problems.hamilton_files import read_dimacs
@@ -40,9 +41,7 @@ def read(source: Source) -> Iterator[Reading]:
 
 def shrink(graph: Graph) -> Iterator[Graph]:
     for gone in range(graph.n):
-        yield Graph(
-            graph.n - 1, tuple((u - (u > gone), v - (v > gone)) for u, v in graph.edges if gone not in (u, v))
-        )
+        yield Graph(graph.n - 1, tuple((u - (u > gone), v - (v > gone)) for u, v in graph.edges if gone not in (u, v)))
     for index in range(len(graph.edges)):
         yield Graph(graph.n, graph.edges[:index] + graph.edges[index + 1 :])
 
@@ -116,10 +115,10 @@ def pyconstraint(graph: Graph, search: Search) -> None:
     near, clique = neighbours_and_clique(graph)
     allowed = max(map(len, near), default=0) + 1
 
-    class Proper(constraint.Constraint):  # type: ignore[misc]
+    class Proper(constraint.Constraint):
         """One constraint on all vertices, so that the next is always the one with fewest colours left."""
 
-        def __call__(self, vertices, domains, given, forwardcheck=False):  # type: ignore[no-untyped-def]
+        def __call__(self, vertices: Any, domains: Any, given: dict[int, int], forwardcheck: Any = False) -> bool:
             vertex, colour = next(reversed(given.items()))
             earlier = max((c for v, c in given.items() if v != vertex), default=-1)
             # New colours are alike, so only the first is tried.
@@ -139,9 +138,7 @@ def pyconstraint(graph: Graph, search: Search) -> None:
 
     problem = constraint.Problem()
     for vertex in range(graph.n):
-        problem.addVariable(
-            vertex, [clique.index(vertex)] if vertex in clique else list(range(allowed))[::-1]
-        )
+        problem.addVariable(vertex, [clique.index(vertex)] if vertex in clique else list(range(allowed))[::-1])
     problem.addConstraint(Proper())
     run_pyconstraint(problem, range(graph.n), search, tighten=tighten)
 

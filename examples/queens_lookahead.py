@@ -15,16 +15,11 @@ def solve(board: Queens, search: Search) -> None:
             search.found(placed)
         elif all(rows):
             for column in rows[0]:
-                later = [
-                    [c for c in row if abs(c - column) not in (0, gap)] for gap, row in enumerate(rows[1:], 1)
-                ]
+                later = [[c for c in row if abs(c - column) not in (0, gap)] for gap, row in enumerate(rows[1:], 1)]
                 place([*placed, column], later)
 
     squares = range(board.n)
     place(
         [],
-        [
-            [c for c in squares if all(c == column for r, column in board.fixed if r == row)]
-            for row in squares
-        ],
+        [[c for c in squares if all(c == column for r, column in board.fixed if r == row)] for row in squares],
     )

@@ -22,3 +22,10 @@ def data():
     if not folder:
         pytest.skip("BACKBENCH_DATA is not set")
     return Path(folder).resolve()
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """An empty working folder."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path

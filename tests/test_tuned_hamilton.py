@@ -177,9 +177,7 @@ def test_keeps_to_the_deadline():
 
 def test_public_files(data):
     with (data / "expected.csv").open() as file:
-        expected = {
-            row["path"]: row["expected"] for row in csv.DictReader(file) if row["problem"] == "hamilton"
-        }
+        expected = {row["path"]: row["expected"] for row in csv.DictReader(file) if row["problem"] == "hamilton"}
     assert len(expected) == 9 + 20 + 3
     for path, verdict in expected.items():
         for reading in problem.read(Source.open(str(data / path), {})):

@@ -27,9 +27,7 @@ def boards(least, most):
     )
 
 
-@pytest.mark.parametrize(
-    "sides", [(1, 1), (1, 2), (1, 4), (2, 4), (2, 5), (3, 3), (3, 4), (4, 3), (4, 4), (3, 7)]
-)
+@pytest.mark.parametrize("sides", [(1, 1), (1, 2), (1, 4), (2, 4), (2, 5), (3, 3), (3, 4), (4, 3), (4, 4), (3, 7)])
 def test_agrees_with_brute_force(sides):
     for board in every_start(*sides):
         for task in ("find", "count"):

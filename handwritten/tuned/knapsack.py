@@ -82,9 +82,7 @@ class Core:
         return self.lists[self.progress[STAGE] % 2, : self.progress[STATES]]
 
     def grow(self, budget: int) -> int:
-        return kernels.grow_core(
-            self.items, self.placed, self.lists, self.archive, self.stages, self.progress, budget
-        )
+        return kernels.grow_core(self.items, self.placed, self.lists, self.archive, self.stages, self.progress, budget)
 
     def best_choice(self) -> bytes:
         return kernels.best_choice(self.items, self.archive, self.stages, self.progress).tobytes()

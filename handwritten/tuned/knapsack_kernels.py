@@ -71,9 +71,7 @@ def _partition(items: Numbers, placed: Flags, first: int, last: int) -> int:
 
 
 @kernel
-def start(
-    weights: Numbers, values: Numbers, items: Numbers, placed: Flags, lists: Numbers, progress: Numbers
-) -> bool:
+def start(weights: Numbers, values: Numbers, items: Numbers, placed: Flags, lists: Numbers, progress: Numbers) -> bool:
     """Fill `items`, and make the break solution the only state. False if a sum would overflow."""
     capacity = progress[CAPACITY]
     end, total_weight, total_value, divisor = 1, 0, 0, 0
@@ -159,9 +157,7 @@ def _flip(items: Numbers, states: Numbers, merged: Numbers, progress: Numbers, r
     plain = flipped = kept = 0
     richest = -1
     for _ in range(2 * count):
-        if flipped == count or (
-            plain < count and states[plain, WEIGHT] <= states[flipped, WEIGHT] + more_weight
-        ):
+        if flipped == count or (plain < count and states[plain, WEIGHT] <= states[flipped, WEIGHT] + more_weight):
             weight, value, trail = states[plain, WEIGHT], states[plain, VALUE], states[plain, TRAIL]
             plain += 1
         else:

@@ -49,8 +49,7 @@ def _is_ruled_out(board: Knight) -> bool:
     # starts on an inner line must therefore visit them at every second step, and so on one colour only; but
     # they have both. A closed tour could start there too.
     return any(
-        lines == 4 and (board.closed or line in (1, 2))
-        for lines, line in zip((board.rows, board.cols), board.start)
+        lines == 4 and (board.closed or line in (1, 2)) for lines, line in zip((board.rows, board.cols), board.start)
     )
 
 

@@ -44,9 +44,7 @@ class Bitset:
 
     def grow(self, size: int, search: Search) -> None:
         while self.size < size:
-            self.size, self.reach, nodes = shift_in(
-                self.words, self.made_by, self.weights, self.size, size, self.reach
-            )
+            self.size, self.reach, nodes = shift_in(self.words, self.made_by, self.weights, self.size, size, self.reach)
             search.add_nodes(nodes)
             search.check_deadline()
 
@@ -123,9 +121,7 @@ class Halves:
 
 
 @kernel
-def merge_in(
-    loads: Numbers, made_by: Notes, weights: Numbers, container: int, capacity: int
-) -> tuple[Numbers, Notes]:
+def merge_in(loads: Numbers, made_by: Notes, weights: Numbers, container: int, capacity: int) -> tuple[Numbers, Notes]:
     """The distinct loads within the capacity, with and without one more container."""
     count, weight = len(loads), weights[container]
     merged, notes = np.empty(2 * count, np.int64), np.empty(2 * count, np.int32)

@@ -56,9 +56,7 @@ def _count(frames: Frames, placement: Placement, safe: Integers, rim: Four) -> J
     levels, cursor = np.zeros((n, 3), np.int64), np.zeros(2, np.int64)
     finished = False
     while not finished:
-        solutions, nodes, finished = _advance(
-            frames, placement, safe, rim, stacks, levels, cursor, SLICE_NODES
-        )
+        solutions, nodes, finished = _advance(frames, placement, safe, rim, stacks, levels, cursor, SLICE_NODES)
         yield Progress(solutions, nodes)
 
 
@@ -156,9 +154,7 @@ def _list_frames(safe: Integers, rim: Four, symmetric: bool) -> Frames:
 
 
 @kernel
-def _begin(
-    frame: Four, placement: Placement, safe: Integers, rim: Four, stacks: Stacks, levels: Integers
-) -> int:
+def _begin(frame: Four, placement: Placement, safe: Integers, rim: Four, stacks: Stacks, levels: Integers) -> int:
     """Lay out the levels of a frame, put its root on the first stack, and return the number of levels."""
     used, possible = 0, True
     for row in range(rim[0] + 1, rim[1]):

@@ -17,9 +17,7 @@ class FitsAndImproves(Constraint):  # type: ignore[misc]
     def __init__(self, sack: Knapsack) -> None:
         self.sack, self.best = sack, -1
 
-    def __call__(
-        self, items: Sequence[int], _domains: object, taken: dict[int, int], _check: object = None
-    ) -> bool:
+    def __call__(self, items: Sequence[int], _domains: object, taken: dict[int, int], _check: object = None) -> bool:
         weights, values = self.sack.weights, self.sack.values
         room, value = self.sack.capacity, 0
         for item in compress(taken, taken.values()):

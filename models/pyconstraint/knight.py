@@ -14,6 +14,4 @@ def solve(board: Knight, search: Search) -> None:
         return  # no tour, and the library refuses an empty domain
     one_way = search.task == "count" and board.closed  # a closed tour and its reverse count once
     problem = circuit_problem(successors, board.first if one_way else None)
-    run_pyconstraint(
-        problem, range(len(successors)), search, lambda after: follow(board.first, after)[: board.squares]
-    )
+    run_pyconstraint(problem, range(len(successors)), search, lambda after: follow(board.first, after)[: board.squares])

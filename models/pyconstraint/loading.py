@@ -20,9 +20,7 @@ class NeitherShipOverloaded(Constraint):  # type: ignore[misc]
         unit = gcd(*cargo.weights) or 1
         self.first, self.second = (capacity - capacity % unit for capacity in cargo.capacities)
 
-    def __call__(
-        self, _scope: object, _domains: object, on_first: dict[int, int], _check: object = None
-    ) -> bool:
+    def __call__(self, _scope: object, _domains: object, on_first: dict[int, int], _check: object = None) -> bool:
         loads = [0, 0]
         for container, ship in on_first.items():
             loads[ship] += self.weights[container]
@@ -41,6 +39,4 @@ def solve(cargo: Loading, search: Search) -> None:
     # The library's MaxSumConstraint is slower, and its forward checking reorders the values.
     ships = NeitherShipOverloaded(cargo)
     problem.addConstraint(ships, heaviest_first)
-    run_pyconstraint(
-        problem, containers, search, tighten=ships.tighten, fixed_order=True, forward_check=False
-    )
+    run_pyconstraint(problem, containers, search, tighten=ships.tighten, fixed_order=True, forward_check=False)

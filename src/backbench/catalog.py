@@ -79,9 +79,7 @@ def choose_solvers(problem: Problem[Any], choices: Iterable[SolverChoice]) -> li
     """The solvers, each under a name of its own."""
     solvers = [_solver(problem, choice) for choice in dict.fromkeys(choices)]
     # agreement.csv has a column for each solver beside its own.
-    uses = Counter(
-        [*AGREEMENT_COLUMNS, *problem.solvers, *(each.name for each in solvers if each.kind != "listed")]
-    )
+    uses = Counter([*AGREEMENT_COLUMNS, *problem.solvers, *(each.name for each in solvers if each.kind != "listed")])
     named: dict[str, Solver] = {}
     for solver in solvers:
         name = solver.name
@@ -130,9 +128,7 @@ def _function(solve: Solve) -> Solver:
     try:
         pickled = cloudpickle.dumps(solve)
     except Exception as error:
-        raise InputError(
-            f"{name} cannot be sent to a worker ({error}); name it as FILE.py:FUNCTION"
-        ) from None
+        raise InputError(f"{name} cannot be sent to a worker ({error}); name it as FILE.py:FUNCTION") from None
     finally:
         if by_value:
             cloudpickle.unregister_pickle_by_value(module)

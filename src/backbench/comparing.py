@@ -89,9 +89,7 @@ def compare(
         cluster=cluster is not None,
     )
     folder = None if out is None else Path(out)
-    if (
-        resume and replace(settings, cluster=False) == Settings()
-    ):  # nothing but --resume: as it was asked then
+    if resume and replace(settings, cluster=False) == Settings():  # nothing but --resume: as it was asked then
         with open_store(folder) as store:
             settings = replace(Settings(**store.experiment().settings), cluster=settings.cluster)
         chosen, extra = list(settings.solvers), list(settings.with_solvers)
@@ -102,8 +100,8 @@ def compare(
         "versions": provenance.versions(),
     }
     runs = sum(len(each.cases) * len(each.solvers) for each in series) * settings.repeat
-    with open_store(folder, create=not resume, write=True) as store:
-        experiment = _unchanged(store.experiment(), described) if resume else None
+    with open_store(folder, create=True) as store:
+        experiment = _to_resume(store.experiments(), described) if resume else None
         try:
             with ExitStack() as stack, progress_bar(runs or None) as bar:
                 supervisors = [stack.enter_context(Supervisor()) for _ in range(settings.jobs)]
@@ -132,8 +130,11 @@ def _label(choice: SolverChoice) -> str:
     return f"function {getattr(choice, '__name__', '')}" if callable(choice) else str(choice)
 
 
-def _unchanged(experiment: Experiment, described: Mapping[str, Mapping[str, Any]]) -> Experiment:
-    """The experiment, if going on with it would measure the same things."""
+def _to_resume(stored: list[Experiment], described: Mapping[str, Mapping[str, Any]]) -> Experiment | None:
+    """The latest experiment with these settings, if going on with it would measure the same things."""
+    if not stored:  # the command was killed before it began
+        return None
+    experiment = ([each for each in stored if each.settings == described["settings"]] or stored)[-1]
     changed = []
     for part, now in described.items():
         then = getattr(experiment, part)
@@ -154,9 +155,7 @@ def _load_solvers(supervisor: Supervisor, plan: Sequence[Series], settings: Sett
     for series in plan:
         for solver in series.solvers:
             if solver.kind != "listed" or not settings.cluster:
-                bar.describe(
-                    f"loading {solver.name} for {series.problem.name} (the first time, this compiles)"
-                )
+                bar.describe(f"loading {solver.name} for {series.problem.name} (the first time, this compiles)")
                 supervisor.prepare(series.problem, solver, series.task, settings.limits)
 
 

@@ -34,13 +34,10 @@ def difference(names: Sequence[str], out: Path) -> Difference:
     same = {name for name, _ in old_instances & new_instances}
     before, after = (each.runs[each.runs["instance"].isin(same)] for each in (old, new))
     keys = [
-        {*zip(runs["task"].tolist(), runs["instance"].tolist(), runs["solver"].tolist())}
-        for runs in (before, after)
+        {*zip(runs["task"].tolist(), runs["instance"].tolist(), runs["solver"].tolist())} for runs in (before, after)
     ]
     if not (shared := len(keys[0] & keys[1])):
-        raise InputError(
-            "these experiments have no instance and solver in common, so nothing can be compared"
-        )
+        raise InputError("these experiments have no instance and solver in common, so nothing can be compared")
     notes = []
     totals = [len(each.runs.drop_duplicates(["instance", "solver"])) for each in (old, new)]
     if totals != [shared, shared]:

@@ -17,9 +17,7 @@ from backbench.source import Reading, Source
 
 MAX_PLACES = 30
 MAX_GENERATED_SIZE = 1_000_000
-NOT_INSTANCES = re.compile(
-    r"(readme|licen[cs]e|copying)\b.*|.*\.(md|py|pyc|tour|html|pdf|png|svg)", re.IGNORECASE
-)
+NOT_INSTANCES = re.compile(r"(readme|licen[cs]e|copying)\b.*|.*\.(md|py|pyc|tour|html|pdf|png|svg)", re.IGNORECASE)
 
 
 def parse_value(given: Any) -> Any:
@@ -51,11 +49,7 @@ def generate(problem: Problem[Any], name: str, size: int, rng: Random, params: M
     with blaming(f"family {name} at size {size}"):
         if size > MAX_GENERATED_SIZE:
             raise ValueError(f"the size must be at most {MAX_GENERATED_SIZE:,}")
-        own = {
-            key: _like(family.parameters[key], key, v)
-            for key, v in params.items()
-            if key in family.parameters
-        }
+        own = {key: _like(family.parameters[key], key, v) for key, v in params.items() if key in family.parameters}
         instance = family.generate(size, rng, **own)
         overrides = {key: value for key, value in params.items() if key not in own}
         return replace(instance, **overrides) if overrides else instance
@@ -78,9 +72,7 @@ def families_with(problem: Problem[Any], names: Iterable[str], params: Iterable[
         if name not in problem.families:
             raise unknown(f"family of {problem.name}", name, problem.families)
     for param in params:
-        fitting = [
-            name for name in names if param in (*problem.families[name].parameters, *problem.field_names)
-        ]
+        fitting = [name for name in names if param in (*problem.families[name].parameters, *problem.field_names)]
         if not fitting:
             offered = [key for name in names for key in problem.families[name].parameters]
             raise unknown("parameter", param, dict.fromkeys([*offered, *problem.field_names]))
@@ -104,9 +96,7 @@ def generated_case(
     return Case(task, instance, name, family, size, seed if seeded else None, swept or {})
 
 
-def read_cases(
-    problem: Problem[Any], task: Task, paths: Iterable[str], params: Mapping[str, Any]
-) -> list[Case]:
+def read_cases(problem: Problem[Any], task: Task, paths: Iterable[str], params: Mapping[str, Any]) -> list[Case]:
     """Every instance in the files and folders. A folder, or a file with several, is one family."""
     for param in params:
         if param not in problem.field_names:
@@ -116,9 +106,7 @@ def read_cases(
         folder = Path(given) if Path(given).is_dir() else Path(given).parent
         for path in _files_in(given):
             files.setdefault(path, folder.resolve().name or "files")
-    return [
-        case for path, family in files.items() for case in _read_file(problem, task, path, family, params)
-    ]
+    return [case for path, family in files.items() for case in _read_file(problem, task, path, family, params)]
 
 
 def _files_in(given: str) -> list[str]:
@@ -132,9 +120,7 @@ def _files_in(given: str) -> list[str]:
     return sorted(names, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name))
 
 
-def _read_file(
-    problem: Problem[Any], task: Task, path: str, family: str, params: Mapping[str, Any]
-) -> Iterator[Case]:
+def _read_file(problem: Problem[Any], task: Task, path: str, family: str, params: Mapping[str, Any]) -> Iterator[Case]:
     source = Source.open(path, params)
     with blaming(path):
         is_json = path.lower().endswith(".json") or re.match(r'\s*\{\s*"', source.text)
@@ -152,9 +138,7 @@ def _read_file(
             known = Known(_shifted(reading.optimum, places.get("answer", 0)), "the optimum in the file")
         size = problem.size(instance) if problem.size else None
         notation = Notation(reading.names, places)
-        yield Case(
-            task, instance, name, Path(path).name if several else family, size, None, {}, known, notation
-        )
+        yield Case(task, instance, name, Path(path).name if several else family, size, None, {}, known, notation)
 
 
 def _read_json(source: Source) -> Reading:
@@ -196,9 +180,7 @@ def _scaled(problem: Problem[Any], values: dict[str, Any]) -> tuple[dict[str, An
     for group in problem.decimals:
         given = {name: values[name] for name in group if name in values}
         numbers = [x for value in given.values() for x in (value if isinstance(value, list) else [value])]
-        shift = max(
-            (len(f"{x:f}".partition(".")[2].rstrip("0")) for x in numbers if type(x) is Decimal), default=0
-        )
+        shift = max((len(f"{x:f}".partition(".")[2].rstrip("0")) for x in numbers if type(x) is Decimal), default=0)
         if shift > MAX_PLACES:
             raise ValueError(f"{group[0]} may have at most {MAX_PLACES} decimal places")
         values = values | {name: _shifted(value, shift) for name, value in given.items()}

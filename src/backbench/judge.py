@@ -25,9 +25,7 @@ def references(problem: Problem[Any], case: Case) -> list[Run]:
                     break
             evidence.conclude(None)
         published = problem.known(case.instance, case.task) if problem.known else None
-    return found + [
-        Run(each.basis, status="solved", answer=each.answer) for each in (published, case.known) if each
-    ]
+    return found + [Run(each.basis, status="solved", answer=each.answer) for each in (published, case.known) if each]
 
 
 def judge(problem: Problem[Any], case: Case, runs: Sequence[Run], outside: Sequence[Run]) -> Ruling:

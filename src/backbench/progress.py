@@ -39,8 +39,6 @@ def progress_bar(total: float | None, *, counted: bool = True) -> Iterator[Bar]:
         return
     doing = TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=True, ratio=1))
     columns = [BarColumn(24), *[MofNCompleteColumn()] * counted, TimeElapsedColumn(), doing]
-    with Progress(
-        *columns, console=Console(stderr=True), transient=True, expand=True, refresh_per_second=4
-    ) as shown:
+    with Progress(*columns, console=Console(stderr=True), transient=True, expand=True, refresh_per_second=4) as shown:
         shown.add_task("", total=total)
         yield Bar(shown)

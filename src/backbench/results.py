@@ -44,9 +44,7 @@ class Results:
     @cached_property
     def failures(self) -> pd.DataFrame:
         """The runs that are wrong, disputed or crashed."""
-        return self.runs[
-            self.runs["verdict"].isin(["wrong", "disputed"]) | (self.runs["status"] == "crashed")
-        ]
+        return self.runs[self.runs["verdict"].isin(["wrong", "disputed"]) | (self.runs["status"] == "crashed")]
 
     @property
     def ok(self) -> bool:
@@ -71,9 +69,7 @@ class Results:
             ("Crashed", runs[runs["status"] == "crashed"]),
         ):
             if len(rows):
-                culprits = (
-                    f"{name} ({_many(n, 'run')})" for name, n in rows["solver"].value_counts().items()
-                )
+                culprits = (f"{name} ({_many(n, 'run')})" for name, n in rows["solver"].value_counts().items())
                 sentences.append(f"{what}: {', '.join(culprits)}.")
         refuted = runs[runs["detail"].str.contains(DISCREDITED, regex=False)].head(1)
         sentences += [f"On {name}, {detail}." for name, detail in zip(refuted["instance"], refuted["detail"])]
@@ -119,9 +115,7 @@ def load_results(store: Store, number: int | None = None, out: Path | None = Non
 def _answers(runs: pd.DataFrame) -> pd.DataFrame:
     """A column for each solver: its complete answer, or else its status. Of repeats, a failing one shows."""
     shown = runs["answer"].where(runs["status"] == "solved", runs["status"]).replace("", "invalid")
-    rows = runs.assign(
-        shown=shown, fine=~runs["verdict"].isin(["wrong", "disputed"]), open=runs["status"] != "solved"
-    )
+    rows = runs.assign(shown=shown, fine=~runs["verdict"].isin(["wrong", "disputed"]), open=runs["status"] != "solved")
     rows = rows.sort_values(["fine", "open"], kind="stable").drop_duplicates(["position", "solver"])
     table = rows.pivot(index="position", columns="solver", values="shown").fillna("")
     return table.reindex(columns=runs["solver"].unique()).rename_axis(columns=None)

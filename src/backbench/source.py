@@ -63,9 +63,7 @@ class Source:
     def lines(self) -> list[tuple[int, str]]:
         """The numbered lines, without empty ones and comments."""
         numbered = enumerate(re.split(r"\r+\n|\n|\r", self.text.rstrip("\x1a")), 1)
-        return [
-            (number, line) for number, line in numbered if line.strip(" \t,;\xa0")[:1] not in ("", "#", "%")
-        ]
+        return [(number, line) for number, line in numbered if line.strip(" \t,;\xa0")[:1] not in ("", "#", "%")]
 
     @cached_property
     def delimiter(self) -> str | None:
@@ -99,9 +97,7 @@ class Source:
             return int(word)
         if GROUPED.fullmatch(word) and ("," in word or self.delimiter == ";"):
             plain = re.sub("[,.]", "", word)
-            raise self.error(
-                line, f"{what} {word!r} may be {plain} or a decimal; write {plain} or a fourth place"
-            )
+            raise self.error(line, f"{what} {word!r} may be {plain} or a decimal; write {plain} or a fourth place")
         written = word.replace(",", ".") if DECIMAL_COMMA.fullmatch(word) else word
         if not NUMBER.fullmatch(written) or Decimal(written) < 0:
             raise self.error(line, f"expected {what}, a plain number of 0 or more, but found {word[:40]!r}")

@@ -73,9 +73,7 @@ def open_store(folder: Path | None, *, create: bool = False, write: bool = False
         except sqlite3.DatabaseError as error:
             if type(error) is not sqlite3.DatabaseError:  # a fault of ours, not of the file
                 raise
-            raise InputError(
-                f"{path} is damaged ({error}). It was left as it is; choose another --out"
-            ) from None
+            raise InputError(f"{path} is damaged ({error}). It was left as it is; choose another --out") from None
 
 
 @contextmanager
@@ -89,9 +87,7 @@ def _locked(folder: Path) -> Iterator[None]:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise InputError(
-                f"another command is writing to {folder}; wait, or choose another --out"
-            ) from None
+            raise InputError(f"another command is writing to {folder}; wait, or choose another --out") from None
         yield
 
 
@@ -169,9 +165,7 @@ class Store:
         with self.connection:
             if stored:
                 where = "WHERE experiment = ? AND position = ?"
-                execute(
-                    f"UPDATE instances SET verdict = ?, answer = ?, culprits = ? {where}", (*verdict, *key)
-                )
+                execute(f"UPDATE instances SET verdict = ?, answer = ?, culprits = ? {where}", (*verdict, *key))
                 self.connection.executemany(
                     f"UPDATE runs SET verdict = ?, evidence = ?, kind = ? {where} AND turn = ?",
                     [(*each, *key, turn) for turn, each in enumerate(ruling.verdicts[:stored])],
@@ -219,9 +213,7 @@ class Store:
 
     def instances(self, experiment: int) -> Iterator[tuple[str, str]]:
         """The name and JSON of each."""
-        return self.connection.execute(
-            "SELECT instance, data FROM instances WHERE experiment = ?", (experiment,)
-        )
+        return self.connection.execute("SELECT instance, data FROM instances WHERE experiment = ?", (experiment,))
 
     def run_counts(self) -> dict[int, int]:
         return dict(self.connection.execute("SELECT experiment, count(*) FROM runs GROUP BY experiment"))

@@ -56,6 +56,4 @@ def assert_solves(
             elif run.status == "solved" and expected not in (None, run.answer):
                 complaints.append(f"it answers {run.answer}, not {expected}")
             if complaints:
-                raise AssertionError(
-                    f"{suspect.name} fails on {to_json(posed, case.instance)[:1500]}: {complaints[0]}"
-                )
+                raise AssertionError(f"{suspect.name} fails on {to_json(posed, case.instance)[:1500]}: {complaints[0]}")

@@ -57,11 +57,7 @@ def _changes(pair: dict[Any, Any], compare_times: bool) -> Iterator[tuple[bool, 
         yield worse, f"now {new}", old, new
     elif new == "solved":
         nodes = pair["nodes_before"], pair["nodes"]
-        if (
-            pair["node_unit"] == pair["node_unit_before"]
-            and pd.notna(nodes[0] + nodes[1])
-            and nodes[0] != nodes[1]
-        ):
+        if pair["node_unit"] == pair["node_unit_before"] and all(map(pd.notna, nodes)) and nodes[0] != nodes[1]:
             more = "more nodes" if nodes[1] > nodes[0] else "fewer nodes"
             yield nodes[1] > STEADY_FACTOR * nodes[0], more, f"{nodes[0]:,.0f}", f"{nodes[1]:,.0f}"
         slower = _apart(pair["slowest_before"], pair["fastest"])

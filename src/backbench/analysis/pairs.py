@@ -38,7 +38,8 @@ def _bootstrap_rank(count: int) -> int:
 
     A resample's median is the value at a beta-distributed share of the ranks, so nothing need be resampled.
     """
-    shares = np.random.default_rng(0).beta((count + 1) / 2, (count + 1) / 2, 20_000)
+    middle = (count + 1) // 2  # of two middle values the outer one, which keeps the interval wide enough
+    shares = np.random.default_rng(0).beta(middle, count + 1 - middle, 20_000)
     return int(np.quantile(shares, 0.025) * count)
 
 
@@ -82,13 +83,7 @@ def compare_pair(cell: Cell, first: int, second: int) -> Comparison | None:
         ratio, bound = (at_most, "at most") if at_most < np.inf else (np.nan, "")
     if cell.failed[both][:, [first, second]].any():  # being wrong, crashing or declining is not being slow
         ratio, bound, low, high = np.nan, "", np.nan, np.nan
-    call = (
-        cell.solvers[(first, second)[faster]]
-        if faster is not None
-        else UNDECIDED
-        if np.isnan(ratio)
-        else TOO_CLOSE
-    )
+    call = cell.solvers[(first, second)[faster]] if faster is not None else UNDECIDED if np.isnan(ratio) else TOO_CLOSE
     return Comparison(len(ratios), ratio, bound, low, high, faster, call)
 
 
@@ -147,10 +142,7 @@ def crossovers(runs: pd.DataFrame) -> pd.DataFrame:
     rows = [
         (
             *change,
-            any(
-                who == change[:-2] and start <= change[-2] and change[-1] <= end
-                for who, start, end in leading
-            ),
+            any(who == change[:-2] and start <= change[-2] and change[-1] <= end for who, start, end in leading),
         )
         for change in changes
     ]

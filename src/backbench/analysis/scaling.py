@@ -79,9 +79,7 @@ def growth(runs: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[*keys, *own_columns])
 
 
-def _fit(
-    sizes: Floats, values: Floats, bound_sizes: Floats, bounds: Floats
-) -> tuple[str, float, float, float, str]:
+def _fit(sizes: Floats, values: Floats, bound_sizes: Floats, bounds: Floats) -> tuple[str, float, float, float, str]:
     if len(sizes) < MIN_SIZES:
         return "", np.nan, np.nan, np.nan, "too few sizes"
     logs, fits = np.log(values), []

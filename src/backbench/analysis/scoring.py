@@ -45,9 +45,7 @@ def cactus(runs: pd.DataFrame) -> pd.DataFrame:
     rows = measurements(runs)
     rows = rows[rows["solved"]].sort_values("cost")
     count = rows.groupby(["problem", "task", "solver"]).cumcount() + 1
-    return (
-        rows[["problem", "task", "solver"]].assign(time_s=rows["cost"], solved=count).reset_index(drop=True)
-    )
+    return rows[["problem", "task", "solver"]].assign(time_s=rows["cost"], solved=count).reset_index(drop=True)
 
 
 def performance_profile(runs: pd.DataFrame) -> pd.DataFrame:

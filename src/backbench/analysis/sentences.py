@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from .measurements import series_keys
-from .pairs import FEW, crossovers, leaders
+from .pairs import FEW, TOO_CLOSE, crossovers, leaders
 
 
 def conclusions(runs: pd.DataFrame) -> pd.DataFrame:
@@ -18,9 +18,7 @@ def conclusions(runs: pd.DataFrame) -> pd.DataFrame:
             said = f"{row['after']} overtakes {row['before']} between n = {row['last_size']} and {row['first_size']}"
             overtakings.setdefault(tuple(row[key] for key in keys), []).append(said)
     alone, rows = runs["solver"].nunique() == 1, []
-    for key, group in groupby(
-        leaders(runs).to_dict("records"), lambda row: tuple(row[name] for name in keys)
-    ):
+    for key, group in groupby(leaders(runs).to_dict("records"), lambda row: tuple(row[name] for name in keys)):
         sizes, behind = list(group), overtakings.get(key, [])
         lead = "one solver ran, so there is nothing to compare" if alone else _lead(sizes)
         rows.append(
@@ -39,24 +37,20 @@ def _state(size: dict[Any, Any]) -> str:
         return f"{size['leader']} leads"
     if len(size["contenders"]) == 1:
         return f"only {size['contenders'][0]} is unbeaten"
-    return "too close to call" if size["contenders"] else "nobody finishes"
+    return TOO_CLOSE if size["contenders"] else "nobody finishes"
 
 
 def _lead(sizes: list[dict[Any, Any]]) -> str:
-    stretches = [(state, [each["size"] for each in group]) for state, group in groupby(sizes, _state)]
+    stretches = [(state, list(group)) for state, group in groupby(sizes, _state)]
     if len(stretches) > 4:
         counts = pd.Series(map(_state, sizes)).value_counts()
         return "; ".join(f"{state} at {count} of {len(sizes)} sizes" for state, count in counts.items())
     parts = []
     for state, own in stretches:
-        where = (
-            ""
-            if pd.isna(own[0])
-            else f" at n = {own[0]}"
-            if len(own) == 1
-            else f" from n = {own[0]} to {own[-1]}"
-        )
-        parts.append(state + where)
+        first, last = own[0]["size"], own[-1]["size"]
+        where = "" if pd.isna(first) else f" at n = {first}" if first == last else f" from n = {first} to {last}"
+        close = ", ".join({name: None for size in own for name in size["contenders"]})
+        parts.append(state + where + f" ({close})" * (state == TOO_CLOSE))
     return "; ".join(parts)
 
 
@@ -66,9 +60,7 @@ def _margin(sizes: list[dict[Any, Any]]) -> str:
     parts = []
     for size in [size for size in led if pd.notna(size["ratio"])][-1:]:
         times = f"{size['bound']} {_two_digits(size['ratio'])} times as fast as {size['runner_up']}".strip()
-        parts.append(
-            ("" if pd.isna(size["size"]) else f"at n = {size['size']}, ") + f"{size['leader']} is {times}"
-        )
+        parts.append(("" if pd.isna(size["size"]) else f"at n = {size['size']}, ") + f"{size['leader']} is {times}")
     if any(size["instances"] < FEW for size in led):
         parts.append(f"under {FEW} instances a size, so only indicative")
     return "; ".join(parts)

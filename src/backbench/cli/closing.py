@@ -26,9 +26,7 @@ def say_closing(results: "Results") -> None:
             say(f"\n{run['solver']} on {run['instance']}: {run['detail']}")
     if len(results.faults) > MAX_FAULTS:
         say(f"\nThe report has {len(results.faults) - MAX_FAULTS} more.")
-    say(
-        f"\nExperiment {results.experiment.id} is in {results.out}: report.html, runs.csv, agreement.csv, summary.csv."
-    )
+    say(f"\nExperiment {results.experiment.id} is in {results.out}: report.html, runs.csv, agreement.csv, summary.csv.")
 
 
 def _by_solver(results: "Results") -> list[list[object]]:
@@ -58,8 +56,7 @@ def _fastest(results: "Results") -> list[list[object]]:
         for row in group.to_dict("records"):
             led.setdefault(row["leader"] or "no clear lead", []).append(family_label(row, results.runs))
         parts = [
-            f"{who} on "
-            + ("all" if len(led) == 1 else ", ".join(own) if len(own) <= 3 else f"{len(own)} families")
+            f"{who} on " + ("all" if len(led) == 1 else ", ".join(own) if len(own) <= 3 else f"{len(own)} families")
             for who, own in led.items()
         ]
         rows.append([f"{problem} ({task})", "; ".join(parts)])

@@ -30,32 +30,22 @@ MAX_CHANGES = 30
 def compare(
     context: Context,
     problem: Annotated[str | None, Argument(help=f"{PROBLEM_HELP} Default: a suite of all.")] = None,
-    files: Annotated[
-        list[str] | None, Argument(help="Instance files or folders. Default: generated.")
-    ] = None,
+    files: Annotated[list[str] | None, Argument(help="Instance files or folders. Default: generated.")] = None,
     task: TaskName = None,
     family: Families = None,
-    sizes: Annotated[
-        str | None, Option(help="4..10, or 10,20,40, or auto: grow until time runs out.")
-    ] = None,
+    sizes: Annotated[str | None, Option(help="4..10, or 10,20,40, or auto: grow until time runs out.")] = None,
     seeds: Annotated[int, Option(help="Instances of each family and size.")] = 5,
     param: Params = None,
-    sweep: Annotated[
-        list[str] | None, Option(metavar="NAME=V1,V2", help="Vary a family's parameter.")
-    ] = None,
-    solvers: Annotated[
-        list[str] | None, Option(help="Only these, parted by commas. Default: all built in.")
-    ] = None,
-    extra: Annotated[
-        list[str] | None, Option("--with", metavar="SOLVER", help=f"Add one: {SOLVER_HELP}")
-    ] = None,
+    sweep: Annotated[list[str] | None, Option(metavar="NAME=V1,V2", help="Vary a family's parameter.")] = None,
+    solvers: Annotated[list[str] | None, Option(help="Only these, parted by commas. Default: all built in.")] = None,
+    extra: Annotated[list[str] | None, Option("--with", metavar="SOLVER", help=f"Add one: {SOLVER_HELP}")] = None,
     time_limit: TimeLimit = 10,
     memory_limit: MemoryLimit = "2G",
     threads: Threads = 1,
     repeat: Annotated[int, Option(help="Time each run this often, in interleaved order.")] = 1,
     jobs: Annotated[int, Option(help="Run this many instances side by side.")] = 1,
     cluster: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
-    resume: Annotated[bool, Option("--resume", help="Do only the latest experiment's missing runs.")] = False,
+    resume: Annotated[bool, Option("--resume", help="Do only the runs that an interrupted command left.")] = False,
     out: Out = Path("results"),
 ) -> None:
     """Run solvers on instances, check every answer, and tabulate agreement, nodes and time."""
@@ -86,9 +76,7 @@ def compare(
         )
     except KeyboardInterrupt as interruption:
         if isinstance(interruption, comparing.Interrupted):
-            complain(
-                f"Interrupted. The tables in {out} hold the {len(interruption.results.runs):,} runs so far."
-            )
+            complain(f"Interrupted. The tables in {out} hold the {len(interruption.results.runs):,} runs so far.")
             complain(f"To go on: {shlex.join([*words, '--resume'])}")
         raise Exit(130) from None
     say_closing(results)
@@ -103,7 +91,7 @@ def check(
     family: Families = None,
     param: Params = None,
     seed: Annotated[int, Option(help="Another seed tries other instances.")] = 0,
-    time_limit: TimeLimit = 0.5,
+    time_limit: TimeLimit = 2,
     memory_limit: MemoryLimit = "2G",
     out: Out = Path("results"),
 ) -> None:
@@ -130,15 +118,9 @@ def check(
 
 def report(
     folder: Annotated[Path, Argument(metavar="[DIR]", help="The results folder.")] = Path("results"),
-    experiment: Annotated[
-        int | None, Option(help="Its number in 'backbench list DIR'. Default: the latest.")
-    ] = None,
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="Where to write. Default: the results folder.")
-    ] = None,
-    charts: Annotated[
-        str | None, Option(metavar="svg|png", help="Also save each chart, under charts/.")
-    ] = None,
+    experiment: Annotated[int | None, Option(help="Its number in 'backbench list DIR'. Default: the latest.")] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Where to write. Default: the results folder.")] = None,
+    charts: Annotated[str | None, Option(metavar="svg|png", help="Also save each chart, under charts/.")] = None,
 ) -> None:
     """Write an experiment's CSV files and report.html again, from the store."""
     from backbench.export import export
@@ -154,17 +136,13 @@ def report(
         export(results, target := out or folder)
     for figure in figures(results) if charts else []:
         save_chart(figure.spec, target / "charts" / f"{figure.name}.{charts}")
-    say(
-        f"{results.verdict}\nWrote experiment {results.experiment.id} to {target}: report.html and the CSV files."
-    )
+    say(f"{results.verdict}\nWrote experiment {results.experiment.id} to {target}: report.html and the CSV files.")
 
 
 def diff(
     experiments: Annotated[
         list[str] | None,
-        Argument(
-            metavar="[OLD [NEW]]", help="Each a number, DIR or DIR#NUMBER. Default: the last two in --out."
-        ),
+        Argument(metavar="[OLD [NEW]]", help="Each a number, DIR or DIR#NUMBER. Default: the last two in --out."),
     ] = None,
     out: Out = Path("results"),
 ) -> None:

@@ -48,9 +48,7 @@ def solve(
     solver: Annotated[str | None, Option(help=f"{SOLVER_HELP} Default: the problem's first.")] = None,
     every: Annotated[bool, Option("--all", help="List every solution, or each improving one.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
-    picture: Annotated[
-        Path | None, Option(metavar="FILE", help="Draw the solution, as .svg or .png.")
-    ] = None,
+    picture: Annotated[Path | None, Option(metavar="FILE", help="Draw the solution, as .svg or .png.")] = None,
     time_limit: TimeLimit = 10,
     memory_limit: MemoryLimit = "2G",
     threads: Threads = 1,
@@ -85,9 +83,7 @@ def solve(
         run = supervisor.run(posed, chosen, case, limits, on_solution=show if every else None)
         solution = run.solution
         if solution is None and case.task == "count" and run.answer and "find" in posed.tasks:
-            solution = supervisor.run(
-                posed, chosen, replace(case, task="find"), limits
-            ).solution  # one to show
+            solution = supervisor.run(posed, chosen, replace(case, task="find"), limits).solution  # one to show
     (verdict,) = judge(posed, case, [run], references(posed, case)).verdicts
     if as_json:
         print(
@@ -116,12 +112,8 @@ def explain(
     seed: Seed = 0,
     param: Params = None,
     task: TaskName = None,
-    solver: Annotated[
-        list[str] | None, Option(help=f"{SOLVER_HELP} Give two to compare. Default: textbook.")
-    ] = None,
-    picture: Annotated[Path, Option(metavar="FILE", help="The trees, as .svg or .png.")] = Path(
-        "results/tree.svg"
-    ),
+    solver: Annotated[list[str] | None, Option(help=f"{SOLVER_HELP} Give two to compare. Default: textbook.")] = None,
+    picture: Annotated[Path, Option(metavar="FILE", help="The trees, as .svg or .png.")] = Path("results/tree.svg"),
     time_limit: TimeLimit = 10,
     memory_limit: MemoryLimit = "2G",
 ) -> None:
@@ -142,19 +134,13 @@ def explain(
     verdicts = judge(posed, case, runs, references(posed, case)).verdicts
     for run, verdict in zip(runs, verdicts):
         say(_outcome(case, run, verdict))
-    failed = any(
-        v.verdict in ("wrong", "disputed") or run.status == "crashed" for run, v in zip(runs, verdicts)
-    )
+    failed = any(v.verdict in ("wrong", "disputed") or run.status == "crashed" for run, v in zip(runs, verdicts))
     trees = {
-        run.solver + " (unfinished)" * (run.status != "solved"): run.tree
-        for run in runs
-        if run.tree and run.tree.nodes
+        run.solver + " (unfinished)" * (run.status != "solved"): run.tree for run in runs if run.tree and run.tree.nodes
     }
     if len(trees) < len(runs) and not failed:
         silent = next(run.solver for run in runs if not (run.tree and run.tree.nodes))
-        raise InputError(
-            f"{silent} reported no depths; a tree needs a call of search.node(depth) at each node"
-        )
+        raise InputError(f"{silent} reported no depths; a tree needs a call of search.node(depth) at each node")
     if trees:
         rows = list(enumerate(zip_longest(*(tree.profile for tree in trees.values()), fillvalue=0)))
         say()
@@ -220,12 +206,10 @@ def _outcome(case: Case, run: Run, verdict: Verdict) -> str:
     noun = {"find": "answer", "count": "count", "optimize": "optimum"}[case.task]
     answer = case.notation.answer(run.answer)
     said = (
-        f"{noun} {answer or 'invalid'}"
-        if run.status == "solved"
-        else run.status + f", so far {answer}" * bool(answer)
+        f"{noun} {answer or 'invalid'}" if run.status == "solved" else run.status + f", so far {answer}" * bool(answer)
     )
-    cost = [f"{run.nodes:,} {run.node_unit}"] if run.nodes is not None else []
-    lines = [f"{run.solver}: {said} ({', '.join([*cost, f'{run.time_s:.3g} s'])})", run.detail]
+    cost = [f"{run.node_unit}: {run.nodes:,}"] if run.nodes is not None else []
+    lines = [f"{run.solver}: {said} ({'; '.join([*cost, f'{run.time_s * 1000:,.2f} ms'])})", run.detail]
     lines.append(f"{verdict.verdict}: {verdict.detail}" if verdict.detail else "")
     return "\n".join(filter(None, lines))
 

@@ -15,9 +15,7 @@ from .terminal import say, say_table
 
 
 def list_(
-    what: Annotated[
-        str | None, Argument(metavar="[PROBLEM_OR_DIR]", help="A problem, or a results folder.")
-    ] = None,
+    what: Annotated[str | None, Argument(metavar="[PROBLEM_OR_DIR]", help="A problem, or a results folder.")] = None,
     out: Out = Path("results"),
 ) -> None:
     """Show the problems with their tasks, families and solvers, and a store's experiments."""

@@ -12,9 +12,7 @@ SOLVER_HELP = "NAME, FILE.py, FILE.py:FUNCTION or cmd:COMMAND."
 
 ProblemName = Annotated[str, Argument(metavar="PROBLEM", help=PROBLEM_HELP)]
 TaskName = Annotated[str | None, Option(help="find, count or optimize. Default: the problem's first.")]
-Families = Annotated[
-    list[str] | None, Option(help="Only these families. Repeat it, or part names by commas.")
-]
+Families = Annotated[list[str] | None, Option(help="Only these families. Repeat it, or part names by commas.")]
 Params = Annotated[
     list[str] | None,
     Option(metavar="NAME=VALUE", help="A family's parameter, or a field such as capacity. Repeatable."),

@@ -30,9 +30,7 @@ except ImportError:
 def on_cluster(cluster: Any, reference: str, solvers: list[Solver], limits: Limits) -> Iterator["OnCluster"]:
     """`cluster` is a scheduler's address or a Client, which stays open."""
     try:
-        client: Any = (
-            Client(cluster, timeout=10, set_as_default=False) if isinstance(cluster, str) else cluster
-        )
+        client: Any = Client(cluster, timeout=10, set_as_default=False) if isinstance(cluster, str) else cluster
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {cluster}: {error}") from None
     runner = OnCluster(client, reference, solvers, limits)
@@ -63,10 +61,7 @@ class OnCluster:
         if solver.kind == "file":
             return replace(solver, path=self._carry(Path(solver.path)))
         if solver.kind == "command":  # an absolute path, or a program on the PATH, must be there already
-            words = [
-                self._carry(Path(w)) if os.path.isfile(w) and not os.path.isabs(w) else w
-                for w in solver.command
-            ]
+            words = [self._carry(Path(w)) if os.path.isfile(w) and not os.path.isabs(w) else w for w in solver.command]
             return replace(solver, spec=f"cmd:{shlex.join(words)}")
         return solver
 

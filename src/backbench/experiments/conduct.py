@@ -31,9 +31,7 @@ class Conductor:
         self._measure((series, case, series.solvers) for series in plan for case in series.cases)
         # Families grow in step, so that there are enough instances to run side by side.
         growing = [(s, iter(s.growth.sizes), list(s.solvers)) for s in plan if s.growth]
-        while batch := [
-            (s, case, solvers) for s, sizes, solvers in growing if solvers for case in _next(s, sizes)
-        ]:
+        while batch := [(s, case, solvers) for s, sizes, solvers in growing if solvers for case in _next(s, sizes)]:
             first = len(self.met)
             self._measure(batch)
             for series, _, solvers in growing:

@@ -46,9 +46,7 @@ class Growth:
 
     def cases(self, problem: Problem[Any], task: Task, size: int) -> list[Case]:
         seeds = range(self.seeds if problem.families[self.family].seeded else 1)
-        return [
-            generated_case(problem, task, self.family, size, seed, self.params, self.swept) for seed in seeds
-        ]
+        return [generated_case(problem, task, self.family, size, seed, self.params, self.swept) for seed in seeds]
 
 
 def plan(
@@ -70,9 +68,7 @@ def plan(
         raise InputError("--family, --sizes and --sweep generate instances, so they do not go with files")
     params = {name: parse_value(value) for name, value in settings.params.items()}
     cases = read_cases(problem, task, settings.files, params)
-    cases += [
-        given_case(problem, task, instance, f"given#{number}") for number, instance in enumerate(instances)
-    ]
+    cases += [given_case(problem, task, instance, f"given#{number}") for number, instance in enumerate(instances)]
     return [Series(problem, task, chosen, cases)]
 
 
@@ -86,9 +82,7 @@ def given_case(problem: Problem[Any], task: Task, given: Any, name: str) -> Case
 def _default_suite(settings: Settings, solvers: Sequence[SolverChoice], has_extras: bool) -> list[Series]:
     has_sizes = settings.sizes not in ([], "auto")
     if has_extras or has_sizes or settings.files or settings.family or settings.params or settings.sweep:
-        raise InputError(
-            "name a problem: files, --family, --sizes, --param, --sweep and --with each need one"
-        )
+        raise InputError("name a problem: files, --family, --sizes, --param, --sweep and --with each need one")
     suite: list[Series] = []
     for problem in map(load_problem, PROBLEMS):
         chosen = choose_solvers(problem, solvers or problem.solvers)
@@ -102,19 +96,13 @@ def _default_suite(settings: Settings, solvers: Sequence[SolverChoice], has_extr
     return suite
 
 
-def _generated(
-    problem: Problem[Any], task: Task, solvers: list[Solver], settings: Settings
-) -> Iterator[Series]:
+def _generated(problem: Problem[Any], task: Task, solvers: list[Solver], settings: Settings) -> Iterator[Series]:
     for name, values in settings.sweep.items():
         if name in {*AGREEMENT_COLUMNS, *RUN_COLUMNS, *settings.params} or not values:
-            raise InputError(
-                f"cannot sweep {name}: it needs values, and a name that no column or --param has"
-            )
+            raise InputError(f"cannot sweep {name}: it needs values, and a name that no column or --param has")
     params = {name: parse_value(value) for name, value in settings.params.items()}
     usual = [name for name, family in problem.families.items() if family.default_sizes(task)]
-    families = families_with(
-        problem, settings.family or usual or problem.families, [*params, *settings.sweep]
-    )
+    families = families_with(problem, settings.family or usual or problem.families, [*params, *settings.sweep])
     if left_out := set(settings.family) - set(families):
         families_with(problem, left_out, [*params, *settings.sweep])  # raises, naming the parameter
     sweeps = [

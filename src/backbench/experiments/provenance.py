@@ -68,9 +68,7 @@ def fingerprints(plan: Sequence[Series], choices: Iterable[SolverChoice]) -> dic
     for series in plan:
         for case in series.cases:
             origin = case.name.partition("#")[0] if case.seed is None else case.family
-            content = (
-                f"{case.name} {to_json(series.problem, case.instance)} {case.known} {case.notation.places}"
-            )
+            content = f"{case.name} {to_json(series.problem, case.instance)} {case.known} {case.notation.places}"
             feed(f"the instances of {origin}", content.encode(errors="replace"))
     return {label: each.hexdigest()[:16] for label, each in hashes.items()}
 
@@ -84,11 +82,7 @@ def program_files(solver: Solver) -> list[Path]:
 def _source(solver: Solver, reference: str) -> list[bytes]:
     if solver.kind == "command":
         files = program_files(solver)
-        return [
-            part
-            for f in files
-            for part in (_with_neighbours(str(f)) if f.suffix == ".py" else [f.read_bytes()])
-        ]
+        return [part for f in files for part in (_with_neighbours(str(f)) if f.suffix == ".py" else [f.read_bytes()])]
     if solver.path:
         return _with_neighbours(solver.path)
     if solver.kind == "listed" and reference in PROBLEMS:
@@ -105,9 +99,7 @@ def _function_source(function: Any, seen: frozenset[Any] = frozenset()) -> list[
     codes, parts, used = [function.__code__], [], []
     for code in codes:
         codes += filter(inspect.iscode, code.co_consts)
-        constants = [
-            each for each in code.co_consts if not inspect.iscode(each) and type(each) is not frozenset
-        ]
+        constants = [each for each in code.co_consts if not inspect.iscode(each) and type(each) is not frozenset]
         parts.append(code.co_code + repr((constants, code.co_names)).encode())
         used += [function.__globals__.get(name) for name in code.co_names]
     for each in [*used, *inspect.getclosurevars(function).nonlocals.values()]:

@@ -40,13 +40,9 @@ class RemoteTask:
     def run(self) -> list[Run]:
         with _visit(self.luggage) as (folder, supervisor):
             with _lock:
-                problem = load_problem(
-                    self.reference if self.reference in PROBLEMS else folder / self.reference
-                )
+                problem = load_problem(self.reference if self.reference in PROBLEMS else folder / self.reference)
             case = replace(self.case, instance=unpack(problem, self.case.instance))
-            turns = [
-                (replace(s, path=str(folder / s.path)) if s.kind == "file" else s, n) for s, n in self.turns
-            ]
+            turns = [(replace(s, path=str(folder / s.path)) if s.kind == "file" else s, n) for s, n in self.turns]
             for solver, _ in turns:  # a solver that does not load here is no crash of that solver
                 supervisor.prepare(problem, solver, case.task, self.limits)
             return list(take_turns(supervisor, Assignment(0, problem, case, turns), self.limits))
@@ -60,9 +56,7 @@ class _Stay:
         for name, version in luggage.versions.items():
             if name != "python" and here.get(name) != version:
                 host = provenance.machine()["host"]
-                raise InputError(
-                    f"{host} has {name} {here.get(name)}, not {version}; install the same everywhere"
-                )
+                raise InputError(f"{host} has {name} {here.get(name)}, not {version}; install the same everywhere")
         self.folder = tempfile.TemporaryDirectory(prefix="backbench-")
         for name, content in luggage.files.items():
             path = Path(self.folder.name, name)

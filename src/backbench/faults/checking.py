@@ -36,9 +36,7 @@ class CheckResult:
         if self.fault:
             lines = [str(self.fault), f"Found after {tried}."]
         elif self.passed:
-            families = ", ".join(
-                f"{name} {n:,} (to size {tally.largest[name]})" for name, n in tally.checked.items()
-            )
+            families = ", ".join(f"{name} {n:,} (to size {tally.largest[name]})" for name, n in tally.checked.items())
             lines = [f"No fault found in {self.subject}: {tried}.", f"Tried: {families}."]
         else:
             lines = [f"Nothing is known about {self.subject}: no answer could be checked."]
@@ -63,7 +61,7 @@ def check(
     family: str | Iterable[str] | None = None,
     params: Mapping[str, Any] | None = None,
     seed: int = 0,
-    time_limit: float = 0.5,
+    time_limit: float = 2.0,
     memory_limit: str | int = "2G",
     out: str | Path | None = "results",
 ) -> CheckResult:

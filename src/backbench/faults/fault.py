@@ -83,9 +83,7 @@ def write_up(problem: Problem[Any], shrunk: Shrunk, time_limit: float, out: Path
     if finding.case.notation.places:
         notes.append("The instance shows the file's decimals scaled to integers.")
     if not shrunk.minimal:
-        notes.append(
-            "Shrinking ran out of time." if problem.shrink else "The problem has no shrinking steps."
-        )
+        notes.append("Shrinking ran out of time." if problem.shrink else "The problem has no shrinking steps.")
     if not shrunk.repeats:
         notes.append("In a new process it does not fail: it may keep state from earlier calls, or be random.")
     if finding.verdict == "disputed":
@@ -120,9 +118,7 @@ def _save(problem: Problem[Any], shrunk: Shrunk, fault: Fault, time_limit: float
     if finding.verdict == "disputed":  # no test can say which side must be mended
         return fault
     if not finding.solver.spec:
-        return replace(
-            fault, notes=[*fault.notes, "No test was saved: put the function in a file of its own."]
-        )
+        return replace(fault, notes=[*fault.notes, "No test was saved: put the function in a file of its own."])
     solver = finding.solver
     test = TEST.format(
         label=label,

@@ -45,6 +45,7 @@ class _Stream:
     family: str
     drawn: int = 0
     repeats: int = 0
+    timed_out: int = 0
     led_on: bool = False
 
 
@@ -67,16 +68,14 @@ def hunt(
 
     def open_next(family: str, after: int, due: float) -> None:
         for size in [size for size in SIZES if size > after and problem.families[family].has_size(size)][:1]:
-            heapq.heappush(streams, _Stream(due + size, size, family))
+            heapq.heappush(streams, _Stream(due + min(size, 3), size, family))
 
     def draw(stream: _Stream) -> Case | None:
         """The stream's next instance, unless it was met before."""
         nonlocal refusal
         stream.drawn += 1
         try:
-            case = generated_case(
-                problem, task, stream.family, stream.size, seed * 10**9 + stream.drawn - 1, params
-            )
+            case = generated_case(problem, task, stream.family, stream.size, seed * 10**9 + stream.drawn - 1, params)
         except InputError as error:  # a parameter need not suit every size
             refusal = error
             return None
@@ -84,6 +83,8 @@ def hunt(
         seen.add(hash(to_json(problem, case.instance)))
         return case if len(seen) > known else None
 
+    # A stream gets a quarter of the time limit until that proves too short. A second time-out ends it.
+    hasty = replace(bench, limits=replace(bench.limits, time_s=bench.limits.time_s / 4))
     for family in families:
         open_next(family, -1, 0)
     started, waited, dispute = monotonic(), 0.0, None
@@ -95,7 +96,7 @@ def hunt(
             break
         stream, before, status = heapq.heappop(streams), monotonic(), "repeated"
         if case := draw(stream):
-            trial = bench.examine(case, [solver])
+            trial = (bench if stream.timed_out else hasty).examine(case, [solver])
             for finding in trial.findings:
                 if finding.verdict != "disputed":
                     tally.seconds = monotonic() - started
@@ -103,18 +104,20 @@ def hunt(
                 dispute = dispute or finding  # go on: a smaller instance may yet bring proof
             status = _count(tally, case, trial.runs[0].status, trial.runs[0].detail, trial.corroborated)
         took = monotonic() - before
-        if status == "unfinished":
+        if case and status == "unfinished":
+            seen.remove(hash(to_json(problem, case.instance)))  # worth another try with more time
             waited += took
+            stream.timed_out += 1
         # A solver that hangs on a tiny instance, such as an empty one, may still manage larger ones.
         if not stream.led_on and (status != "unfinished" or stream.size < 3):
             open_next(stream.family, stream.size, stream.due)
             stream.led_on = True
         stream.repeats = 0 if case else stream.repeats + 1
-        if stream.repeats < MAX_REPEATS:
+        if stream.repeats < MAX_REPEATS and stream.timed_out < 2:
             # Small and quick instances come round most often. Only a slow run lets the clock have a say.
-            rest = 1 + (stream.size / 5) ** 2 + (took / ROUND_S * 4 if took > 10 * ROUND_S else 0)
+            rest = 1 + (stream.size / 4) ** 2 + (took / ROUND_S * 4 if took > 10 * ROUND_S else 0)
             heapq.heappush(streams, replace(stream, due=stream.due + rest))
-    if refusal and not seen:
+    if refusal and not seen and not tally.unfinished:
         raise refusal
     return dispute, tally
 

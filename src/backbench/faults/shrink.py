@@ -51,7 +51,5 @@ def shrink(bench: Bench, finding: Finding, rivals: Sequence[Solver], budget_s: f
             finding = smaller
     minimal = problem.shrink is not None and monotonic() <= deadline
     bench.supervisor.retire(finding.solver)
-    alone = bench.examine(
-        finding.case, parties if finding.verdict == "disputed" else [finding.solver], warm=False
-    )
+    alone = bench.examine(finding.case, parties if finding.verdict == "disputed" else [finding.solver], warm=False)
     return Shrunk(finding, original, minimal, any(each.solver == finding.solver for each in alone.findings))

@@ -52,9 +52,7 @@ class Bench:
     """Asked in order, until one finishes, where neither brute force nor a known value gives the answer."""
 
     def examine(self, case: Case, suspects: Sequence[Solver], *, warm: bool = True) -> Trial:
-        runs = [
-            self.supervisor.run(self.problem, solver, case, self.limits, warm=warm) for solver in suspects
-        ]
+        runs = [self.supervisor.run(self.problem, solver, case, self.limits, warm=warm) for solver in suspects]
         outside, testimony = references(self.problem, case), []
         if not outside and any(run.status == "solved" for run in runs):
             limits = replace(self.limits, time_s=min(self.limits.time_s, WITNESS_LIMIT_S))

@@ -93,18 +93,14 @@ def known(graph: Graph, task: Task) -> Known | None:
         and 3 <= graph.n <= 60
         and all(graph.has_edge(u, v) for u in range(graph.n) for v in range(graph.n) if u != v)
     ):
-        return Known(
-            factorial(graph.n - 1) // (1 if graph.directed else 2), "the formula for a complete graph"
-        )
+        return Known(factorial(graph.n - 1) // (1 if graph.directed else 2), "the formula for a complete graph")
     return None
 
 
 def _random_edges(n: int, count: float, rng: Random, is_directed: bool = False) -> list[Edge]:
     """That many different edges, or all there are."""
     possible = n * (n - 1) // (1 if is_directed else 2)
-    picks = rng.sample(
-        range(possible), whole("the number of edges", round(min(count, possible)), 0, MAX_EDGES)
-    )
+    picks = rng.sample(range(possible), whole("the number of edges", round(min(count, possible)), 0, MAX_EDGES))
     if is_directed:
         return sorted((u, v + (v >= u)) for u, v in (divmod(pick, n - 1) for pick in picks))
     highs = ((1 + isqrt(1 + 8 * pick)) // 2 for pick in picks)
@@ -180,9 +176,7 @@ def shrink(graph: Graph) -> Iterator[Graph]:
 
 
 def text(graph: Graph) -> str:
-    return f"{graph.n} {len(graph.edges)} {int(graph.directed)}\n" + "".join(
-        f"{u} {v}\n" for u, v in graph.edges
-    )
+    return f"{graph.n} {len(graph.edges)} {int(graph.directed)}\n" + "".join(f"{u} {v}\n" for u, v in graph.edges)
 
 
 def show(graph: Graph, cycle: Solution, notation: Notation) -> str:
@@ -194,11 +188,11 @@ PROBLEM = Problem(
     instance=Graph,
     tasks=("find", "count"),
     families={
-        "threshold": Family(threshold, {"find": (10, 15, 20), "count": (8, 12, 16)}),
-        "planted": Family(planted, {"find": (10, 20, 30), "count": (8, 12, 16)}),
-        "cubic": Family(cubic, {"find": (20, 30, 40), "count": (10, 20, 30)}, smallest=4, step=2),
-        "directed": Family(directed, {"find": (10, 15, 20), "count": (8, 12, 16)}),
-        "petersen": Family(petersen, {"find": (5, 8, 11, 14, 17), "count": (5, 8, 11, 14)}, 5, seeded=False),
+        "threshold": Family(threshold, {"find": (10, 15, 20, 22), "count": (8, 12, 16, 20)}),
+        "planted": Family(planted, {"find": (10, 20, 25, 30), "count": (10, 14, 18, 22)}),
+        "cubic": Family(cubic, {"find": (20, 30, 40, 44), "count": (10, 20, 26, 32)}, smallest=4, step=2),
+        "directed": Family(directed, {"find": (10, 15, 20, 22), "count": (9, 12, 15, 18)}),
+        "petersen": Family(petersen, {"find": (5, 8, 11, 14, 17), "count": (5, 8, 11, 14, 17)}, 5, seeded=False),
         "any-density": Family(any_density),
         "untidy": Family(untidy),
     },

@@ -20,9 +20,9 @@ def read(source: Source) -> Iterator[Reading]:
     rows = source.rows
     if TSPLIB_KEY.match(source.lines[0][1]):
         yield _tsplib(source)
-    elif any(
-        row.words[0].lower() == "p" and len(row.words) > 2 and row.words[-1].isdigit() for row in rows
-    ) and rows[0].words[0].lower() in ("c", "p"):
+    elif any(row.words[0].lower() == "p" and len(row.words) > 2 and row.words[-1].isdigit() for row in rows) and rows[
+        0
+    ].words[0].lower() in ("c", "p"):
         yield read_dimacs(source)
     elif GRAPH6.fullmatch(source.lines[0][1].strip()) and len(rows[-1].words) == 1:
         yield from _graph6(source)
@@ -75,9 +75,7 @@ def _tsplib(source: Source) -> Reading:
         elif section or key.isdigit():
             raise source.error(line, f"found {text.strip()[:60]!r} outside a section")
     if section != "ended":
-        raise source.error(
-            source.lines[-1][0], "expected an EDGE_DATA_SECTION that ends in -1; is it cut short?"
-        )
+        raise source.error(source.lines[-1][0], "expected an EDGE_DATA_SECTION that ends in -1; is it cut short?")
     # Every cycle uses both edges of a vertex of degree two, so fixing such an edge changes nothing.
     distinct = {frozenset(edge) for edge in edges if edge[0] != edge[1]} if fixed else set()
     degree = Counter(vertex for edge in distinct for vertex in edge)
@@ -188,9 +186,7 @@ def _counted_edges(source: Source, rows: list[Row]) -> Reading | None:
         return None
     if m <= n:
         cause = f"'{n} {m}' may be an edge, or the numbers of vertices and edges"
-        raise source.error(
-            header.line, f"{cause}; put the header 'from to' above an edge, or remove the counts"
-        )
+        raise source.error(header.line, f"{cause}; put the header 'from to' above an edge, or remove the counts")
     first = 0 if "0" in vertices else 1
     n = _vertex_count(source, header.line, header.words[0])
     edges = [_edge(source, row.line, row.words[:2], n, first) for row in rest]
@@ -223,11 +219,7 @@ def _named_edges(source: Source, rows: list[Row]) -> Reading:
         rows = rows[1:]  # words above columns of numbers are a header, whatever they say
     if not rows:
         raise source.error(None, "expected edges under the header")
-    if (
-        not header
-        and len(rows[0].words) == 3
-        and (NUMBER.fullmatch(rows[0].words[2]) or rows[0].words[2] == "{}")
-    ):
+    if not header and len(rows[0].words) == 3 and (NUMBER.fullmatch(rows[0].words[2]) or rows[0].words[2] == "{}"):
         width = 3
     ends = []
     for line, words in rows:
@@ -240,6 +232,4 @@ def _named_edges(source: Source, rows: list[Row]) -> Reading:
     if len(numeric) == len(names):
         names.sort(key=float)
     index_of = {name: index for index, name in enumerate(names)}
-    return Reading(
-        {"n": len(names), "edges": [(index_of[u], index_of[v]) for u, v in ends]}, names=tuple(names)
-    )
+    return Reading({"n": len(names), "edges": [(index_of[u], index_of[v]) for u, v in ends]}, names=tuple(names))

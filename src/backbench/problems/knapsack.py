@@ -102,9 +102,7 @@ def huge(size: int, rng: Random, *, bits: int = 31) -> Knapsack:
     """Weights just above 2^bits, where the last few units decide what fits."""
     power, fitting = 2 ** whole("bits", bits, 0, 300), (size + 1) // 2
     weights = tuple(power + rng.randint(0, 8) for _ in range(size))
-    return Knapsack(
-        weights, tuple(_draw(size, rng, 20)), fitting * power + rng.randint(3 * fitting, 6 * fitting)
-    )
+    return Knapsack(weights, tuple(_draw(size, rng, 20)), fitting * power + rng.randint(3 * fitting, 6 * fitting))
 
 
 def tiny(size: int, rng: Random) -> Knapsack:
@@ -122,9 +120,7 @@ def zeros(size: int, rng: Random) -> Knapsack:
 def word_limits(size: int, rng: Random) -> Knapsack:
     """Weights, values or both near 2^31, 2^53 and the like."""
     large = rng.choice(((True, False), (False, True), (True, True)))
-    weights, values = (
-        near_a_word_limit(size, rng) if is_large else _draw(size, rng, 20) for is_large in large
-    )
+    weights, values = (near_a_word_limit(size, rng) if is_large else _draw(size, rng, 20) for is_large in large)
     return Knapsack(tuple(weights), tuple(values), near_a_fit(weights, rng))
 
 
@@ -161,9 +157,7 @@ def show(sack: Knapsack, chosen: Solution, notation: Notation) -> str:
     def row(name: str, weight: int, value: int) -> tuple[str, str, str]:
         return name, notation.number(weight, "weights"), notation.number(value, "values")
 
-    items = [
-        row(notation.name(i), sack.weights[i], sack.values[i]) for i, taken in enumerate(chosen) if taken
-    ]
+    items = [row(notation.name(i), sack.weights[i], sack.values[i]) for i, taken in enumerate(chosen) if taken]
     total = row("total", sum(compress(sack.weights, chosen)), objective(sack, chosen))
     rows = [("item", "weight", "value"), *items, total]
     widths = [max(map(len, column)) for column in zip(*rows)]
@@ -173,9 +167,7 @@ def show(sack: Knapsack, chosen: Solution, notation: Notation) -> str:
 
 def draw(sack: Knapsack, chosen: Solution, notation: Notation) -> str:
     items = [(notation.name(item), sack.weights[item]) for item, taken in enumerate(chosen) if taken]
-    weight, room = (
-        notation.number(x, "weights") for x in (sum(compress(sack.weights, chosen)), sack.capacity)
-    )
+    weight, room = (notation.number(x, "weights") for x in (sum(compress(sack.weights, chosen)), sack.capacity))
     title = f"{len(items)} of {len(chosen)} items, worth {notation.number(objective(sack, chosen))}"
     return draw_holds([Hold(f"{title}, weighing {weight} of {room}", sack.capacity, items)])
 
@@ -185,13 +177,13 @@ PROBLEM = Problem(
     instance=Knapsack,
     tasks=("optimize",),
     families={
-        "uncorrelated": Family(uncorrelated, (10, 30, 100)),
-        "weak": Family(weak, (10, 30, 60)),
-        "strong": Family(strong, (10, 20, 30)),
-        "inverse": Family(inverse, (10, 20, 30)),
-        "subset-sum": Family(subset_sum, (10, 20, 30)),
-        "spanner": Family(spanner, (10, 15, 20)),
-        "huge": Family(huge, (6, 12, 18)),
+        "uncorrelated": Family(uncorrelated, (10, 30, 100, 300, 1000)),
+        "weak": Family(weak, (10, 30, 100, 300)),
+        "strong": Family(strong, (10, 20, 30, 35)),
+        "inverse": Family(inverse, (10, 20, 35, 50)),
+        "subset-sum": Family(subset_sum, (10, 100, 300, 1000)),
+        "spanner": Family(spanner, (10, 15, 20, 25)),
+        "huge": Family(huge, (6, 20, 50, 80)),
         "tiny": Family(tiny),
         "zeros": Family(zeros, smallest=0),
         "word-limits": Family(word_limits),

@@ -79,9 +79,7 @@ def _find_header(source: Source) -> tuple[int, dict[str, list[int]]] | None:
     for index, row in enumerate(source.cells[:20]):
         # "Weight (kg)" and "weight_kg" are both a weight.
         headings = [re.split(r"\s*[(\[]|_", word.lower())[0] for word in row.words]
-        columns = {
-            field: [i for i, h in enumerate(headings) if h in names] for field, names in HEADINGS.items()
-        }
+        columns = {field: [i for i, h in enumerate(headings) if h in names] for field, names in HEADINGS.items()}
         if columns["weights"] and columns["values"]:
             return index, columns
     return None
@@ -98,9 +96,7 @@ def _table(source: Source) -> Reading:
             raise source.error(header.line, f"more than one column could hold the {field}; rename the others")
     for row in rows:
         if any(row.words[len(header.words) :]):
-            raise source.error(
-                row.line, f"more cells than the header's {len(header.words)}; quote any commas"
-            )
+            raise source.error(row.line, f"more cells than the header's {len(header.words)}; quote any commas")
         if any(word.lower().rstrip(":") in ("total", "totals", "sum", "grand total") for word in row.words):
             raise source.error(row.line, "this looks like a row of totals, not an item; remove or rename it")
 

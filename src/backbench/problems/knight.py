@@ -50,11 +50,7 @@ class Knight:
     def successors(self) -> list[list[int]]:
         """For solvers: the squares a move away from each square, in the order of MOVES."""
         return [
-            [
-                (r + dr) * self.cols + c + dc
-                for dr, dc in MOVES
-                if 0 <= r + dr < self.rows and 0 <= c + dc < self.cols
-            ]
+            [(r + dr) * self.cols + c + dc for dr, dc in MOVES if 0 <= r + dr < self.rows and 0 <= c + dc < self.cols]
             for r in range(self.rows)
             for c in range(self.cols)
         ]
@@ -130,15 +126,17 @@ def any_board(size: int, rng: Random) -> Knight:
     return Knight(rows, cols, (rng.randrange(rows), rng.randrange(cols)), rng.random() < 0.4)
 
 
+def narrow_closed(size: int, rng: Random) -> Knight:
+    """A closed tour of 3 x size from a random square. At 10, the quickest board to search that has one."""
+    rows, cols = rng.sample((3, size), 2)
+    return Knight(rows, cols, (rng.randrange(rows), rng.randrange(cols)), closed=True)
+
+
 def shrink(board: Knight) -> Iterator[Knight]:
     row, column = board.start
     # Which boards have tours is irregular, so every small board is one step away.
-    heights, widths = (
-        sorted({*range(1, min(side, 12)), side - 1, side} - {0}) for side in (board.rows, board.cols)
-    )
-    for rows, cols in sorted(
-        ((r, c) for r in heights for c in widths), key=lambda sides: sides[0] * sides[1]
-    )[:-1]:
+    heights, widths = (sorted({*range(1, min(side, 12)), side - 1, side} - {0}) for side in (board.rows, board.cols))
+    for rows, cols in sorted(((r, c) for r in heights for c in widths), key=lambda sides: sides[0] * sides[1])[:-1]:
         yield Knight(rows, cols, (min(row, rows - 1), min(column, cols - 1)), board.closed)
     if board.closed:
         yield replace(board, closed=False)
@@ -154,9 +152,7 @@ def text(board: Knight) -> str:
 def read(source: Source) -> Iterator[Reading]:
     for line in source.rows:
         rows, cols, row, column, is_closed = source.wholes(line, "rows", "cols", "row", "column", "closed")
-        yield Reading(
-            {"rows": rows, "cols": cols, "start": (row, column), "closed": is_closed}, str(line.line)
-        )
+        yield Reading({"rows": rows, "cols": cols, "start": (row, column), "closed": is_closed}, str(line.line))
 
 
 def show(board: Knight, tour: Solution, notation: Notation) -> str:
@@ -169,11 +165,12 @@ PROBLEM = Problem(
     instance=Knight,
     tasks=("find", "count"),
     families={
-        "corner": Family(corner, {"find": (4, 5, 6), "count": (3, 4, 5)}, seeded=False),
-        "any-start": Family(any_start, {"find": (4, 5), "count": (4,)}),
-        "closed": Family(closed, {"find": (4, 5, 6), "count": (3, 4)}, seeded=False),
-        "rectangle": Family(rectangle, (4, 7, 8)),
+        "corner": Family(corner, {"find": (4, 5, 6, 7), "count": (3, 4, 5)}, seeded=False),
+        "any-start": Family(any_start, {"find": (4, 5), "count": (4, 5)}),
+        "closed": Family(closed, {"find": (4, 5, 6), "count": (3, 4, 5)}, seeded=False),
+        "rectangle": Family(rectangle, {"find": (4, 7, 9, 10), "count": (4, 7, 8, 9)}),
         "any-board": Family(any_board),
+        "narrow-closed": Family(narrow_closed, smallest=2, step=2),
     },
     check=check,
     size=lambda board: max(board.rows, board.cols),

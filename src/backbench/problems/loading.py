@@ -25,9 +25,7 @@ class Loading:
     capacities: tuple[int, int]
 
     def __post_init__(self) -> None:
-        freeze(
-            self, weights=wholes("weights", self.weights), capacities=wholes("capacities", self.capacities, 2)
-        )
+        freeze(self, weights=wholes("weights", self.weights), capacities=wholes("capacities", self.capacities, 2))
 
 
 def first_load(cargo: Loading, on_first: Solution) -> int:
@@ -38,9 +36,7 @@ def check(cargo: Loading, on_first: Solution) -> str | None:
     if complaint := check_choice(on_first, len(cargo.weights)):
         return complaint
     first = first_load(cargo, on_first)
-    for ship, load, capacity in zip(
-        ("first", "second"), (first, sum(cargo.weights) - first), cargo.capacities
-    ):
+    for ship, load, capacity in zip(("first", "second"), (first, sum(cargo.weights) - first), cargo.capacities):
         if load > capacity:
             return f"the {ship} ship carries {load}, over its capacity of {capacity}"
     return None
@@ -140,9 +136,7 @@ def read(source: Source) -> Iterator[Reading]:
 
 def _ships(cargo: Loading, on_first: Solution, notation: Notation) -> Iterator[Hold]:
     for ship, mark, capacity in zip(("first", "second"), (1, 0), cargo.capacities):
-        aboard = [
-            (str(index), weight) for index, weight in enumerate(cargo.weights) if on_first[index] == mark
-        ]
+        aboard = [(str(index), weight) for index, weight in enumerate(cargo.weights) if on_first[index] == mark]
         load = sum(weight for _, weight in aboard)
         yield Hold(f"{ship} ship: {notation.number(load)} of {notation.number(capacity)}", capacity, aboard)
 
@@ -160,9 +154,9 @@ PROBLEM = Problem(
     instance=Loading,
     tasks=("optimize", "find"),
     families={
-        "random": Family(random, {"optimize": (8, 12, 16), "find": (10, 30, 100)}),
-        "tight": Family(tight, (8, 11, 14)),
-        "even": Family(even, (8, 11, 14)),
+        "random": Family(random, {"optimize": (10, 14, 18, 22), "find": (10, 100, 1000)}),
+        "tight": Family(tight, (10, 14, 17, 20)),
+        "even": Family(even, {"optimize": (10, 14, 18, 22), "find": (14, 18, 22)}),
         "tiny": Family(tiny),
         "zeros": Family(zeros, smallest=0),
         "word-limits": Family(word_limits),

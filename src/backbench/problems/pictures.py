@@ -16,9 +16,7 @@ class Board:
         if self.side >= 6:
             for row in range(rows):
                 for col in range(1 - row % 2, cols, 2):
-                    self.canvas.box(
-                        MARGIN + col * self.side, MARGIN + row * self.side, self.side, self.side, PALE
-                    )
+                    self.canvas.box(MARGIN + col * self.side, MARGIN + row * self.side, self.side, self.side, PALE)
         self.canvas.box(MARGIN, MARGIN, cols * self.side, rows * self.side, "none", GREY)
 
     def centre(self, row: int, col: int) -> tuple[float, float]:
@@ -29,9 +27,7 @@ def draw_queens(columns: Sequence[int], fixed: Iterable[tuple[int, int]]) -> str
     """Fixed queens are orange."""
     board, given = Board(len(columns), len(columns)), set(fixed)
     for square in enumerate(columns):
-        board.canvas.dot(
-            *board.centre(*square), max(1, 0.38 * board.side), ORANGE if square in given else BLUE
-        )
+        board.canvas.dot(*board.centre(*square), max(1, 0.38 * board.side), ORANGE if square in given else BLUE)
         if board.side >= 20:
             board.canvas.text(*board.centre(*square), "Q", 0.42 * board.side, fill="white")
     return board.canvas.svg()

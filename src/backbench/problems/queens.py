@@ -155,8 +155,8 @@ PROBLEM = Problem(
     instance=Queens,
     tasks=("count", "find"),
     families={
-        "empty": Family(empty, {"count": (4, 6, 8, 9, 10), "find": (8, 12, 16, 20)}, seeded=False),
-        "completion": Family(completion, {"count": (8, 10, 12), "find": (10, 15, 20)}),
+        "empty": Family(empty, {"count": (6, 8, 9, 10, 11), "find": (8, 12, 16, 20, 23)}, seeded=False),
+        "completion": Family(completion, {"count": (10, 12, 14, 16), "find": (16, 24, 28, 32)}),
         "scattered": Family(scattered),
     },
     check=check,

@@ -22,7 +22,7 @@ CONFIG = {
     "legend": {
         "orient": "bottom",
         "title": None,
-        "columns": 4,
+        "columns": 3,
         "symbolOpacity": 1,
         "offset": 8,
         "layout": {"bottom": {"direction": "vertical"}},
@@ -32,10 +32,11 @@ CONFIG = {
         "fontSize": 13,
         "subtitleColor": "#666666",
         "subtitleFontSize": 11,
+        "offset": 10,
         "limit": 420,
     },
 }
-EXACT, BOUND, FAILED = "measured", "time-out (at least)", "failed or declined"
+EXACT, PARTIAL, BOUND, FAILED = "measured", "some unsolved", "time-out: at least", "failed or declined"
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Charts:
     def time(self, medians: pd.DataFrame, along: str, title: str) -> Spec:
         """`medians` are those of one family; `along` is `size` or a swept parameter."""
         points = _points(medians, along, "time_s", "time_is_bound")
-        axes = {"x": _along(medians[along], along), "y": _log("y", "median seconds")}
+        axes = {"x": _along(medians[along], along), "y": _log(points, "y", "median seconds")}
         return _chart(title, "Time", points, layer=self._marked(points, axes), width=340, height=220)
 
     def nodes(self, medians: pd.DataFrame, along: str, title: str) -> Spec | None:
@@ -55,33 +56,29 @@ class Charts:
             return None
         points = _points(counted, along, "nodes", "nodes_is_bound")
         points["panel"] = counted["solver"] + ": " + counted.groupby("solver")["node_unit"].transform("max")
-        axes = {"x": _along(medians[along], along), "y": _log("y", None, "~s")}
+        axes = {"x": _along(medians[along], along), "y": _log(points, "y", None, "~s")}
         panel = {"layer": self._marked(points, axes, legend=False), "width": 140, "height": 75}
         facet = {"field": "panel", "type": "nominal", "title": None, "sort": list(points["panel"].unique())}
         resolve = {"scale": {"y": "independent"}}
-        subtitle = "Median nodes, each solver in its own unit"
-        return _chart(
-            title, subtitle, points, facet=facet, spec=panel, columns=2, resolve=resolve, spacing=12
-        )
+        subtitle = "Median nodes where above 0, each solver in its own unit"
+        return _chart(title, subtitle, points, facet=facet, spec=panel, columns=2, resolve=resolve, spacing=18)
 
     def cactus(self, curves: pd.DataFrame, instances: int, title: str) -> Spec:
         x: Spec = {"field": "solved", "type": "quantitative", "title": f"instances solved, of {instances:,}"}
         x |= {"scale": {"domain": [0, instances], "nice": False}, "axis": {"format": "d", "tickMinStep": 1}}
         points = _thinned(curves[["solver", "solved", "time_s"]])
         return self._steps(
-            title, "Cactus plot: lower and further right is better", points, x, _log("time_s", "seconds")
+            title, "Cactus plot: lower and further right is better", points, x, _log(points, "time_s", "seconds")
         )
 
     def profile(self, curves: pd.DataFrame, title: str) -> Spec:
         points = _thinned(curves[["solver", "factor", "share"]])
         ends = points.drop_duplicates("solver", keep="last").assign(factor=2 * points["factor"].max())
         x, y = (
-            _log("factor", "within this factor of the fastest", "~s"),
+            _log(points, "factor", "within this factor of the fastest", "~s"),
             _share("share", "share of instances"),
         )
-        return self._steps(
-            title, "Performance profile: higher is better", pd.concat([points, ends]), x, y, dots=False
-        )
+        return self._steps(title, "Performance profile: higher is better", pd.concat([points, ends]), x, y, dots=False)
 
     def improvements(self, trace: pd.DataFrame, ends: pd.DataFrame, title: str) -> Spec:
         """Each line goes on to the end of its run, so the stretch after the last step is the proof."""
@@ -91,7 +88,7 @@ class Charts:
             points = points[points["value"] != 0]
         y = {"field": "value", "type": "quantitative", "title": "best value so far", "scale": {"zero": False}}
         return self._steps(
-            title, "Improving solutions, to the end of each run", points, _log("time_s", "seconds"), y
+            title, "Improving solutions, to the end of each run", points, _log(points, "time_s", "seconds"), y
         )
 
     def solvable(self, shares: pd.DataFrame, along: str, title: str) -> Spec:
@@ -115,16 +112,14 @@ class Charts:
     def _marked(self, points: pd.DataFrame, axes: Spec, legend: bool = True) -> list[Spec]:
         """Lines, with a triangle where a median is only a lower bound, and a cross where it is no time at all."""
         encoding = axes | {"color": self._colour(points, legend)}
-        shapes = {EXACT: "circle", BOUND: "triangle-up", FAILED: "M-1,-1L1,1M-1,1L1,-1"}
+        shapes = {EXACT: "circle", PARTIAL: "diamond", BOUND: "triangle-up", FAILED: "M-1,-1L1,1M-1,1L1,-1"}
         kinds = [kind for kind in shapes if kind in set(points["kind"])]
         scale = {"domain": kinds, "range": [shapes[kind] for kind in kinds]}
         shape: Spec = {"field": "kind", "type": "nominal", "scale": scale}
         shape["legend"] = (
-            {"symbolStrokeColor": "#555555", "symbolFillColor": "white"}
-            if legend and kinds != [EXACT]
-            else None
+            {"symbolStrokeColor": "#555555", "symbolFillColor": "white"} if legend and kinds != [EXACT] else None
         )
-        size = {"condition": {"test": f"datum.kind == '{EXACT}'", "value": 14}, "value": 90 if legend else 50}
+        size = {"condition": {"test": f"datum.kind == '{EXACT}'", "value": 14}, "value": 80 if legend else 50}
         tooltip = [
             {"field": "solver"},
             {"field": "x"},
@@ -140,9 +135,7 @@ class Charts:
             },
         ]
 
-    def _steps(
-        self, title: str, subtitle: str, points: pd.DataFrame, x: Spec, y: Spec, dots: bool = True
-    ) -> Spec:
+    def _steps(self, title: str, subtitle: str, points: pd.DataFrame, x: Spec, y: Spec, dots: bool = True) -> Spec:
         mark = {"type": "line", "interpolate": "step-after", "tooltip": True, "point": dots and {"size": 12}}
         encoding = {"x": x, "y": y, "color": self._colour(points)}
         return _chart(title, subtitle, points, mark=mark, encoding=encoding, width=340, height=220)
@@ -154,14 +147,13 @@ def _chart(title: str, subtitle: str, points: pd.DataFrame, **body: Any) -> Spec
 
 
 def _points(medians: pd.DataFrame, along: str, measure: str, is_bound: str) -> pd.DataFrame:
-    kind = np.where(
-        2 * medians["failed"] >= medians["instances"], FAILED, np.where(medians[is_bound], BOUND, EXACT)
+    has_failed = (medians["failed"] > 0) & medians[is_bound]
+    kind = np.select(
+        [has_failed, medians[is_bound], medians["solved"] < medians["instances"]], [FAILED, BOUND, PARTIAL], EXACT
     )
     solved = medians["solved"].astype(str) + " of " + medians["instances"].astype(str)
     y = medians[measure].clip(lower=1e-7)
-    return pd.DataFrame(
-        {"solver": medians["solver"], "x": medians[along], "y": y, "kind": kind, "solved": solved}
-    )
+    return pd.DataFrame({"solver": medians["solver"], "x": medians[along], "y": y, "kind": kind, "solved": solved})
 
 
 def _thinned(curves: pd.DataFrame) -> pd.DataFrame:
@@ -176,15 +168,15 @@ def _along(values: pd.Series, title: str) -> Spec:
         return {"field": "x", "type": "ordinal", "title": title, "sort": None}
     ticks = sorted(set(map(float, values)))
     wide = ticks[0] > 0 and ticks[-1] >= 20 * ticks[0]
-    scale = {"type": "log" if wide else "linear", "zero": False, "nice": False, "padding": 8}
-    axis = {"format": "~g", "grid": False, "labelSeparation": 4} | (
-        {"values": ticks} if len(ticks) <= 12 else {}
-    )
+    scale = ({"type": "log"} if wide else {"zero": False}) | {"nice": False, "padding": 8}
+    axis = {"format": ".8~g", "grid": False, "labelSeparation": 4} | ({"values": ticks} if len(ticks) <= 12 else {})
     return {"field": "x", "type": "quantitative", "title": title, "scale": scale, "axis": axis}
 
 
-def _log(field: str, title: str | None, number_format: str = "~g") -> Spec:
-    axis = {"format": number_format, "tickCount": 5 if title else 3}
+def _log(points: pd.DataFrame, field: str, title: str | None, number_format: str = ".3~g") -> Spec:
+    axis: Spec = {"format": number_format, "tickCount": 3, "grid": False}
+    if title and points[field].max() > 30 * points[field].min():  # a line for each power of ten is enough
+        axis |= {"values": [10.0**power for power in range(-7, 12)], "grid": True, "tickCount": 20}
     scale = {"type": "log", "nice": False, "padding": 8}
     return {"field": field, "type": "quantitative", "title": title, "scale": scale, "axis": axis}
 

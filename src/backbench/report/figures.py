@@ -37,8 +37,7 @@ def figures(results: Results) -> list[Figure]:
     for (problem, task), instances in results.agreement.groupby(["problem", "task"], sort=False):
         section = f"{problem} ({task})"
         own_medians, own_cactus, own_profile = (
-            table[(table["problem"] == problem) & (table["task"] == task)]
-            for table in (medians, cactus, profile)
+            table[(table["problem"] == problem) & (table["task"] == task)] for table in (medians, cactus, profile)
         )
         specs = [
             *_sweeps(charts, own_medians, instances, swept, section),
@@ -60,9 +59,7 @@ def _groups(table: pd.DataFrame, by: list[str]) -> Iterator[tuple[str, pd.DataFr
         yield ", ".join([str(key[0]), *(f"{name} {value}" for name, value in zip(by[1:], key[1:]))]), group
 
 
-def _sizes(
-    charts: Charts, medians: pd.DataFrame, swept: list[str], section: str
-) -> Iterator[tuple[str, Any]]:
+def _sizes(charts: Charts, medians: pd.DataFrame, swept: list[str], section: str) -> Iterator[tuple[str, Any]]:
     for label, group in _groups(medians.dropna(subset="size"), ["family", *swept]):
         if group["size"].nunique() > 1 or not swept:
             yield f"{label}-time", charts.time(group, "size", f"{section}: {label}")

@@ -29,9 +29,7 @@ def render_page(results: Results) -> str:
     runs, swept = results.runs, swept_columns(results.runs)
     drawn = figures(results)
     scores = results.scores.head(10 * MAX_LISTED)
-    templates = Environment(
-        loader=PackageLoader("backbench.report", "."), autoescape=True, undefined=StrictUndefined
-    )
+    templates = Environment(loader=PackageLoader("backbench.report", "."), autoescape=True, undefined=StrictUndefined)
     return templates.get_template("page.html.jinja").render(
         results=results,
         experiment=results.experiment,
@@ -39,9 +37,7 @@ def render_page(results: Results) -> str:
         conclusions=_by_section(results.conclusions.head(MAX_LISTED), runs),
         scores=_by_section(scores, runs),
         failures=results.failures.head(20).to_dict("records"),
-        figures={
-            section: [each.name for each in group] for section, group in groupby(drawn, lambda f: f.section)
-        },
+        figures={section: [each.name for each in group] for section, group in groupby(drawn, lambda f: f.section)},
         specs={each.name: each.spec for each in drawn},
         runs=_packed(results, swept),
         vega=chart_library(),
@@ -72,15 +68,9 @@ def _packed(results: Results, swept: list[str]) -> str:
         "memory_mb",
     ]
     runs = pd.concat([results.failures, results.runs.drop(results.failures.index)])
-    table = (
-        runs[columns]
-        .assign(detail=runs["detail"].str[:300])
-        .round({"time_s": 6, "memory_mb": 0})
-        .head(MAX_RUNS)
-    )
+    table = runs[columns].assign(detail=runs["detail"].str[:300]).round({"time_s": 6, "memory_mb": 0}).head(MAX_RUNS)
     while (
-        len(packed := gzip.compress(table.to_json(orient="split", index=False).encode(), 3, mtime=0))
-        > MAX_TABLE_BYTES
+        len(packed := gzip.compress(table.to_json(orient="split", index=False).encode(), 3, mtime=0)) > MAX_TABLE_BYTES
     ):
         table = table.head(len(table) * 3 // 4)
     return base64.b64encode(packed).decode()

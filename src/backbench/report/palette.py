@@ -6,7 +6,7 @@ from itertools import cycle
 from backbench.canvas import BLUE, GREEN, INK, ORANGE, PINK, RED, SKY
 
 BUILT_IN = {"tuned": BLUE, "cpsat": GREEN, "textbook": ORANGE, "pyconstraint": PINK}
-OTHERS = (RED, INK, SKY, "#882255", "#999933", "#332288", "#888888")
+OTHERS = (INK, RED, SKY, "#882255", "#999933", "#332288", "#888888")
 
 
 def colours(solvers: Iterable[str]) -> dict[str, str]:

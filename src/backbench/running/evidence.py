@@ -56,9 +56,7 @@ class Evidence:
             # A bare count may come with a few of its solutions.
             fewer = self.task == "count" and isinstance(claim, int) and claim >= self.reported
             if self.reported and claim != run.answer and not fewer:
-                reports = (
-                    f"{self.reported} solutions" if self.task == "count" else f"a solution worth {run.value}"
-                )
+                reports = f"{self.reported} solutions" if self.task == "count" else f"a solution worth {run.value}"
                 self._flag("contradiction", f"it answers {claim}, but reported {reports}")
             run.answer = claim
         if self.task == "count" and run.answer == self.reported:

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable
 from copy import copy
-from time import perf_counter, process_time
+from time import perf_counter, process_time, thread_time
 from typing import Any, NoReturn, SupportsIndex
 
 from backbench.contract import Search, Solution, Solve, Stop, Task
@@ -42,8 +42,8 @@ class Recorder(Search):
         self._tree = TreeBuilder() if wants_tree else None
         self._nodes, self._counts_nodes = 0, False
         self._ended: Status | None = None
-        self._last_report: object = None
-        self._started = self._next_look = self._checking = 0.0
+        self._last_report: object = object()
+        self._started = self._next_look = self._checking = self._checking_cpu = 0.0
 
     def record(self, solve: Solve, instance: Any) -> Run:
         """Run the solver on its own copy of the instance."""
@@ -62,7 +62,7 @@ class Recorder(Search):
             if self._ended is None:
                 self._ended = "memout" if isinstance(error, MemoryError) else "crashed"
                 run.detail = describe(error)
-        run.cpu_s = max(0.0, process_time() - cpu_before - self._checking)
+        run.cpu_s = max(0.0, process_time() - cpu_before - self._checking_cpu)
         late = self._ended == "solved" and run.time_s > self._limit
         run.status = "timeout" if late or self._ended is None else self._ended
         run.tree = self._tree.tree() if self._tree else None
@@ -81,9 +81,7 @@ class Recorder(Search):
             raise Stop
         # The copy is the solver's work: a generator could hide any amount of search.
         given: Any = solution.tolist() if hasattr(solution, "tolist") else solution
-        report = (
-            list(given) if isinstance(given, Iterable) and not isinstance(given, str | dict | set) else given
-        )
+        report = list(given) if isinstance(given, Iterable) and not isinstance(given, str | dict | set) else given
         if self.task != "optimize" or report != self._last_report:
             self._last_report = report
             self._check(report)
@@ -118,16 +116,15 @@ class Recorder(Search):
 
     def _check(self, report: object) -> None:
         """Check a solution while the solver's clock stands still."""
-        paused, run = perf_counter(), self._run
+        paused, paused_cpu, run = perf_counter(), thread_time(), self._run
         now, had_flaw = self._elapsed(), bool(run.flaw)
         news = self._evidence.add(report, now)
         if self._tree and (news is not None or self.task != "optimize"):
             self._tree.solution()
-        worth_telling = (
-            self.wants_all or self.task == "optimize" or (self.task == "count" and run.distinct == 1)
-        )
+        worth_telling = self.wants_all or self.task == "optimize" or (self.task == "count" and run.distinct == 1)
         if (news is not None and worth_telling) or bool(run.flaw) != had_flaw:
             self._tell(now, news)
+        self._checking_cpu += thread_time() - paused_cpu
         self._checking += perf_counter() - paused
 
     def _look(self) -> None:

@@ -68,9 +68,7 @@ class Worker:
             solve, scope = _find(problem, solver)
             scope.get("warm_up", lambda: None)()
             tasks = scope.get("TASKS", problem.tasks)
-            self.loaded[reference] = Loaded(
-                problem, solve, (tasks,) if isinstance(tasks, str) else tuple(tasks)
-            )
+            self.loaded[reference] = Loaded(problem, solve, (tasks,) if isinstance(tasks, str) else tuple(tasks))
         except BaseException as error:
             self.send("failed", str(error) if isinstance(error, InputError) else describe(error))
             return

@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: compare test lint bench example
+
+compare: .venv/has-base  # make compare ARGS="queens --sizes 4..10"
+	$(BIN)/python compare.py $(ARGS)
+
+test: .venv/has-test
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
+
+lint: .venv/has-test .venv/has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/has-bench
+	$(BIN)/python -m benchmarks $(ARGS)
+
+example: .venv/has-base  # results/example/, from the default suite
+	rm -rf build/example
+	$(BIN)/backbench compare --out build/example
+	$(BIN)/backbench report build/example --charts png
+	mkdir -p results/example
+	cp build/example/*.csv results/example/
+	cp build/example/charts/hamilton-count-cubic-time.png results/example/time.png
+	$(BIN)/backbench explain queens --size 6 --solver textbook --solver examples/queens_lookahead.py \
+		--picture results/example/trees.png
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/has-base: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@ .venv/has-base

@@ -1,0 +1,90 @@
+"""The guards against the ways in which the obvious use of each library goes wrong."""
+
+import signal
+import subprocess
+import sys
+
+import constraint
+import pytest
+from ortools.sat.python import cp_model
+from support import answer, run
+
+from backbench.adapters.cpsat import run_cpsat
+from backbench.adapters.pyconstraint import run_pyconstraint
+from backbench.problems.knapsack import Knapsack
+from backbench.problems.queens import Queens
+
+NEAR_2_31 = Knapsack(tuple(2**31 + d for d in (5, 6, 8, 3, 4, 7)), (1, 3, 6, 18, 5, 7), 3 * 2**31 + 18)
+
+
+def knapsack_model(maximize=True, **tuning):
+    def solve(sack, search):
+        model = cp_model.CpModel()
+        taken = [model.new_bool_var("") for _ in sack.weights]
+        model.add(cp_model.LinearExpr.weighted_sum(taken, sack.weights) <= sack.capacity)
+        if maximize:
+            model.maximize(cp_model.LinearExpr.weighted_sum(taken, sack.values))
+        run_cpsat(model, taken, search, **tuning)
+
+    return solve
+
+
+def queens_csp(**options):
+    def solve(board, search):
+        problem = constraint.Problem()
+        problem.addVariables(range(board.n), range(board.n))
+        for low in range(board.n):
+            for high in range(low + 1, board.n):
+                problem.addConstraint(lambda a, b, gap=high - low: abs(a - b) not in (0, gap), (low, high))
+        run_pyconstraint(problem, range(board.n), search, **options)
+
+    return solve
+
+
+@pytest.mark.parametrize("tuning", [{}, {"cp_model_presolve": True}, {"absolute_gap_limit": 100}])
+def test_no_setting_of_a_model_brings_back_a_wrong_optimum(tuning):
+    assert answer(knapsack_model(**tuning), NEAR_2_31) == 31
+
+
+def test_threads_do_not_spoil_a_count():
+    assert answer("cpsat", Queens(8), threads=4) == 92
+
+
+def test_overflow_is_unsupported_and_never_infeasible():
+    assert run(knapsack_model(), Knapsack((2**61,) * 3, (1,) * 3, 2**61)).status == "unsupported"
+
+
+def test_an_optimum_needs_an_objective():
+    assert "no objective" in run(knapsack_model(maximize=False), NEAR_2_31).detail
+
+
+@pytest.mark.parametrize("solver", ["cpsat", queens_csp()])
+def test_a_search_cut_short_claims_nothing(solver):
+    assert run(solver, Queens(30), "count", time_s=0.1).status == "timeout"
+
+
+def test_cpsat_leaves_ctrl_c_alone():
+    answer("cpsat", Queens(4))
+    with pytest.raises(KeyboardInterrupt):
+        signal.raise_signal(signal.SIGINT)
+
+
+@pytest.mark.parametrize(
+    "options, tried",
+    [({"fixed_order": True, "forward_check": False}, 15720), ({"fixed_order": True}, 1724), ({}, 1360)],
+)
+def test_counting_assignments_does_not_change_the_search(options, tried):
+    done = run(queens_csp(**options), Queens(8))
+    assert (done.answer, done.nodes, done.node_unit) == (92, tried, "assignments")
+
+
+def test_a_problem_without_variables_has_one_solution():
+    assert answer(lambda sack, search: run_pyconstraint(constraint.Problem(), [], search), Knapsack((), (), 0)) == 0
+
+
+def test_the_old_python_constraint_is_noticed(here):
+    (here / "constraint.py").write_text("class Problem: pass\n")
+    failed = subprocess.run(
+        [sys.executable, "-c", "import backbench.adapters.pyconstraint"], capture_output=True, text=True
+    )
+    assert "--force-reinstall python-constraint2" in failed.stderr

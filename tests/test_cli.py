@@ -1,0 +1,131 @@
+"""The commands, as a user types them."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+from commands import EXAMPLES, ROOT, backbench, table
+
+from backbench import compare
+from backbench.cli import main
+
+QUICK = ("--solvers", "textbook,pyconstraint")
+TEXTBOOK = ("--solver", "textbook")
+
+
+def test_compare_py_writes_the_documented_tables(here):
+    said = subprocess.check_output(
+        [sys.executable, ROOT / "compare.py", "queens", "--family", "empty", "--sizes", "4..6", *QUICK], text=True
+    )
+    assert said.startswith("3 instances: 3 agree.")
+    assert len(said.splitlines()) < 24
+    header = "problem,task,family,size,seed,instance,solver,status,answer,verdict,"
+    header += "nodes,node_unit,build_s,time_s,cpu_s,memory_mb,detail"
+    assert (here / "results/runs.csv").read_text().startswith(header)
+    assert table("agreement").iloc[:, 6:].astype(str).values.tolist() == [
+        ["agree", n, "", n, n] for n in ("2", "10", "4")
+    ]
+    assert table("summary").query("solver == 'textbook'")["nodes_median"].tolist() == [17, 54, 153]
+
+
+def test_answers_never_pass_through_a_float(here):
+    compare(
+        "knapsack",
+        [ROOT / "tests/cases/knapsack/values-past-2-53.json", EXAMPLES / "knapsack/hiking.csv"],
+        solvers="textbook",
+    )
+    assert table("runs")["answer"].tolist() == ["18014398509481985", "280.5"]
+
+
+def test_repeats_are_interleaved():
+    runs = compare("queens", family="empty", sizes=4, solvers="textbook,pyconstraint", repeat=3, out=None).runs
+    assert ([name[0] for name in runs["solver"]], runs["repeat"].tolist()) == (list("tppttp"), [0, 0, 1, 1, 2, 2])
+
+
+def test_automatic_sizes_grow_until_each_solver_gives_out():
+    def up_to(largest):
+        return lambda board, search: search.give_up() if board.n > largest else [4, 40, 92][board.n - 6]
+
+    results = compare("queens", family="empty", sizes="auto", solvers=[up_to(6), up_to(8)], out=None)
+    assert results.runs.groupby("solver")["size"].max().tolist() == [7, 9]
+    assert results.scores["largest_size"].tolist() == [6, 8, 8]
+
+
+@pytest.mark.parametrize(
+    "arguments, shown",
+    [
+        (("queens", "--size", 4), ". Q . .\n. . . Q\nQ . . .\n. . Q .\n\ntextbook: count 2"),
+        (("knapsack", EXAMPLES / "knapsack/hiking.csv"), "total           5.75  280.5\ncapacity 6.5"),
+        (("knapsack", f"{EXAMPLES}/knapsack/pisinger-multi.csv#second"), "optimum 9"),
+        (("loading", ROOT / "tests/cases/loading/fits.json"), "second ship: 40 of 50"),
+        (("knight", "--size", 5, "--param", "start=2,2"), " 1 "),
+        (("knight", "--size", 4), "answer no"),
+        (("knight", "--size", 8, "--time-limit", 0.05), "timeout"),
+        (("hamilton", EXAMPLES / "hamilton/house.hcp"), "1 -> 2 -> 3 -> 5 -> 4 -> 1"),
+    ],
+)
+def test_solve(arguments, shown):
+    assert shown in backbench("solve", *arguments, *TEXTBOOK)
+
+
+def test_solve_all_and_json():
+    result = json.loads(backbench("solve", "queens", "--size", 6, "--all", "--json"))
+    assert (result["answer"], len({tuple(each) for each in result["solutions"]})) == (4, 4)
+    improving = backbench("solve", "knapsack", EXAMPLES / "knapsack/kplib.kp", "--all", *TEXTBOOK)
+    assert [line.split()[-1] for line in improving.splitlines() if line.startswith("total")] == ["0", "23"]
+
+
+def test_generate_gives_the_instance_that_compare_runs(here):
+    backbench("generate", "knapsack", "--family", "weak", "--size", 12, "--seed", 1, "--out", "a.json")
+    generated = compare("knapsack", family="weak", sizes=12, seeds=2, solvers="textbook", out=None).runs.iloc[1]
+    read = compare("knapsack", "a.json", solvers="textbook", out=None).runs.iloc[0]
+    assert (read["answer"], read["nodes"]) == (generated["answer"], generated["nodes"])
+    assert "exists already" in backbench("generate", "queens", "--out", "a.json", code=2)
+
+
+def test_list(here):
+    assert "petersen" in backbench("list")
+    assert "density=1.0" in backbench("list", "hamilton")
+
+
+@pytest.mark.parametrize(
+    "arguments, cause",
+    [
+        ("compare quens", "choose from queens"),
+        ("compare queens --task optimize", "choose from count, find"),
+        ("compare queens --family full", "choose from empty"),
+        ("compare queens --sizes 9..4", "--sizes"),
+        ("compare queens --sizes 99999999", "at most"),
+        ("compare queens --seeds 0", "--seeds"),
+        ("compare queens --seeds 1000000", "limit for one experiment"),
+        ("compare queens --solvers cplex", "unknown solver"),
+        ("compare queens --with missing.py", "no such file"),
+        ("compare queens --time-limit nan", "--time-limit"),
+        ("compare queens --memory-limit 2", "--memory-limit"),
+        ("compare queens --param share", "NAME=VALUE"),
+        ("compare queens --param shar=1", "choose from share"),
+        ("compare queens --param share=lots", "share must be a number"),
+        ("compare queens missing.json", "missing.json: No such file"),
+        ("compare hamilton --family cubic --sizes 5", "4, 6, 8"),
+        ("compare hamilton --family cubic,threshold --sweep density=1,2", "unknown parameter"),
+        ("compare --sizes 4", "name a problem"),
+        ("solve queens --picture a.bmp", ".svg or .png"),
+        ("check queens textbook --budget 0", "--budget"),
+        ("report", "no such store"),
+    ],
+)
+def test_bad_input_exits_2_before_anything_runs(here, capsys, arguments, cause):
+    with pytest.raises(SystemExit, match="2"):
+        main(arguments.split())
+    assert cause in capsys.readouterr().err
+    assert not list(here.iterdir())
+
+
+def test_only_workers_import_the_solver_libraries():
+    script = (
+        "import sys, backbench.cli; assert 'pandas' not in sys.modules\n"
+        "import backbench; backbench.compare('queens', sizes=4, out=None)\n"
+        "print([name for name in ('ortools', 'numba', 'constraint') if name in sys.modules])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
