@@ -45,7 +45,7 @@ class Notation:
     """The decimal places by which each field, and "answer", was scaled up."""
 
     def name(self, index: int) -> str:
-        return self.names[index] if self.names else str(index)
+        return (self.names[index] if self.names else "") or str(index)
 
     def number(self, value: int, unit: str = "answer") -> str:
         places = self.places.get(unit, 0)

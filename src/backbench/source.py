@@ -14,6 +14,8 @@ from backbench.errors import InputError
 MAX_FILE_BYTES = 100 << 20
 NUMBER = re.compile(r"[+-]?(\d{1,200}\.?\d{0,200}|\.\d{1,200})([eE][+-]?\d{1,2})?", re.ASCII)
 DECIMAL_COMMA = re.compile(r"\d+,(\d{1,2}|\d{4,})|0,\d{3}", re.ASCII)
+COMMENT = re.compile(r"\s*[#%](?![,;])")  # "#," starts a header
+ROW_OR_COMMENT = re.compile(r"[#%][^\s#%].*[,;\t]")
 GROUPED = re.compile(r"[1-9]\d{0,2}[,.]\d{3}", re.ASCII)
 
 
@@ -51,7 +53,7 @@ class Source:
             raise InputError(f"{path}: {error.strerror}") from None
         if len(data) > MAX_FILE_BYTES:
             raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES >> 20} MB")
-        decoded = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+        decoded = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
         if decoded is None or "\0" in str(decoded):
             raise InputError(f"{path}: not a text file; save a spreadsheet as CSV, and unpack an archive")
         return cls(path, str(decoded), params)
@@ -62,8 +64,14 @@ class Source:
     @cached_property
     def lines(self) -> list[tuple[int, str]]:
         """The numbered lines, without empty ones and comments."""
-        numbered = enumerate(re.split(r"\r+\n|\n|\r", self.text.rstrip("\x1a")), 1)
-        return [(number, line) for number, line in numbered if line.strip(" \t,;\xa0")[:1] not in ("", "#", "%")]
+        kept: list[tuple[int, str]] = []
+        for number, line in enumerate(re.split(r"\r+\n|\n|\r", self.text.rstrip("\x1a")), 1):
+            if kept and ROW_OR_COMMENT.match(line):
+                cause = "this may be a row or a comment"
+                raise self.error(number, f"{cause}; quote a row's first cell, or put a space after a comment's mark")
+            if line.strip(" \t,;\xa0") and not COMMENT.match(line):
+                kept.append((number, line))
+        return kept
 
     @cached_property
     def delimiter(self) -> str | None:
@@ -89,7 +97,7 @@ class Source:
             rows = [Row(self.lines[reader.line_num - 1][0], [cell.strip() for cell in row]) for row in reader]
         except csv.Error as error:
             raise self.error(self.lines[reader.line_num - 1][0], str(error)) from None
-        return [row for row in rows if any(row.words) and not row.words[0].lower().startswith("sep=")]
+        return [row for row in rows if any(row.words) and not row.words[0].lower().startswith("sep=")] or self.rows
 
     def number(self, line: int, word: str, what: str) -> int | Decimal:
         """A number that is not negative, read exactly."""

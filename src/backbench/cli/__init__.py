@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that `--help` is instant."""
 
+import io
 import sys
 from collections.abc import Sequence
 
@@ -33,6 +34,8 @@ app.command()(experiments.diff)
 def main(arguments: Sequence[str] | None = None) -> None:
     """Exits 0 if all is well, 1 on a fault or regression, 2 on bad input, and 130 when interrupted."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name may not fit the terminal's encoding
     try:
         app(arguments, prog_name="backbench", obj=arguments)
     except InputError as error:

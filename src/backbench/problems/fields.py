@@ -15,7 +15,8 @@ def freeze(instance: object, **values: object) -> None:
 
 def whole(name: str, value: Any, least: int = 0, most: int = MAX_NUMBER) -> int:
     if type(value) is not int and (isinstance(value, bool) or not isinstance(value, Integral)):
-        raise ValueError(f"{name} must be a whole number, not {str(value)[:40]!r}")
+        found = f"the text {value[:40]!r}" if isinstance(value, str) else str(value)[:40]
+        raise ValueError(f"{name} must be a whole number, not {found}")
     number = int(value)
     if number < least:
         raise ValueError(f"{name} must be at least {least}, not {value}")
