@@ -40,5 +40,5 @@ def targets() -> Iterator[Target]:
     faulty = runpy.run_path(str(PLANTED))["FAULTY"]
     hunts = [backbench.check(problem, f"{PLANTED}:{name}", task=task, out=None) for problem, task, name in faulty]
     caught = sum(hunt.fault is not None and hunt.fault.verdict != "disputed" for hunt in hunts)
-    measured = f"{caught} of {len(hunts)}, slowest {max(hunt.tally.seconds for hunt in hunts):.1f} s"
-    yield Target("catch the planted faults", "all, in 10 s each", measured, caught == len(hunts))
+    measured = f"{caught} of {len(hunts)}, slowest {max(hunt.tally.seconds for hunt in hunts):.1f} s with time-outs"
+    yield Target("catch the planted faults", "all, with the default budget", measured, caught == len(hunts))

@@ -16,7 +16,7 @@ def nothing(sack, search):
     return 0
 
 def second(sack, search):
-    sum(range(60_000_000))
+    sum(range(90_000_000))
     return 0
 """
 ALGBENCH = """
@@ -38,7 +38,9 @@ def measure(*arguments: str) -> tuple[float, float, float]:
         Path(folder, "solvers.py").write_text(SOLVERS)
         Path(folder, "with_algbench.py").write_text(ALGBENCH)
         started = perf_counter()
-        command = subprocess.Popen([sys.executable, *arguments], cwd=folder, stdout=subprocess.DEVNULL)
+        command = subprocess.Popen(
+            [sys.executable, *arguments], cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
         _, status, usage = os.wait4(command.pid, 0)
         seconds = perf_counter() - started
         if status:

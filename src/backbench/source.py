@@ -53,7 +53,8 @@ class Source:
             raise InputError(f"{path}: {error.strerror}") from None
         if len(data) > MAX_FILE_BYTES:
             raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES >> 20} MB")
-        decoded = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+        readings = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0)
+        decoded = min(readings, key=lambda each: each.encoding != "utf_8", default=None)  # valid UTF-8 is no accident
         if decoded is None or "\0" in str(decoded):
             raise InputError(f"{path}: not a text file; save a spreadsheet as CSV, and unpack an archive")
         return cls(path, str(decoded), params)

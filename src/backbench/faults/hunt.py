@@ -1,6 +1,5 @@
 """Hunts for an instance on which a solver fails, from tiny ones upward, through every family."""
 
-import heapq
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,12 +12,8 @@ from backbench.errors import InputError
 from backbench.instances import generated_case, to_json
 from backbench.records import Case
 
-from .trial import Bench, Finding
-
-# Every small size, and then both sides of the widths at which bit masks overflow.
-SIZES = (*range(17), 18, 20, 24, 28, 31, 32, 33, 34, 40, 50, 63, 64, 65, 66, 100, 130)
-ROUND_S = 0.002
-MAX_REPEATS = 30
+from .schedule import Outcome, Schedule, Stream
+from .trial import Bench, Finding, Trial
 
 
 @dataclass
@@ -35,18 +30,19 @@ class Tally:
     """The instances on which time or memory ran out."""
     seconds: float = 0.0
 
-
-@dataclass(order=True)
-class _Stream:
-    """One family at one size. It has its turn in round `due`."""
-
-    due: float
-    size: int
-    family: str
-    drawn: int = 0
-    repeats: int = 0
-    timed_out: int = 0
-    led_on: bool = False
+    def add(self, case: Case, trial: Trial) -> Outcome:
+        (run,) = trial.runs
+        if run.status in ("timeout", "memout"):
+            self.unfinished.append(case.name)
+            return "unfinished"
+        if run.status == "unsupported":
+            self.declined[run.detail] += 1
+        elif trial.corroborated:
+            self.checked[case.family] += 1
+            self.largest[case.family] = max(self.largest.get(case.family, 0), case.size or 0)
+        else:
+            self.unconfirmed += 1
+        return "finished"
 
 
 def hunt(
@@ -62,75 +58,38 @@ def hunt(
 ) -> tuple[Finding | None, Tally]:
     """A parameter that is a field of the instance is set on every instance."""
     problem, tally = bench.problem, Tally()
-    seen: set[int] = set()
-    streams: list[_Stream] = []
-    refusal: InputError | None = None
+    schedule = Schedule({name: problem.families[name] for name in families})
+    # A stream gets a quarter of the time limit until that proves too short.
+    hasty = replace(bench, limits=replace(bench.limits, time_s=bench.limits.time_s / 4))
+    finished: set[int] = set()
+    refusals: list[InputError] = []
 
-    def open_next(family: str, after: int, due: float) -> None:
-        for size in [size for size in SIZES if size > after and problem.families[family].has_size(size)][:1]:
-            heapq.heappush(streams, _Stream(due + min(size, 3), size, family))
-
-    def draw(stream: _Stream) -> Case | None:
-        """The stream's next instance, unless it was met before."""
-        nonlocal refusal
+    def draw(stream: Stream) -> Case | None:
         stream.drawn += 1
         try:
-            case = generated_case(problem, task, stream.family, stream.size, seed * 10**9 + stream.drawn - 1, params)
+            return generated_case(problem, task, stream.family, stream.size, seed * 10**9 + stream.drawn - 1, params)
         except InputError as error:  # a parameter need not suit every size
-            refusal = error
+            refusals[:] = [error]
             return None
-        known = len(seen)
-        seen.add(hash(to_json(problem, case.instance)))
-        return case if len(seen) > known else None
 
-    # A stream gets a quarter of the time limit until that proves too short. A second time-out ends it.
-    hasty = replace(bench, limits=replace(bench.limits, time_s=bench.limits.time_s / 4))
-    for family in families:
-        open_next(family, -1, 0)
     started, waited, dispute = monotonic(), 0.0, None
-    while True:
-        # Time-outs are not charged to the budget, though they may no more than double it.
-        tally.seconds = monotonic() - started
-        advance(spent := tally.seconds - min(waited, budget_s))
-        if not streams or spent >= budget_s:
-            break
-        stream, before, status = heapq.heappop(streams), monotonic(), "repeated"
-        if case := draw(stream):
+    # Time-outs are not charged to the budget, though they may no more than double it.
+    while (spent := tally.seconds - min(waited, budget_s)) < budget_s and (stream := schedule.take()):
+        advance(spent)
+        before, case = monotonic(), draw(stream)
+        outcome: Outcome = "repeated"
+        if case and (key := hash(to_json(problem, case.instance))) not in finished:
             trial = (bench if stream.timed_out else hasty).examine(case, [solver])
             for finding in trial.findings:
                 if finding.verdict != "disputed":
-                    tally.seconds = monotonic() - started
-                    return finding, tally
+                    return finding, replace(tally, seconds=monotonic() - started)
                 dispute = dispute or finding  # go on: a smaller instance may yet bring proof
-            status = _count(tally, case, trial.runs[0].status, trial.runs[0].detail, trial.corroborated)
-        took = monotonic() - before
-        if case and status == "unfinished":
-            seen.remove(hash(to_json(problem, case.instance)))  # worth another try with more time
-            waited += took
-            stream.timed_out += 1
-        # A solver that hangs on a tiny instance, such as an empty one, may still manage larger ones.
-        if not stream.led_on and (status != "unfinished" or stream.size < 3):
-            open_next(stream.family, stream.size, stream.due)
-            stream.led_on = True
-        stream.repeats = 0 if case else stream.repeats + 1
-        if stream.repeats < MAX_REPEATS and stream.timed_out < 2:
-            # Small and quick instances come round most often. Only a slow run lets the clock have a say.
-            rest = 1 + (stream.size / 4) ** 2 + (took / ROUND_S * 4 if took > 10 * ROUND_S else 0)
-            heapq.heappush(streams, replace(stream, due=stream.due + rest))
-    if refusal and not seen and not tally.unfinished:
-        raise refusal
+            if (outcome := tally.add(case, trial)) == "finished":
+                finished.add(key)
+            else:
+                waited += monotonic() - before
+        schedule.put_back(stream, outcome, monotonic() - before)
+        tally.seconds = monotonic() - started
+    if refusals and not finished and not tally.unfinished:
+        raise refusals[0]
     return dispute, tally
-
-
-def _count(tally: Tally, case: Case, status: str, detail: str, corroborated: bool) -> str:
-    if status in ("timeout", "memout"):
-        tally.unfinished.append(case.name)
-        return "unfinished"
-    if status == "unsupported":
-        tally.declined[detail] += 1
-    elif corroborated:
-        tally.checked[case.family] += 1
-        tally.largest[case.family] = max(tally.largest.get(case.family, 0), case.size or 0)
-    else:
-        tally.unconfirmed += 1
-    return status

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import compress
+from itertools import compress, product
 from random import Random
 
 from backbench.contract import Solution
@@ -146,6 +146,11 @@ def shrink(sack: Knapsack) -> Iterator[Knapsack]:
             yield Knapsack(lighter, replaced(values, item, value * less // weight), capacity)
         for less in lower(value):
             yield Knapsack(weights, replaced(values, item, less), capacity)
+    # A fault often rests on ratios, which survive only if several numbers fall together.
+    numbers, n = (*weights, *values, capacity), len(weights)
+    if n <= 3 and max(numbers) > 9:
+        for fewer in product(*({x, max(0, x - 1), (x + 1) // 2} for x in numbers)):
+            yield Knapsack(fewer[:n], fewer[n:-1], fewer[-1])
 
 
 def text(sack: Knapsack) -> str:

@@ -62,10 +62,11 @@ class WorkerProcess:
 
     def resident_bytes(self) -> int:
         """Of the worker and all its descendants."""
-        if self._weighings % 5 == 0:  # listing them is the costly part
+        self._weighings += 1
+        # Listing them takes a core from the solver for milliseconds, which a short run would feel.
+        if self._weighings % 5 == 0 or not self._tree:
             with suppress(psutil.NoSuchProcess):
                 self._tree = psutil.Process(self._keeper.pid).children(recursive=True)
-        self._weighings += 1
         total = 0
         for process in self._tree:
             with suppress(psutil.Error):

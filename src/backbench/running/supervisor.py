@@ -114,6 +114,7 @@ class Supervisor:
                 self.retire(solver)
                 raise InputError(f"{solver.spec or solver.name} will not load: {reply[1]}")
             worker.ready.add((problem.reference, ""))
+            worker.resident_bytes()  # the first weighing is slow, so no run should meet it
         return worker
 
     def _attend(
