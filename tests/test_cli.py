@@ -50,6 +50,7 @@ def test_automatic_sizes_grow_until_each_solver_gives_out():
     results = compare("queens", family="empty", sizes="auto", solvers=[up_to(6), up_to(8)], out=None)
     assert results.runs.groupby("solver")["size"].max().tolist() == [7, 9]
     assert results.scores["largest_size"].tolist() == [6, 8, 8]
+    assert results.conclusions["lead"][0].endswith("lambda#2 leads from n = 7 to 8; nobody finishes at n = 9")
 
 
 @pytest.mark.parametrize(

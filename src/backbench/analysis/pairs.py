@@ -106,14 +106,18 @@ def speed_ratios(runs: pd.DataFrame) -> pd.DataFrame:
 def leaders(runs: pd.DataFrame) -> pd.DataFrame:
     """For each family and size: the solver that beats every other, and by how much it beats the runner-up.
 
+    A solver that is the last one left under `--sizes auto` leads where it solves more than half.
     Where none does, `leader` is empty, and `contenders` holds those that solved something and nobody beat.
     """
-    rows = [(*cell.key.values(), len(cell.cost), *_lead(cell)) for cell in cells(runs)]
+    has_rivals = runs["solver"].nunique() > 1
+    rows = [(*cell.key.values(), len(cell.cost), *_lead(cell, has_rivals)) for cell in cells(runs)]
     own = ["size", "instances", "leader", "contenders", "runner_up", "ratio", "bound"]
     return pd.DataFrame(rows, columns=[*series_keys(runs), *own])
 
 
-def _lead(cell: Cell) -> tuple[str, tuple[str, ...], str, float, str]:
+def _lead(cell: Cell, has_rivals: bool) -> tuple[str, tuple[str, ...], str, float, str]:
+    if has_rivals and len(cell.solvers) == 1 and cell.solved.mean() > 0.5 and not cell.wrong.any():
+        return cell.solvers[0], (cell.solvers[0],), "", np.nan, ""
     field = [i for i in range(len(cell.solvers)) if not cell.wrong[:, i].any()]
     meetings = {(a, b): each for a in field for b in field if a != b and (each := compare_pair(cell, a, b))}
     beaten = {a for (a, _), each in meetings.items() if each.faster == 1}

@@ -36,15 +36,14 @@ def _state(size: dict[Any, Any]) -> str:
     if size["leader"]:
         return f"{size['leader']} leads"
     if len(size["contenders"]) == 1:
-        return f"only {size['contenders'][0]} is unbeaten"
+        return "no clear lead"
     return TOO_CLOSE if size["contenders"] else "nobody finishes"
 
 
 def _lead(sizes: list[dict[Any, Any]]) -> str:
     stretches = [(state, list(group)) for state, group in groupby(sizes, _state)]
     if len(stretches) > 4:
-        counts = pd.Series(map(_state, sizes)).value_counts()
-        return "; ".join(f"{state} at {count} of {len(sizes)} sizes" for state, count in counts.items())
+        return _ragged(sizes)
     parts = []
     for state, own in stretches:
         first, last = own[0]["size"], own[-1]["size"]
@@ -52,6 +51,20 @@ def _lead(sizes: list[dict[Any, Any]]) -> str:
         close = ", ".join({name: None for size in own for name in size["contenders"]})
         parts.append(state + where + f" ({close})" * (state == TOO_CLOSE))
     return "; ".join(parts)
+
+
+def _ragged(sizes: list[dict[Any, Any]]) -> str:
+    """Where the lead comes and goes too often to list."""
+    led: dict[str, list[int]] = {}
+    for size in sizes:
+        led.setdefault(size["leader"], []).append(size["size"])
+    undecided = led.pop("", [])
+    parts = [
+        f"{name} leads at "
+        + (f"{len(own)} sizes between n = {own[0]} and {own[-1]}" if len(own) > 1 else f"n = {own[0]}")
+        for name, own in led.items()
+    ]
+    return "; ".join(parts + [f"no clear lead at {len(undecided)} of {len(sizes)} sizes"] * bool(undecided))
 
 
 def _margin(sizes: list[dict[Any, Any]]) -> str:

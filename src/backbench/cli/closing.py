@@ -49,7 +49,12 @@ def _fastest(results: "Results") -> list[list[object]]:
     if len(results.conclusions) <= MAX_LINES:
         sentences = results.conclusions.to_dict("records")
         return [["family", "fastest"], *([family_label(row, results.runs), row["lead"]] for row in sentences)]
-    largest = analysis.leaders(results.runs).drop_duplicates(series_keys(results.runs), keep="last")
+    # Under --sizes auto, the very last size is the one at which everybody gave out.
+    leads = analysis.leaders(results.runs)
+    if results.experiment.settings["sizes"] == "auto":
+        series = leads.groupby(series_keys(results.runs), sort=False, dropna=False)
+        leads = leads[(leads["leader"] != "") | (series.cumcount(ascending=False) > 0) | (series.cumcount() == 0)]
+    largest = leads.drop_duplicates(series_keys(results.runs), keep="last")
     rows: list[list[object]] = [["problem", "fastest at each family's largest size"]]
     for (problem, task), group in largest.groupby(["problem", "task"], sort=False):
         led: dict[str, list[str]] = {}
