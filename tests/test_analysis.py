@@ -142,9 +142,9 @@ def test_growth_admits_a_bad_fit():
     def quality(*times):
         return analysis.growth(together(*(runs(n, a=[time]) for n, time in enumerate(times, 1))))["quality"][0]
 
-    assert quality(0.01, 0.02, 0.03, "timeout") == "understates"
+    assert quality(0.01, 0.02, 0.03, 0.04, "timeout") == "understates"
     assert quality(1, 0.01, 1, 0.01) == "poor"
-    assert quality(1, 2) == "too few sizes"
+    assert quality(1, 2, 4) == "too few sizes"
 
 
 def test_scores_and_the_virtual_best():

@@ -8,7 +8,7 @@ import pandas as pd
 from .measurements import Floats, measurements, series_keys
 from .pairs import RESOLUTION_S
 
-MIN_SIZES = 3
+MIN_SIZES = 4
 MIN_FIT = 0.9
 
 

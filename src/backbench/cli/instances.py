@@ -142,12 +142,12 @@ def explain(
         silent = next(run.solver for run in runs if not (run.tree and run.tree.nodes))
         raise InputError(f"{silent} reported no depths; a tree needs a call of search.node(depth) at each node")
     if trees:
+        save_picture(draw_trees(trees), picture)
         rows = list(enumerate(zip_longest(*(tree.profile for tree in trees.values()), fillvalue=0)))
         say()
         say_table([("depth", *trees), *((depth, *counts) for depth, counts in rows[:MAX_DEPTHS_SHOWN])])
         if len(rows) > MAX_DEPTHS_SHOWN:
             say(f"and so on, to depth {len(rows) - 1}")
-        save_picture(draw_trees(trees), picture)
         say(f"\nThe picture is in {picture}.")
     raise Exit(1 if failed else 0)
 

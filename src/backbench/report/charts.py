@@ -10,6 +10,7 @@ import pandas as pd
 
 Spec = dict[str, Any]
 MAX_POINTS = 150
+POWERS_OF_TEN = [10.0**power for power in range(-7, 12)]
 CONFIG = {
     "font": "system-ui, sans-serif",
     "view": {"stroke": None},
@@ -22,7 +23,7 @@ CONFIG = {
     "legend": {
         "orient": "bottom",
         "title": None,
-        "columns": 3,
+        "columns": 4,
         "symbolOpacity": 1,
         "offset": 8,
         "layout": {"bottom": {"direction": "vertical"}},
@@ -51,7 +52,7 @@ class Charts:
 
     def nodes(self, medians: pd.DataFrame, along: str, title: str) -> Spec | None:
         """A panel for each solver, with its own scale, as the units differ."""
-        counted = medians[medians["nodes"] > 0]
+        counted = medians[(medians["nodes"] > 0) & ~_has_failed(medians)]
         if counted.empty:
             return None
         points = _points(counted, along, "nodes", "nodes_is_bound")
@@ -107,7 +108,9 @@ class Charts:
     def _colour(self, points: pd.DataFrame, legend: bool = True) -> Spec:
         shown = [solver for solver in self.colours if solver in set(points["solver"])]
         scale = {"domain": shown, "range": [self.colours[solver] for solver in shown]}
-        return {"field": "solver", "type": "nominal", "scale": scale} | ({} if legend else {"legend": None})
+        return {"field": "solver", "type": "nominal", "scale": scale} | (
+            {"legend": {"columns": 4 if len(shown) <= 4 else 3} if legend else None}
+        )
 
     def _marked(self, points: pd.DataFrame, axes: Spec, legend: bool = True) -> list[Spec]:
         """Lines, with a triangle where a median is only a lower bound, and a cross where it is no time at all."""
@@ -146,10 +149,16 @@ def _chart(title: str, subtitle: str, points: pd.DataFrame, **body: Any) -> Spec
     return {"title": {"text": title, "subtitle": subtitle}, "data": data, "config": CONFIG, **body}
 
 
+def _has_failed(medians: pd.DataFrame) -> pd.Series:
+    """Where the median rests on runs that were wrong, crashed or declined."""
+    return (medians["failed"] > 0) & medians["time_is_bound"]
+
+
 def _points(medians: pd.DataFrame, along: str, measure: str, is_bound: str) -> pd.DataFrame:
-    has_failed = (medians["failed"] > 0) & medians[is_bound]
     kind = np.select(
-        [has_failed, medians[is_bound], medians["solved"] < medians["instances"]], [FAILED, BOUND, PARTIAL], EXACT
+        [_has_failed(medians), medians[is_bound], medians["solved"] < medians["instances"]],
+        [FAILED, BOUND, PARTIAL],
+        EXACT,
     )
     solved = medians["solved"].astype(str) + " of " + medians["instances"].astype(str)
     y = medians[measure].clip(lower=1e-7)
@@ -169,14 +178,16 @@ def _along(values: pd.Series, title: str) -> Spec:
     ticks = sorted(set(map(float, values)))
     wide = ticks[0] > 0 and ticks[-1] >= 20 * ticks[0]
     scale = ({"type": "log"} if wide else {"zero": False}) | {"nice": False, "padding": 8}
-    axis = {"format": ".8~g", "grid": False, "labelSeparation": 4} | ({"values": ticks} if len(ticks) <= 12 else {})
+    axis = {"format": ".8~g", "grid": False, "labelSeparation": 4} | (
+        {"values": ticks} if len(ticks) <= 12 else {"values": POWERS_OF_TEN} if wide else {}
+    )
     return {"field": "x", "type": "quantitative", "title": title, "scale": scale, "axis": axis}
 
 
 def _log(points: pd.DataFrame, field: str, title: str | None, number_format: str = ".3~g") -> Spec:
     axis: Spec = {"format": number_format, "tickCount": 3, "grid": False}
     if title and points[field].max() > 30 * points[field].min():  # a line for each power of ten is enough
-        axis |= {"values": [10.0**power for power in range(-7, 12)], "grid": True, "tickCount": 20}
+        axis |= {"values": POWERS_OF_TEN, "grid": True, "tickCount": 20}
     scale = {"type": "log", "nice": False, "padding": 8}
     return {"field": field, "type": "quantitative", "title": title, "scale": scale, "axis": axis}
 

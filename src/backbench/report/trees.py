@@ -1,6 +1,5 @@
 """Search trees side by side, as SVG. Each is unfolded level by level for as long as it fits."""
 
-from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
@@ -37,20 +36,25 @@ def _root(tree: Tree) -> Branch:
 
 
 def _unfold(root: Branch) -> None:
-    waiting, leaves = deque([root]), 1
-    while waiting:
-        branch = waiting.popleft()
-        kept = branch.children[: MAX_LEAVES - 1] if branch.depth <= 0 else branch.children
-        hidden = branch.nodes - 1 - sum(child.nodes for child in kept)
-        if kept and hidden:  # the children that do not fit become one folded branch
-            kept = [
-                *kept,
-                Branch(kept[0].depth, hidden, max(0, branch.solutions - sum(c.solutions for c in kept))),
-            ]
-        if kept and leaves + len(kept) - 1 <= MAX_LEAVES:
-            branch.children, branch.unfolded = kept, True
-            leaves += len(kept) - 1
-            waiting += kept
+    """Open a whole level if it fits, or else the part of it that leads to solutions."""
+    level, room = [root], MAX_LEAVES - 1
+    while level:
+        for branch in level:
+            _fold_the_rest(branch)
+        parents = [branch for branch in level if branch.children]
+        for chosen in (parents, [branch for branch in parents if branch.solutions], []):
+            if (more := sum(len(branch.children) - 1 for branch in chosen)) <= room:
+                break
+        for branch in chosen:
+            branch.unfolded = True
+        level, room = [child for branch in chosen for child in branch.children], room - more
+
+
+def _fold_the_rest(branch: Branch) -> None:
+    """Children that were not recorded, or that could never fit, become one folded branch."""
+    kept = branch.children = branch.children[: MAX_LEAVES - 1]
+    if kept and (hidden := branch.nodes - 1 - sum(child.nodes for child in kept)):
+        kept.append(Branch(kept[0].depth, hidden, max(0, branch.solutions - sum(child.solutions for child in kept))))
 
 
 def _walk(root: Branch) -> Iterator[Branch]:
