@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 
 from backbench import analysis
 from backbench.analysis.changes import changes
+from backbench.analysis.measurements import OWN_COLUMNS
 from backbench.analysis.pairs import median_interval
 from backbench.analysis.scoring import solvable_share
-from backbench.records import RUN_COLUMNS
+from backbench.records import CHECKING_TOO_SLOW, RUN_COLUMNS
 
 LIMIT = 10.0
 
@@ -63,7 +64,9 @@ def test_pairing_sees_a_steady_ratio_among_very_different_instances():
         ([1], [5], "a"),
         ([6], ["timeout"], "too close to call"),
         (["timeout"] * 5, ["timeout"] * 5, "undecided"),
-        (["wrong"] * 5, [1] * 5, "b"),
+        (["wrong"] * 5, [1] * 5, "undecided"),
+        (["unsupported"] * 5, [1] * 5, "undecided"),
+        ([1] * 30 + ["crashed"], [0.1] * 31, "b"),
         ([0.001] * 30 + ["wrong"], [1] * 31, "undecided"),
         ([0.001] * 30 + ["timeout"], [1] * 31, "too close to call"),
     ],
@@ -181,7 +184,7 @@ def test_curves():
         [2, 2],
         [3, 3],
     ]
-    profile = analysis.performance_profile(table).sort_values(["solver", "factor"])[["factor", "share"]]
+    profile = analysis.performance_profile(table).sort_values(["solver", "factor"])[["factor", "solved_share"]]
     assert profile.values.tolist() == [[1, 0.25], [4, 0.5], [1, 0.5], [2, 0.75]]
 
 
@@ -213,3 +216,26 @@ def test_changes(before, after, expected):
 
 def test_changes_may_leave_times_out():
     assert changes(runs(a=[1.0] * 6), runs(a=[9.0] * 6), compare_times=False).empty
+
+
+def test_nobody_leads_against_a_solver_that_has_yet_to_run():
+    def leader_at_2(b_at_1):
+        return analysis.leaders(together(runs(1, a=[1], b=[b_at_1]), runs(2, a=[1])))["leader"][1]
+
+    assert (leader_at_2(0.1), leader_at_2("timeout")) == ("", "a")
+
+
+def test_a_run_that_outran_the_checker_is_not_called_slow():
+    table = runs(a=["timeout"] * 5, b=[1] * 5)
+    table.loc[table["solver"] == "a", "detail"] = CHECKING_TOO_SLOW
+    assert analysis.speed_ratios(table)["faster"].tolist() == ["undecided"]
+
+
+def test_a_users_own_column_changes_nothing():
+    table = runs(a=[1] * 5, b=[3] * 5)
+    assert analysis.conclusions(table.assign(note=table["solver"])).equals(analysis.conclusions(table))
+
+
+@pytest.mark.parametrize("name", sorted(set(analysis.__all__)))
+def test_a_swept_parameter_can_keep_clear_of_every_column(name):
+    assert set(getattr(analysis, name)(runs(a=[1], b=[3])).columns) <= {*RUN_COLUMNS, *OWN_COLUMNS}

@@ -161,3 +161,25 @@ def test_a_fault_in_a_users_own_problem_is_shrunk(here):
     assert int(fault.answer) == int(fault.right_answer) + 1
     assert fault.instance["n"] <= 6
     assert pytest_exit_code(fault.folder) == 1
+
+
+def test_shrinking_stays_within_a_narrowed_hunt():
+    def says_no(instance, search):
+        return False
+
+    assert check("hamilton", says_no, params={"directed": True}, out=None).fault.instance["directed"]
+    fault = check("knapsack", says_no, family="uncorrelated", out=None).fault
+    assert fault.instance == {"weights": [1], "values": [1], "capacity": 1}
+
+
+def test_the_saved_test_keeps_the_threads(here):
+    (here / "mine.py").write_text("def solve(board, search):\n    return 2 * search.threads\n")
+    (fault,) = compare("queens", family="empty", sizes=4, solvers="mine.py", threads=2).faults
+    assert "threads=2" in next(Path(fault.folder).glob("test_*.py")).read_text()
+
+
+def test_a_crash_comes_with_the_right_answer_and_the_functions_own_line():
+    fault = check("knapsack", lambda sack, search: sack.weights[9], out=None).fault
+    assert fault.right_answer == "0"
+    assert "test_check.py, line" in fault.evidence
+    assert "sack.weights[9]" in fault.evidence

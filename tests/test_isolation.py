@@ -47,6 +47,7 @@ def runs_of(solver, *instances, time_s=20.0):
         ("hogs_memory", "memout", None, "limit of 200 MB"),
         ("child_hogs_memory", "memout", None, "limit of 200 MB"),
         *((name, "solved", 9, "") for name in ("leaves_a_child", "leaves_a_daemon", "leaves_a_thread", "forks")),
+        ("closes_its_output", "solved", 9, ""),
         ("changes_folder", "solved", 9, ""),
         ("recurses_deeply", "solved", 9, ""),
     ],
@@ -129,7 +130,7 @@ def test_a_file_that_will_not_load_exits_2(here, source, cause):
     "script, status, answer, nodes, detail",
     [
         ("read n capacity; echo $((n + capacity))", "solved", 9, None, ""),
-        ("echo thinking; echo solution 1 0 1; echo nodes 42", "solved", 9, 42, ""),
+        ("echo Solution found:; echo nodes visited; echo solution 1 0 1; echo nodes 42", "solved", 9, 42, ""),
         ("sleep 600 & echo 9", "solved", 9, None, ""),
         ("echo unsupported $BACKBENCH_TASK", "unsupported", None, None, "optimize"),
         ("echo solution 1 0 0; sleep 600", "timeout", 3, None, ""),

@@ -76,6 +76,7 @@ def test_ctrl_c_writes_the_tables_and_says_how_to_go_on(here, mine, jobs):
     assert (command.returncode, processes_in(here)) == (130, [])
     assert said.endswith(f"--jobs {jobs} --resume\n")
     assert 5 < len(table("runs")) == stored_runs() < 200
+    assert "unfinished" in backbench("diff", code=2)
     backbench("compare", "--resume", code=1)
     assert set(table("runs")["jobs"]) == {jobs}
     assert_same_as_unbroken()
@@ -154,7 +155,7 @@ def test_a_version_1_store_opens_whole(version_1):
     assert "dividing_bound is wrong" in (version_1.parent / "report.html").read_text()
 
 
-@pytest.mark.parametrize("damage", ["newer", "foreign", "garbage", "cut short"])
+@pytest.mark.parametrize("damage", ["newer", "foreign", "garbage", "cut short", "zeroed"])
 def test_a_store_that_cannot_be_read_is_named_and_left_alone(version_1, damage):
     with closing(sqlite3.connect(version_1)) as store:
         store.execute(
@@ -167,6 +168,7 @@ def test_a_store_that_cannot_be_read_is_named_and_left_alone(version_1, damage):
     content = {"garbage": b"not a database" * 99, "cut short": version_1.read_bytes()[:5000]}.get(
         damage, version_1.read_bytes()
     )
+    content = content.replace(b'"time_limit"', bytes(12)) if damage == "zeroed" else content
     version_1.write_bytes(content)
     cause = {"newer": "has format version 2", "foreign": "is not a backbench store"}.get(damage, "is damaged")
     assert f"results/backbench.sqlite {cause}" in backbench("compare", "queens", code=2)

@@ -2,7 +2,6 @@
 
 import shlex
 import shutil
-import sys
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -117,31 +116,10 @@ def _command(spec: str) -> Solver:
 
 
 def _function(solve: Solve) -> Solver:
-    import cloudpickle
+    from backbench.functions import file_of, name_of, pack_function
 
-    name = getattr(solve, "__name__", "solver").strip("<>")
-    module = sys.modules.get(getattr(solve, "__module__", ""))
-    # By value, so that the worker runs this very code, even if it could not import the module.
-    by_value = module is not None and not module.__name__.startswith("backbench.")
-    if by_value:
-        cloudpickle.register_pickle_by_value(module)
-    try:
-        pickled = cloudpickle.dumps(solve)
-    except Exception as error:
-        raise InputError(f"{name} cannot be sent to a worker ({error}); name it as FILE.py:FUNCTION") from None
-    finally:
-        if by_value:
-            cloudpickle.unregister_pickle_by_value(module)
-    path = getattr(module, "__file__", None) or ""
-    if (
-        path
-        and module
-        and module.__name__ != "__main__"
-        and not module.__package__
-        and getattr(module, name, None) is solve
-    ):
-        return Solver(name, "function", f"{path}:{name}", path, name, pickled)
-    return Solver(name, "function", pickled=pickled)
+    name, path, pickled = name_of(solve), file_of(solve), pack_function(solve)
+    return Solver(name, "function", f"{path}:{name}" if path else "", path or "", name, pickled)
 
 
 def _existing(path: str) -> Path:

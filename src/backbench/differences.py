@@ -26,6 +26,8 @@ def difference(names: Sequence[str], out: Path) -> Difference:
     if len(names) == 1 and Path(names[0]).is_dir() and not names[0].isdecimal():
         names, out = [], Path(names[0])
     new, new_instances = _load(names[1] if len(names) == 2 else f"{out}/", out)
+    if not new.experiment.finished:  # its missing runs may be the very ones that hang
+        raise InputError(f"experiment {new.experiment.id} in {new.out} is unfinished; finish it with --resume")
     if not names and new.experiment.id == 1:
         raise InputError(f"{out} holds only one experiment; run another, or name two folders")
     old, old_instances = _load(names[0] if names else str(new.experiment.id - 1), out)

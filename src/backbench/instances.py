@@ -36,7 +36,10 @@ def parse_value(given: Any) -> Any:
 
 
 def to_json(problem: Problem[Any], instance: Any) -> str:
-    return json.dumps(problem.fields_of(instance))
+    try:
+        return json.dumps(problem.fields_of(instance))
+    except TypeError as error:
+        raise InputError(f"the fields of {problem.name} must be JSON values, such as tuples: {error}") from None
 
 
 def to_text(problem: Problem[Any], instance: Any) -> str:

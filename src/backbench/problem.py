@@ -70,6 +70,8 @@ class Problem(Generic[Instance]):
     """A published answer."""
     shrink: Callable[[Instance], Iterable[Instance]] | None = None
     """Instances that are one step simpler, boldest step first."""
+    quirks: Callable[[Instance], Mapping[str, bool]] | None = None
+    """What a solver for part of the problem may not handle. After a narrowed hunt, shrinking brings in none."""
 
     read: Callable[[Source], Iterable[Reading]] | None = None
     """The instances in a file that is not JSON."""

@@ -9,6 +9,8 @@ from backbench.contract import Solution, Task
 Status = Literal["solved", "timeout", "memout", "crashed", "unsupported"]
 Answer = int | Literal["yes", "no"]
 
+CHECKING_TOO_SLOW = "stopped early: it reports solutions faster than they can be checked"
+
 INSTANCE_COLUMNS = ["problem", "task", "family", "size", "seed", "instance"]
 AGREEMENT_COLUMNS = [*INSTANCE_COLUMNS, "verdict", "answer", "culprits"]
 RUN_COLUMNS = [

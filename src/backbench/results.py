@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from backbench import analysis
+from backbench.analysis.measurements import sweep_column
 from backbench.faults.fault import Fault
 from backbench.judge import DISCREDITED
 from backbench.records import AGREEMENT_COLUMNS, INSTANCE_COLUMNS, RUN_COLUMNS
@@ -103,6 +104,7 @@ def load_results(store: Store, number: int | None = None, out: Path | None = Non
     swept = pd.DataFrame(
         [json.loads(each) for each in instances["swept"].dropna()], columns=list(experiment.settings["sweep"])
     )
+    swept = swept.rename(columns=lambda name: sweep_column(name, runs["solver"].unique()))
     instances = pd.concat([instances.drop(columns="swept"), swept], axis=1).set_index("position")
     runs = runs.join(instances[[*INSTANCE_COLUMNS, *swept, "places"]], on="position")
     both = (runs["detail"] != "") & (runs["evidence"] != "")

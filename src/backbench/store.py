@@ -65,13 +65,16 @@ def open_store(folder: Path | None, *, create: bool = False, write: bool = False
             store = Store(stack.enter_context(closing(sqlite3.connect(path or ":memory:", timeout=30))))
             store.check_format(path, create)
             yield store
-        except sqlite3.OperationalError as error:
-            raise InputError(
-                f"{path}: {error}. Is the disk full or read-only? Finished runs are kept: "
-                "mend that, then repeat the command with --resume"
-            ) from None
-        except sqlite3.DatabaseError as error:
-            if type(error) is not sqlite3.DatabaseError:  # a fault of ours, not of the file
+        except (sqlite3.DatabaseError, json.JSONDecodeError) as error:
+            if (
+                isinstance(error, sqlite3.OperationalError)
+                and getattr(error, "sqlite_errorname", "SQLITE_ERROR") != "SQLITE_ERROR"
+            ):
+                raise InputError(
+                    f"{path}: {error}. Is the disk full or read-only? Finished runs are kept: "
+                    "mend that, then repeat the command with --resume"
+                ) from None
+            if isinstance(error, sqlite3.IntegrityError | sqlite3.ProgrammingError):  # ours, not the file's
                 raise
             raise InputError(f"{path} is damaged ({error}). It was left as it is; choose another --out") from None
 
@@ -112,6 +115,7 @@ class Store:
             self.connection.executescript(f"PRAGMA journal_mode = WAL; BEGIN; {SCHEMA} {stamp} COMMIT;")
         # With a write-ahead log this survives any kill; only a power cut can lose the last runs.
         self.connection.execute("PRAGMA synchronous = NORMAL")
+        self.experiments()  # damage here must show before anything is added
 
     def experiments(self) -> list[Experiment]:
         columns = "id, started, finished, command, settings, fingerprints, versions, machine, faults"

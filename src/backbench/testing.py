@@ -36,16 +36,19 @@ def assert_solves(
     task: str | None = None,
     expected: Answer | None = None,
     time_limit: float = 10.0,
+    threads: int = 1,
 ) -> None:
     """Fail unless the solver answers one instance rightly, or declines it. `instance` is a file or fields."""
     posed = load_problem(problem)
+    if isinstance(expected, bool):
+        expected = "yes" if expected else "no"
     chosen_task, (suspect,) = choose_task(posed, task), choose_solvers(posed, [solver])
     if isinstance(instance, str | Path):
         cases = read_cases(posed, chosen_task, [str(instance)], {})
     else:
         cases = [given_case(posed, chosen_task, instance, "the instance")]
     with Supervisor() as supervisor:
-        bench = Bench(posed, supervisor, Limits(time_limit), choose_solvers(posed, posed.solvers))
+        bench = Bench(posed, supervisor, Limits(time_limit, threads=threads), choose_solvers(posed, posed.solvers))
         supervisor.prepare(posed, suspect, chosen_task, bench.limits)
         for case in cases:
             known = case.known if expected is None else Known(expected, "this test")

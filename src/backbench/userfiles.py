@@ -3,18 +3,28 @@
 import ast
 import sys
 from importlib.machinery import SourceFileLoader
-from importlib.util import module_from_spec, spec_from_loader
+from importlib.util import find_spec, module_from_spec, spec_from_loader
 from pathlib import Path
 from types import ModuleType
 
 
+def import_root(path: Path) -> Path:
+    """The folder above the file's outermost package, or else the file's own."""
+    return next(folder for folder in path.parents if not (folder / "__init__.py").is_file() or folder == folder.parent)
+
+
 def load_file(path: Path) -> ModuleType:
-    """Run the file as a module, afresh, with its folder on the import path."""
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))  # last, so that a neighbour cannot shadow a library of ours
-    name = path.stem
+    """Run the file as a module, afresh, with its folder and its package on the import path."""
+    root = import_root(path)
+    # Last, so that a neighbour cannot shadow a library of ours.
+    sys.path += [str(folder) for folder in dict.fromkeys((path.parent, root)) if str(folder) not in sys.path]
+    parts = path.relative_to(root).with_suffix("").parts
+    ours = parts[0] in ("handwritten", "models") and find_spec(f"backbench.{parts[0]}")
+    if ours and ours.origin == str(root / parts[0] / "__init__.py"):
+        parts = ("backbench", *parts)  # Numba's cache stores the module's name, so it must have only one
+    name = ".".join(parts)
     taken = name in sys.modules and getattr(sys.modules[name], "__file__", None) != str(path)
-    if taken or name in sys.stdlib_module_names or not name.isidentifier():
+    if taken or parts[0] in sys.stdlib_module_names or not all(map(str.isidentifier, parts)):
         name = f"user_{name.encode().hex()}"
     spec = spec_from_loader(name, SourceFileLoader(name, str(path)))
     assert spec
@@ -25,17 +35,19 @@ def load_file(path: Path) -> ModuleType:
 
 
 def sources(path: Path) -> dict[str, bytes]:
-    """The file and all that it imports from its folder, directly or not, by relative path."""
+    """The file and all that it imports from its folder or package, directly or not, by path from `import_root`."""
+    root = import_root(path)
     found: dict[str, bytes] = {}
-    waiting = [path]
+    waiting = [path, *(root / path.relative_to(root).parts[0]).rglob("*.py")]
     while waiting:
         file = waiting.pop()
-        name = file.relative_to(path.parent).as_posix()
+        name = file.relative_to(root).as_posix()
         if name in found or not file.is_file():
             continue
         found[name] = file.read_bytes()
         for imported in _imports(found[name]):
-            waiting += [path.parent / f"{imported}.py", *(path.parent / imported).rglob("*.py")]
+            for folder in {path.parent, root}:
+                waiting += [folder / f"{imported}.py", *(folder / imported).rglob("*.py")]
     return found
 
 

@@ -142,3 +142,9 @@ def changes_folder(sack, search):
     assert os.getcwd() != "/"
     os.chdir("/")
     right(sack, search)
+
+
+@on_three_items
+def closes_its_output(sack, search):
+    sys.stdout.close()
+    right(sack, search)

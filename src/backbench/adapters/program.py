@@ -43,12 +43,13 @@ def _interpret(lines: Iterator[str | None], search: Search) -> object:
     stray, spoke = "", False
     for line in filter(None, lines):
         keyword, *words = line.lower().split() or [""]
-        if keyword == "solution":
+        has_numbers = all(map(NUMBER.match, words[:1]))
+        if keyword == "solution" and has_numbers:
             solution = [_integer(word, line) for word in words]
             if search.task == "find":
                 _await_nodes(lines, search)
             search.found(solution)
-        elif keyword == "nodes" and len(words) == 1:
+        elif keyword == "nodes" and len(words) == 1 and has_numbers:
             search.add_nodes(_integer(words[0], line))
         elif keyword == "unsupported":
             search.decline(line.strip()[len(keyword) :].strip())

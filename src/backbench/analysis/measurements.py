@@ -1,6 +1,6 @@
 """What every statistic starts from: one time for each instance and solver, and whether it is only a bound."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,10 +8,80 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from backbench.records import RUN_COLUMNS
+from backbench.records import CHECKING_TOO_SLOW, RUN_COLUMNS
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
+# Every other column name that a table or an intermediate one has. A swept parameter must keep clear of them.
+OWN_COLUMNS = frozenset(
+    [
+        "after",
+        "before",
+        "behind",
+        "bound",
+        "contenders",
+        "cost",
+        "culprits",
+        "evidence",
+        "exponent",
+        "factor",
+        "failed",
+        "faster",
+        "fastest",
+        "fine",
+        "first_size",
+        "high",
+        "instances",
+        "largest_size",
+        "last_size",
+        "lead",
+        "leader",
+        "limit",
+        "low",
+        "lower_bound",
+        "margin",
+        "measure",
+        "model",
+        "most_nodes",
+        "most_time",
+        "nodes_is_bound",
+        "nodes_median",
+        "nodes_q1",
+        "nodes_q3",
+        "open",
+        "other",
+        "overall",
+        "pairs",
+        "par2_s",
+        "places",
+        "position",
+        "quality",
+        "r_squared",
+        "rank",
+        "ratio",
+        "reached",
+        "runner_up",
+        "runs",
+        "series",
+        "shown",
+        "sizes",
+        "slowest",
+        "solved",
+        "solved_share",
+        "spent",
+        "state",
+        "swept",
+        "time_is_bound",
+        "time_median_s",
+        "time_q1_s",
+        "time_q3_s",
+        "timed_out_sizes",
+        "timeouts",
+        "trace",
+        "unit",
+        "wrong",
+    ]
+)
 
 
 def series_keys(runs: pd.DataFrame) -> list[str]:
@@ -20,7 +90,13 @@ def series_keys(runs: pd.DataFrame) -> list[str]:
 
 
 def swept_columns(runs: pd.DataFrame) -> list[str]:
-    return [column for column in runs.columns if column not in RUN_COLUMNS]
+    """Instances are named after what was swept, which tells it from a column that a user added."""
+    name = "".join(runs["instance"].head(1))
+    return [each for each in runs.columns if each not in RUN_COLUMNS and f"-{each.removeprefix('param_')}=" in name]
+
+
+def sweep_column(parameter: str, solvers: Iterable[str]) -> str:
+    return f"param_{parameter}" if parameter in {*RUN_COLUMNS, *OWN_COLUMNS, *solvers} else parameter
 
 
 def family_label(row: Mapping[Any, Any], runs: pd.DataFrame) -> str:
@@ -28,14 +104,14 @@ def family_label(row: Mapping[Any, Any], runs: pd.DataFrame) -> str:
 
 
 def scored(runs: pd.DataFrame) -> pd.DataFrame:
-    """The runs, with `solved` for a complete answer that stands, and `cost`: the time, or at least the limit."""
+    """The runs, with `solved` for a complete answer that stands, and `cost`: the time, or else the limit."""
     wrong = runs["verdict"].isin(["wrong", "disputed"])
     solved = (runs["status"] == "solved") & ~wrong
     return runs.assign(
         solved=solved,
         wrong=wrong,
-        failed=~solved & (wrong | (runs["status"] != "timeout")),
-        cost=runs["time_s"].where(solved, np.maximum(runs["time_s"], runs["time_limit_s"])),
+        failed=~solved & (wrong | (runs["status"] != "timeout") | (runs["detail"] == CHECKING_TOO_SLOW)),
+        cost=runs["time_s"].where(solved, runs["time_limit_s"]),
     )
 
 

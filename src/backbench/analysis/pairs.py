@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
-from itertools import combinations, pairwise
+from itertools import combinations, groupby, pairwise
 from typing import Any
 
 import numpy as np
@@ -66,32 +66,29 @@ def compare_pair(cell: Cell, first: int, second: int) -> Comparison | None:
         cell.solved[both][:, [first, second]].T,
     )
     ratios = cost[1] / cost[0]
-    # An unsolved run could have taken any time longer.
-    least, most = np.where(solved[0], ratios, 0), np.where(solved[1], ratios, np.inf)
+    # A run that timed out could have taken any time longer. One that failed says nothing about time.
+    timed = ~cell.failed[both][:, [first, second]].any(axis=1)
+    least, most = np.where(solved[0] & timed, ratios, 0), np.where(solved[1] & timed, ratios, np.inf)
     low, high = median_interval(least, most)
-    faster = 0 if low > 1 else 1 if high < 1 else None
-    if faster is not None and (
-        abs(np.median(cost[1] - cost[0])) < RESOLUTION_S
-        or solved[faster].sum() < solved[1 - faster].sum()
-        or cell.wrong[:, (first, second)[faster]].any()
-    ):
-        faster = None
-
     at_least, at_most = _median(least), _median(most)
     ratio, bound = at_least, "" if at_least == at_most else "at least"
     if bound and not at_least > 1 and (at_most < 1 or not at_least > 0):
         ratio, bound = (at_most, "at most") if at_most < np.inf else (np.nan, "")
-    if cell.failed[both][:, [first, second]].any():  # being wrong, crashing or declining is not being slow
-        ratio, bound, low, high = np.nan, "", np.nan, np.nan
-    call = cell.solvers[(first, second)[faster]] if faster is not None else UNDECIDED if np.isnan(ratio) else TOO_CLOSE
-    return Comparison(len(ratios), ratio, bound, low, high, faster, call)
+    if np.isnan(ratio) or cell.wrong[:, [first, second]].any():
+        return Comparison(len(ratios), np.nan, "", np.nan, np.nan, None, UNDECIDED)
+
+    faster = 0 if low > 1 else 1 if high < 1 else None
+    distinct = abs(np.median(cost[1] - cost[0])) >= RESOLUTION_S
+    if faster is None or not distinct or solved[faster].sum() < solved[1 - faster].sum():
+        return Comparison(len(ratios), ratio, bound, low, high, None, TOO_CLOSE)
+    return Comparison(len(ratios), ratio, bound, low, high, faster, cell.solvers[(first, second)[faster]])
 
 
 def speed_ratios(runs: pd.DataFrame) -> pd.DataFrame:
     """For each family, size and pair: the median of how many times as fast `solver` is as `other`.
 
     `low` and `high` are its 95% bootstrap interval. `faster` names the winner, or is "too close to call",
-    or "undecided" where neither finished often enough to tell.
+    or "undecided" where one was wrong, or too few runs finished to tell.
     """
     rows = []
     for cell in cells(runs):
@@ -109,22 +106,28 @@ def leaders(runs: pd.DataFrame) -> pd.DataFrame:
     A solver that is the last one left under `--sizes auto` leads where it solves more than half.
     Where none does, `leader` is empty, and `contenders` holds those that solved something and nobody beat.
     """
-    has_rivals = runs["solver"].nunique() > 1
-    rows = [(*cell.key.values(), len(cell.cost), *_lead(cell, has_rivals)) for cell in cells(runs)]
+    everybody, rows = set(runs["solver"]), []
+    for _, series in groupby(cells(runs), lambda cell: [*cell.key.values()][:-1]):
+        gave_out: set[str] = set()
+        for cell in series:
+            absent = everybody - set(cell.solvers)
+            rows.append((*cell.key.values(), len(cell.cost), *_lead(cell, absent, gave_out)))
+            gave_out |= {name for name, solved in zip(cell.solvers, cell.solved.T) if solved.mean() <= 0.5}
     own = ["size", "instances", "leader", "contenders", "runner_up", "ratio", "bound"]
     return pd.DataFrame(rows, columns=[*series_keys(runs), *own])
 
 
-def _lead(cell: Cell, has_rivals: bool) -> tuple[str, tuple[str, ...], str, float, str]:
-    if has_rivals and len(cell.solvers) == 1 and cell.solved.mean() > 0.5 and not cell.wrong.any():
+def _lead(cell: Cell, absent: set[str], gave_out: set[str]) -> tuple[str, tuple[str, ...], str, float, str]:
+    """Nobody leads against an absent solver, unless that gave out at a smaller size."""
+    field = [i for i in range(len(cell.solvers)) if not cell.wrong[:, i].any() and not cell.failed[:, i].all()]
+    if absent and absent <= gave_out and len(cell.solvers) == len(field) == 1 and cell.solved.mean() > 0.5:
         return cell.solvers[0], (cell.solvers[0],), "", np.nan, ""
-    field = [i for i in range(len(cell.solvers)) if not cell.wrong[:, i].any()]
     meetings = {(a, b): each for a in field for b in field if a != b and (each := compare_pair(cell, a, b))}
     beaten = {a for (a, _), each in meetings.items() if each.faster == 1}
     contenders = [a for a in field if a not in beaten and cell.solved[:, a].any()]
     for leader in contenders:
         own = {b: each for (a, b), each in meetings.items() if a == leader}
-        if own and all(each.faster == 0 for each in own.values()):
+        if own and absent <= gave_out and all(each.faster == 0 for each in own.values()):
             # Among those that all timed out, none is the runner-up more than another.
             second = min(own, key=lambda b: (bool(np.isnan(own[b].ratio)), bool(own[b].bound), own[b].ratio))
             name = cell.solvers[leader]

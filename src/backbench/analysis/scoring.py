@@ -55,9 +55,9 @@ def performance_profile(runs: pd.DataFrame) -> pd.DataFrame:
     rows = rows[rows["solved"]]
     time = pd.Series(np.maximum(rows["cost"], RESOLUTION_S), rows.index)  # closer than this is a tie
     rows = rows.assign(factor=time / time.groupby(rows["instance"]).transform("min")).sort_values("factor")
-    rows["share"] = (rows.groupby(["problem", "task", "solver"]).cumcount() + 1) / rows["instances"]
+    rows["solved_share"] = (rows.groupby(["problem", "task", "solver"]).cumcount() + 1) / rows["instances"]
     columns = ["problem", "task", "solver", "factor"]
-    return rows.drop_duplicates(columns, keep="last")[[*columns, "share"]].reset_index(drop=True)
+    return rows.drop_duplicates(columns, keep="last")[[*columns, "solved_share"]].reset_index(drop=True)
 
 
 def solvable_share(agreement: pd.DataFrame, by: list[str]) -> pd.DataFrame:

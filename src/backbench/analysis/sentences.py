@@ -36,7 +36,7 @@ def _state(size: dict[Any, Any]) -> str:
     if size["leader"]:
         return f"{size['leader']} leads"
     if len(size["contenders"]) == 1:
-        return "no clear lead"
+        return f"no clear lead, though nobody beats {size['contenders'][0]},"
     return TOO_CLOSE if size["contenders"] else "nobody finishes"
 
 
@@ -49,7 +49,7 @@ def _lead(sizes: list[dict[Any, Any]]) -> str:
         first, last = own[0]["size"], own[-1]["size"]
         where = "" if pd.isna(first) else f" at n = {first}" if first == last else f" from n = {first} to {last}"
         close = ", ".join({name: None for size in own for name in size["contenders"]})
-        parts.append(state + where + f" ({close})" * (state == TOO_CLOSE))
+        parts.append((state + where).removesuffix(",") + f" ({close})" * (state == TOO_CLOSE))
     return "; ".join(parts)
 
 

@@ -77,7 +77,9 @@ def compare(
     except KeyboardInterrupt as interruption:
         if isinstance(interruption, comparing.Interrupted):
             complain(f"Interrupted. The tables in {out} hold the {len(interruption.results.runs):,} runs so far.")
-            complain(f"To go on: {shlex.join([*words, '--resume'])}")
+        else:
+            complain(f"Interrupted. Finished runs are stored, but the tables in {out} may be out of date.")
+        complain(f"To go on: {shlex.join([*words, '--resume'])}")
         raise Exit(130) from None
     say_closing(results)
     raise Exit(0 if results.ok else 1)

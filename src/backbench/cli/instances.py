@@ -126,7 +126,9 @@ def explain(
     limits = Settings(time_limit=time_limit, memory_limit=memory_bytes(memory_limit)).limits
     posed = load_problem(problem)
     case = _case(posed, task, file, size, family, seed, param)
-    solvers = choose_solvers(posed, names(solver) or ["textbook"])
+    solvers = choose_solvers(
+        posed, names(solver) or ["textbook" if "textbook" in posed.solvers else next(iter(posed.solvers), "textbook")]
+    )
     with Supervisor() as supervisor:
         for each in solvers:
             supervisor.prepare(posed, each, case.task, limits)

@@ -14,7 +14,7 @@ from backbench.catalog import PROBLEMS, Solver
 from backbench.errors import InputError
 from backbench.records import Limits, Run
 from backbench.running.worker import pack
-from backbench.userfiles import sources
+from backbench.userfiles import import_root, sources
 
 from . import provenance
 from .remote import Luggage, RemoteTask, end_stay
@@ -52,10 +52,13 @@ class OnCluster:
 
     def _carry(self, path: Path) -> str:
         """Add a file, and the neighbours that it imports. Returns its path at the other end."""
-        folder = f"files{len(self.luggage.files)}"
-        found = sources(path.resolve()) if path.suffix == ".py" else {path.name: path.read_bytes()}
-        self.luggage.files.update({f"{folder}/{name}": content for name, content in found.items()})
-        return f"./{folder}/{path.name}"
+        folder, name = f"files{len(self.luggage.files)}", path.name
+        if path.suffix == ".py":
+            found, name = sources(path := path.resolve()), path.relative_to(import_root(path)).as_posix()
+        else:
+            found = {name: path.read_bytes()}
+        self.luggage.files.update({f"{folder}/{each}": content for each, content in found.items()})
+        return f"./{folder}/{name}"
 
     def _packed(self, solver: Solver) -> Solver:
         if solver.kind == "file":

@@ -30,19 +30,24 @@ class Conductor:
     def conduct(self, plan: Sequence[Series]) -> None:
         self._measure((series, case, series.solvers) for series in plan for case in series.cases)
         # Families grow in step, so that there are enough instances to run side by side.
-        growing = [(s, iter(s.growth.sizes), list(s.solvers)) for s in plan if s.growth]
-        while batch := [(s, case, solvers) for s, sizes, solvers in growing if solvers for case in _next(s, sizes)]:
+        growing = [(s, iter(s.growth.sizes), list(s.solvers), set[str]()) for s in plan if s.growth]
+        while batch := [(s, case, solvers) for s, sizes, solvers, _ in growing if solvers for case in _next(s, sizes)]:
             first = len(self.met)
             self._measure(batch)
-            for series, _, solvers in growing:
+            for series, _, solvers, begun in growing:
                 positions = [first + index for index, entry in enumerate(batch) if entry[0] is series]
-                solvers[:] = self._keeping_up(solvers, positions)
+                solvers[:] = self._keeping_up(solvers, positions, begun)
 
-    def _keeping_up(self, solvers: list[Solver], positions: list[int]) -> list[Solver]:
-        """Those that finished more than half of their runs."""
+    def _keeping_up(self, solvers: list[Solver], positions: list[int], begun: set[str]) -> list[Solver]:
+        """Those that finished more than half of their runs, or that have so far only declined."""
         runs = [run for position in positions for run in self.store.runs_of((self.experiment, position))]
         solved = Counter(run.solver for run in runs if run.status == "solved")
-        return [solver for solver in solvers if 2 * solved[solver.name] > len(positions) * self.repeat]
+        begun |= {run.solver for run in runs if run.status != "unsupported"}
+        return [
+            s
+            for s in solvers
+            if positions and (2 * solved[s.name] > len(positions) * self.repeat or s.name not in begun)
+        ]
 
     def _measure(self, batch: Iterable[tuple[Series, Case, list[Solver]]]) -> None:
         for assignment, runs in self.runner.run(self._assignments(batch)):

@@ -10,7 +10,7 @@ from backbench.contract import Task
 from backbench.errors import InputError, blaming
 from backbench.instances import families_with, generated_case, parse_value, read_cases
 from backbench.problem import Problem
-from backbench.records import AGREEMENT_COLUMNS, RUN_COLUMNS, Case
+from backbench.records import Case
 
 from .settings import MAX_RUNS, Settings
 
@@ -98,8 +98,8 @@ def _default_suite(settings: Settings, solvers: Sequence[SolverChoice], has_extr
 
 def _generated(problem: Problem[Any], task: Task, solvers: list[Solver], settings: Settings) -> Iterator[Series]:
     for name, values in settings.sweep.items():
-        if name in {*AGREEMENT_COLUMNS, *RUN_COLUMNS, *settings.params} or not values:
-            raise InputError(f"cannot sweep {name}: it needs values, and a name that no column or --param has")
+        if name in settings.params or not values:
+            raise InputError(f"cannot sweep {name}: it needs values, and no --param of that name")
     params = {name: parse_value(value) for name, value in settings.params.items()}
     usual = [name for name, family in problem.families.items() if family.default_sizes(task)]
     families = families_with(problem, settings.family or usual or problem.families, [*params, *settings.sweep])

@@ -1,6 +1,5 @@
 """What an experiment ran with: the machine, the versions, and hashes of the solvers and instances."""
 
-import inspect
 import os
 import platform
 import re
@@ -18,6 +17,7 @@ from typing import Any
 import psutil
 
 from backbench.catalog import APPROACHES, PROBLEMS, Solver, SolverChoice
+from backbench.functions import source_of
 from backbench.instances import to_json
 from backbench.userfiles import sources
 
@@ -62,7 +62,7 @@ def fingerprints(plan: Sequence[Series], choices: Iterable[SolverChoice]) -> dic
     for solver in dict.fromkeys(solver for series in plan for solver in series.solvers):
         feed(f"the source of {solver.name}", *_source(solver, plan[0].problem.reference))
     for function in filter(callable, choices):
-        feed("the source of a solver function", *_function_source(function))
+        feed("the source of a solver function", *source_of(function))
     if plan[0].problem.reference not in PROBLEMS:
         feed("the problem file", *_with_neighbours(plan[0].problem.reference))
     for series in plan:
@@ -90,24 +90,6 @@ def _source(solver: Solver, reference: str) -> list[bytes]:
         folders = [_folder(f"backbench.{package}") for package in packages]
         return [path.read_bytes() for folder in folders for path in sorted(folder.glob("*.py"))]
     return []
-
-
-def _function_source(function: Any, seen: frozenset[Any] = frozenset()) -> list[bytes]:
-    """The function's code, and that of the functions beside it that it calls."""
-    if not inspect.isfunction(function) or function in seen:
-        return []
-    codes, parts, used = [function.__code__], [], []
-    for code in codes:
-        codes += filter(inspect.iscode, code.co_consts)
-        constants = [each for each in code.co_consts if not inspect.iscode(each) and type(each) is not frozenset]
-        parts.append(code.co_code + repr((constants, code.co_names)).encode())
-        used += [function.__globals__.get(name) for name in code.co_names]
-    for each in [*used, *inspect.getclosurevars(function).nonlocals.values()]:
-        if isinstance(each, int | float | str):
-            parts.append(repr(each).encode())
-        elif getattr(each, "__module__", None) == function.__module__:
-            parts += _function_source(each, seen | {function})
-    return parts
 
 
 def _with_neighbours(path: str) -> list[bytes]:

@@ -1,6 +1,6 @@
 """`backbench check` from Python."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,7 +8,9 @@ from typing import Any
 from backbench.catalog import SolverChoice, choose_solvers, choose_task, load_problem
 from backbench.experiments.settings import Settings, memory_bytes, names, seconds, typed_params
 from backbench.instances import families_with, parse_value
+from backbench.problem import Problem
 from backbench.progress import progress_bar
+from backbench.records import Case
 from backbench.running.supervisor import Supervisor
 
 from .fault import Fault, write_up
@@ -84,6 +86,23 @@ def check(
         fault = None
         if finding:
             bar.describe("shrinking")
-            shrunk = shrink(bench, finding, witnesses[:1], SHRINK_BUDGET_S)
-            fault = write_up(posed, shrunk, time_limit, None if out is None else Path(out))
+            shrunk = shrink(
+                bench, finding, witnesses[:1], SHRINK_BUDGET_S, _like(posed, finding.case, bool(family), values)
+            )
+            fault = write_up(posed, shrunk, limits, None if out is None else Path(out))
     return CheckResult(f"{suspect.name} on {posed.name} ({chosen_task})", fault, tally)
+
+
+def _like(problem: Problem[Any], case: Case, has_families: bool, params: Mapping[str, Any]) -> Callable[[Any], bool]:
+    """Keeps shrinking within what the user asked to have checked, or the saved test could outlast the mend."""
+
+    def quirks(instance: Any) -> set[str]:
+        return (
+            {name for name, has in problem.quirks(instance).items() if has}
+            if problem.quirks and has_families
+            else set()
+        )
+
+    pinned = {name: getattr(case.instance, name) for name in params if name in problem.field_names}
+    allowed = quirks(case.instance)
+    return lambda instance: quirks(instance) <= allowed and all(getattr(instance, k) == v for k, v in pinned.items())

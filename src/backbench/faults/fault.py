@@ -12,7 +12,7 @@ from backbench.catalog import PROBLEMS
 from backbench.errors import InputError
 from backbench.instances import to_json
 from backbench.problem import Problem
-from backbench.records import Notation
+from backbench.records import Limits, Notation
 
 from .shrink import Shrunk
 
@@ -34,6 +34,7 @@ def test_{label}(monkeypatch):
         task={task!r},
         expected={expected!r},
         time_limit={time_limit!r},
+        threads={threads!r},
     )
 '''
 
@@ -77,7 +78,7 @@ class Fault:
         return "\n".join([self.headline, *(f"  {name:<14}{text}" for name, text in self.facts.items())])
 
 
-def write_up(problem: Problem[Any], shrunk: Shrunk, time_limit: float, out: Path | None) -> Fault:
+def write_up(problem: Problem[Any], shrunk: Shrunk, limits: Limits, out: Path | None) -> Fault:
     """Describe the fault and, given a results folder, save it there."""
     finding, notes = shrunk.finding, []
     if finding.case.notation.places:
@@ -101,12 +102,12 @@ def write_up(problem: Problem[Any], shrunk: Shrunk, time_limit: float, out: Path
         notes,
     )
     try:
-        return _save(problem, shrunk, fault, time_limit, out) if out else fault
+        return _save(problem, shrunk, fault, limits, out) if out else fault
     except OSError as error:
         raise InputError(f"{fault}\nIt could not be saved in {out}: {error.strerror}") from None
 
 
-def _save(problem: Problem[Any], shrunk: Shrunk, fault: Fault, time_limit: float, out: Path) -> Fault:
+def _save(problem: Problem[Any], shrunk: Shrunk, fault: Fault, limits: Limits, out: Path) -> Fault:
     finding, written = shrunk.finding, json.dumps(fault.instance)
     # The hash keeps one fault from replacing another, and test modules apart.
     digest = sha256(ascii((finding.solver.spec, fault.task, written)).encode()).hexdigest()[:8]
@@ -118,7 +119,10 @@ def _save(problem: Problem[Any], shrunk: Shrunk, fault: Fault, time_limit: float
     if finding.verdict == "disputed":  # no test can say which side must be mended
         return fault
     if not finding.solver.spec:
-        return replace(fault, notes=[*fault.notes, "No test was saved: put the function in a file of its own."])
+        return replace(
+            fault,
+            notes=[*fault.notes, "No test was saved: it needs a top-level function in a file that can be imported."],
+        )
     solver = finding.solver
     test = TEST.format(
         label=label,
@@ -127,7 +131,8 @@ def _save(problem: Problem[Any], shrunk: Shrunk, fault: Fault, time_limit: float
         solver=f"{os.path.relpath(solver.path)}:{solver.function}" if solver.path else solver.spec,
         task=fault.task,
         expected=finding.right_answer,
-        time_limit=max(time_limit, 10.0),
+        time_limit=max(limits.time_s, 10.0),
+        threads=limits.threads,
     )
     (folder / f"test_{label}.py").write_text(test, encoding="utf-8")
     return replace(fault, has_test=True)

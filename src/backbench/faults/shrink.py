@@ -1,8 +1,9 @@
 """Reduces an instance until no single step keeps the same solver failing in the same way."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from time import monotonic
+from typing import Any
 
 from backbench.catalog import Solver
 from backbench.errors import blaming
@@ -22,7 +23,13 @@ class Shrunk:
     """Whether it also fails as the first run of a new process."""
 
 
-def shrink(bench: Bench, finding: Finding, rivals: Sequence[Solver], budget_s: float) -> Shrunk:
+def shrink(
+    bench: Bench,
+    finding: Finding,
+    rivals: Sequence[Solver],
+    budget_s: float,
+    admits: Callable[[Any], bool] = lambda instance: True,
+) -> Shrunk:
     """`rivals` are the other sides of a dispute. Once evidence convicts one side, that one is followed."""
     problem, original, deadline = bench.problem, finding.case, monotonic() + budget_s
     # A step that makes the solver much slower is not worth waiting for.
@@ -37,7 +44,7 @@ def shrink(bench: Bench, finding: Finding, rivals: Sequence[Solver], budget_s: f
         for instance in problem.shrink(finding.case.instance):
             if monotonic() > deadline:
                 break
-            if (key := hash(to_json(problem, instance))) in tried:
+            if (key := hash(to_json(problem, instance))) in tried or not admits(instance):
                 continue
             tried.add(key)
             case = Case(original.task, instance, size=problem.size(instance) if problem.size else None)

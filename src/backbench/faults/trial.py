@@ -61,11 +61,12 @@ class Bench:
                 if testimony[-1].status == "solved":
                     break
         ruling = judge(self.problem, case, runs + testimony, outside)
+        right = outside[0].answer if outside and ruling.verdict == "unsolved" else ruling.answer
         findings = []
         for solver, run, (verdict, evidence, kind) in zip(suspects, runs, ruling.verdicts):
             if verdict in ("wrong", "disputed"):
-                findings.append(Finding(solver, case, run, verdict, kind, evidence, ruling.answer))
+                findings.append(Finding(solver, case, run, verdict, kind, evidence, right))
             elif run.status == "crashed":
                 way = way_of_failing("", run.detail)
-                findings.append(Finding(solver, case, run, "crashed", way, run.detail, ruling.answer))
+                findings.append(Finding(solver, case, run, "crashed", way, run.detail, right))
         return Trial(runs, findings, any(run.status == "solved" for run in outside + testimony))

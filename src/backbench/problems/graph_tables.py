@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from backbench.source import NUMBER, Reading, Row, Source
 
+from .fields import MAX_SIZE
 from .vertices import from_one, read_edge, vertex_count
 
 TAIL = re.compile(r"source|src|from|start|tail|origin|u|(node|vertex|city|v)[ _]?[1a]", re.IGNORECASE)
@@ -41,17 +42,23 @@ def _edge_header(rows: list[Row]) -> tuple[int, int, int] | None:
 
 def _matrix(source: Source, rows: list[Row]) -> Reading | None:
     """A square of numbers, perhaps with names above and to the left, or under a line that holds n."""
-    (_, top), *body = rows
+    (line, top), *body = rows
     n, widths = len(body), {len(row.words) for row in body}
-    names = tuple(top[-n:]) if n > 2 and len(set(top[-n:])) == n else ()
+    names = _names(top[-n:]) if n > 2 and len(top) in (n, n + 1) else ()
     if names and widths == {n + 1} and names == tuple(row.words[0] for row in body):
+        if len(top) > n and NUMBER.fullmatch(top[0]):
+            raise source.error(line, "this may be a row of the matrix, or its names; above names, empty the corner")
         rows = [Row(row.line, row.words[1:]) for row in body]
     elif widths == {n} and n > 2 and (top == [str(n)] or (names and (n > 3 or _is_binary(body)))):
         rows = body
     else:
-        n, names = len(rows), ()
+        n, names, widths = len(rows), (), widths | {len(top)}
         # Two or three columns could be edges, so there only a square of zeros and ones is a matrix.
-        if max(widths | {len(top)}) <= 3 and not (widths | {len(top)} == {n} and _is_binary(rows)):
+        if max(widths) <= 3 and not (widths == {n} and _is_binary(rows)):
+            if widths == {n} == {3} and all(row.words[index] == "0" for index, row in enumerate(rows)):
+                raise source.error(
+                    line, "this may be a matrix, or three edges; add names, or the header 'from to cost'"
+                )
             return None
     arcs = set()
     for u, (line, words) in enumerate(rows):
@@ -63,6 +70,13 @@ def _matrix(source: Source, rows: list[Row]) -> Reading | None:
     return Reading({"n": n, "edges": sorted(arcs), "directed": True}, names=names)
 
 
+def _names(words: list[str]) -> tuple[str, ...]:
+    """The words, if they can name vertices. Numbers can only if they count up from 0 or 1."""
+    counting = [str(number) for number in range(len(words) + 1)]
+    are_names = words in (counting[:-1], counting[1:]) or not all(map(NUMBER.fullmatch, words))
+    return tuple(words) if are_names and len(set(words)) == len(words) else ()
+
+
 def _is_binary(rows: list[Row]) -> bool:
     return all(word in ("0", "1") for row in rows for word in row.words)
 
@@ -72,20 +86,22 @@ def _counted_edges(source: Source, rows: list[Row]) -> Reading | None:
     header, *rest = rows
     if not all(word.isascii() and word.isdigit() for word in header.words):
         return None
+    n, m = (source.whole(header.line, word, "a count") for word in (header.words * 2)[:2])
+    vertices = {word for row in rest for word in row.words[:2]}
+    largest = max((int(word) if word.isdecimal() else MAX_SIZE + 1 for word in vertices), default=0)
     if len(header.words) == 3 and (not rest or len(rest[0].words) == 2):
-        _, m, directed = source.wholes(header, "n", "m", "directed")
         n = vertex_count(source, header.line, header.words[0])
         source.expect_count(header.line, m, len(rest), "edges")
-        return Reading({"n": n, "edges": [read_edge(source, *row, n, 0) for row in rest], "directed": directed})
-    if len(header.words) != 2:
+        edges = [read_edge(source, *row, n, 0) for row in rest]
+        return Reading({"n": n, "edges": edges, "directed": int(header.words[2])})
+    if not vertices or len(header.words) == 1 or largest > n:
         return None
-    n, m = source.wholes(header, "n", "m")
-    vertices = {word for row in rest for word in row.words[:2]}
-    if m != len(rest) or not vertices or not all(word.isdecimal() and int(word) <= n for word in vertices):
-        return None
-    if m <= n:
+    if m == len(rest) and (m <= n or len(header.words) == 3):
         cause = f"'{n} {m}' may be an edge, or the numbers of vertices and edges"
         raise source.error(header.line, f"{cause}; put the header 'from to' above an edge, or remove the counts")
+    if m <= n or len(header.words) == 3:
+        return None
+    source.expect_count(header.line, m, len(rest), "edges")  # m is no vertex of any other edge
     first = 0 if "0" in vertices else 1
     n = vertex_count(source, header.line, header.words[0])
     edges = [read_edge(source, row.line, row.words[:2], n, first) for row in rest]
@@ -116,6 +132,8 @@ def _named_edges(source: Source, rows: list[Row], columns: tuple[int, int], last
             raise source.error(line, f"expected an edge, as two vertices, but found {' '.join(words)[:60]!r}")
         ends.append([unicodedata.normalize("NFKC", words[column]) for column in columns])
         for name in ends[-1]:
+            if name.endswith(":"):
+                raise source.error(line, "this looks like an adjacency list; write one edge on each line")
             # A vertex spelled in two ways would become two, and the answer would silently be no.
             key = str(Decimal(name).as_integer_ratio()) if NUMBER.fullmatch(name) else name.casefold().rstrip(".")
             if (other := spellings.setdefault(key if len(name) > 1 or name.isdigit() else name, name)) != name:

@@ -175,6 +175,11 @@ def shrink(graph: Graph) -> Iterator[Graph]:
         yield replace(graph, directed=False)
 
 
+def quirks(graph: Graph) -> dict[str, bool]:
+    distinct = {edge if graph.directed else frozenset(edge) for edge in graph.edges if edge[0] != edge[1]}
+    return {"undirected": not graph.directed, "tiny": graph.n < 3, "untidy": len(distinct) < len(graph.edges)}
+
+
 def text(graph: Graph) -> str:
     return f"{graph.n} {len(graph.edges)} {int(graph.directed)}\n" + "".join(f"{u} {v}\n" for u, v in graph.edges)
 
@@ -202,6 +207,7 @@ PROBLEM = Problem(
     brute_force=brute_force,
     known=known,
     shrink=shrink,
+    quirks=quirks,
     read=read,
     text=text,
     show=show,

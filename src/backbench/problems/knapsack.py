@@ -198,6 +198,7 @@ PROBLEM = Problem(
     size=lambda sack: len(sack.weights),
     brute_force=brute_force,
     shrink=shrink,
+    quirks=lambda sack: {"empty": not sack.weights, "zeros": 0 in (*sack.weights, *sack.values, sack.capacity)},
     read=read,
     decimals=(("values",), ("weights", "capacity")),
     text=text,

@@ -178,6 +178,7 @@ PROBLEM = Problem(
     brute_force=brute_force,
     known=known,
     shrink=shrink,
+    quirks=lambda board: {"open": not board.closed, "oblong": board.rows != board.cols},
     read=read,
     text=text,
     show=show,

@@ -166,6 +166,7 @@ PROBLEM = Problem(
     size=lambda cargo: len(cargo.weights),
     brute_force=brute_force,
     shrink=shrink,
+    quirks=lambda cargo: {"empty": not cargo.weights, "zeros": 0 in (*cargo.weights, *cargo.capacities)},
     read=read,
     decimals=(("weights", "capacities"),),
     text=text,

@@ -73,11 +73,11 @@ class Charts:
         )
 
     def profile(self, curves: pd.DataFrame, title: str) -> Spec:
-        points = _thinned(curves[["solver", "factor", "share"]])
+        points = _thinned(curves[["solver", "factor", "solved_share"]])
         ends = points.drop_duplicates("solver", keep="last").assign(factor=2 * points["factor"].max())
         x, y = (
             _log(points, "factor", "within this factor of the fastest", "~s"),
-            _share("share", "share of instances"),
+            _share("solved_share", "share of instances"),
         )
         return self._steps(title, "Performance profile: higher is better", pd.concat([points, ends]), x, y, dots=False)
 
@@ -188,7 +188,9 @@ def _log(points: pd.DataFrame, field: str, title: str | None, number_format: str
     axis: Spec = {"format": number_format, "tickCount": 3, "grid": False}
     if title and points[field].max() > 30 * points[field].min():  # a line for each power of ten is enough
         axis |= {"values": POWERS_OF_TEN, "grid": True, "tickCount": 20}
-    scale = {"type": "log", "nice": False, "padding": 8}
+    scale: Spec = {"type": "log", "nice": False, "padding": 8}
+    if (most := float(points[field].max())) < 4 * points[field].min():  # or noise would fill the chart
+        scale["domain"] = [max(most / 4, 1 if field == "factor" else 0), most * 1.5]
     return {"field": field, "type": "quantitative", "title": title, "scale": scale, "axis": axis}
 
 

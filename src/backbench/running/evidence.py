@@ -7,6 +7,7 @@ from numbers import Real
 from typing import Any
 
 from backbench.contract import Solution, Task
+from backbench.errors import InputError, describe
 from backbench.problem import Problem
 from backbench.records import Answer, Run
 
@@ -39,11 +40,12 @@ class Evidence:
         solution = _integers(reported)
         if solution is None:
             self._flag("invalid", f"its solution {brief(reported)} is not a sequence of integers")
-        elif complaint := self.problem.check(self.instance, solution):
-            self._flag("invalid", f"its solution {brief(list(solution))} is invalid: {complaint}")
-        elif self._improves(solution, time_s) if self.task == "optimize" else self._is_new(solution):
-            return solution
-        return None
+            return None
+        try:
+            return solution if self._is_valid(solution) and self._is_news(solution, time_s) else None
+        except Exception as error:
+            cause = f"the code of {self.problem.name} fails on the solution {brief(list(solution))}"
+            raise InputError(f"{cause}: {describe(error)}") from error
 
     def conclude(self, returned: object) -> None:
         """The solver returned, and so claims that its answer is complete."""
@@ -79,9 +81,23 @@ class Evidence:
             "or report solutions with search.found"
         )
 
+    def _is_valid(self, solution: Solution) -> bool:
+        complaint: object = self.problem.check(self.instance, solution)
+        if complaint is not None and not isinstance(complaint, str):
+            raise TypeError(f"the checker must return None or what is wrong as text, not {brief(complaint)}")
+        if complaint:
+            self._flag("invalid", f"its solution {brief(list(solution))} is invalid: {complaint}")
+        return not complaint
+
+    def _is_news(self, solution: Solution, time_s: float) -> bool:
+        return self._improves(solution, time_s) if self.task == "optimize" else self._is_new(solution)
+
     def _improves(self, solution: Solution, time_s: float) -> bool:
         assert self.problem.objective
-        run, value = self.run, int(self.problem.objective(self.instance, solution))
+        worth = self.problem.objective(self.instance, solution)
+        if worth % 1:
+            raise TypeError(f"an objective must be a whole number, so that answers compare exactly, not {worth}")
+        run, value = self.run, int(worth)
         if run.value is not None and not self.problem.is_better(value, run.value):
             return False
         run.solution, run.value, run.answer = solution, value, value

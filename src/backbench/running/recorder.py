@@ -7,9 +7,9 @@ from time import perf_counter, process_time, thread_time
 from typing import Any, NoReturn, SupportsIndex
 
 from backbench.contract import Search, Solution, Solve, Stop, Task
-from backbench.errors import describe
+from backbench.errors import InputError, describe
 from backbench.problem import Problem
-from backbench.records import Limits, Run, Status
+from backbench.records import CHECKING_TOO_SLOW, Limits, Run, Status
 
 from .evidence import Evidence
 from .tree import TreeBuilder
@@ -42,11 +42,12 @@ class Recorder(Search):
         self._tree = TreeBuilder() if wants_tree else None
         self._nodes, self._counts_nodes = 0, False
         self._ended: Status | None = None
+        self._problem_error: InputError | None = None
         self._last_report: object = object()
         self._started = self._next_look = self._checking = self._checking_cpu = 0.0
 
     def record(self, solve: Solve, instance: Any) -> Run:
-        """Run the solver on its own copy of the instance."""
+        """Run the solver on its own copy of the instance. Raises InputError if the problem's code fails."""
         run, cpu_before = self._run, process_time()
         self._started = perf_counter()
         self._next_look = self._started + min(self._limit, HEARTBEAT_S)
@@ -62,6 +63,8 @@ class Recorder(Search):
             if self._ended is None:
                 self._ended = "memout" if isinstance(error, MemoryError) else "crashed"
                 run.detail = describe(error)
+        if self._problem_error:
+            raise self._problem_error
         run.cpu_s = max(0.0, process_time() - cpu_before - self._checking_cpu)
         late = self._ended == "solved" and run.time_s > self._limit
         run.status = "timeout" if late or self._ended is None else self._ended
@@ -88,7 +91,7 @@ class Recorder(Search):
         if self.task == "find":
             self._end("solved")
         if self._checking > CHECKING_FACTOR * self._limit + 1:
-            self._end("timeout", "stopped early: it reports solutions faster than they can be checked")
+            self._end("timeout", CHECKING_TOO_SLOW)
         self.check_deadline()
 
     def add_nodes(self, count: int) -> None:
@@ -118,7 +121,11 @@ class Recorder(Search):
         """Check a solution while the solver's clock stands still."""
         paused, paused_cpu, run = perf_counter(), thread_time(), self._run
         now, had_flaw = self._elapsed(), bool(run.flaw)
-        news = self._evidence.add(report, now)
+        try:
+            news = self._evidence.add(report, now)
+        except InputError as error:  # no fault of the solver, which must not get to catch it
+            self._problem_error = error
+            self._end("crashed")
         if self._tree and (news is not None or self.task != "optimize"):
             self._tree.solution()
         worth_telling = self.wants_all or self.task == "optimize" or (self.task == "count" and run.distinct == 1)

@@ -3,7 +3,6 @@
 import socket
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from random import Random
 from time import monotonic
@@ -66,8 +65,11 @@ class Supervisor:
             return
         name, family = next(iter(problem.families.items()))
         size = next(size for size in range(4, sys.maxsize) if family.has_size(size))
-        with suppress(InputError):  # a user's family need not have that size
+        try:
             tiny = Case(task, generate(problem, name, size, Random(0), {}))
+        except InputError:  # a user's family need not have that size
+            pass
+        else:
             self._attend(problem, solver, tiny, replace(limits, time_s=WARM_UP_S))
         worker.ready.add(key)
         if solver not in self._workers:
@@ -141,6 +143,8 @@ class Supervisor:
                     if spoiled:
                         self.retire(solver)
                     return _weighed(run, peak, limits)
+                if message and message[0] == "failed":
+                    raise InputError(message[1])
                 if message:
                     run = _updated(run, *message[1:])
                     if on_solution and message[2] is not None:

@@ -1,10 +1,12 @@
 """Rebuilds the top of a search tree, in bounded memory, from the depths that a solver reports."""
 
+import operator
 from collections import Counter
 
 from backbench.records import Tree, TreeNode
 
 MAX_KEPT = 5000
+MAX_DEPTH = 2_000_000
 
 
 class TreeBuilder:
@@ -18,6 +20,8 @@ class TreeBuilder:
         self._cutoff = MAX_KEPT
 
     def node(self, depth: int) -> None:
+        if not 0 <= operator.index(depth) <= MAX_DEPTH:
+            raise ValueError(f"a depth must be from 0 to {MAX_DEPTH:,}, not {depth}")
         self._profile[depth] += 1
         self._close(depth)
         if depth <= self._cutoff and len(self._kept) < MAX_KEPT:

@@ -90,14 +90,22 @@ class Worker:
         ours, theirs = unpack(problem, fields), unpack(problem, fields)
         system.reset_peak_memory()
         children_before = _children_cpu()
-        run = Recorder(problem, ours, task, limits, listener=tell, **wants).record(solve, theirs)
+        try:
+            run = Recorder(problem, ours, task, limits, listener=tell, **wants).record(solve, theirs)
+        except InputError as error:
+            self.send("failed", str(error))
+            return
         run.cpu_s = (run.cpu_s or 0) + _children_cpu() - children_before
         now, peak = system.resident_memory()
         run.memory_mb = peak / 2**20
-        sys.stdout.flush()
+        try:
+            sys.stdout.flush()
+            damaged = False
+        except (OSError, ValueError, AttributeError):  # the solver closed it
+            damaged = True
         # What a run leaves behind would be charged to the next, so that gets a new worker.
         leaked = now - self.warm_bytes > limits.memory_bytes // 16
-        spoiled = leaked or system.has_children() or threading.active_count() > self.warm_threads
+        spoiled = damaged or leaked or system.has_children() or threading.active_count() > self.warm_threads
         self.send("done", run, spoiled)
 
 
@@ -118,7 +126,8 @@ def _children_cpu() -> float:
 def _find(problem: Problem[Any], solver: Solver) -> tuple[Solve, dict[str, Any]]:
     """The solver's function, and the names in its file."""
     if solver.kind == "function":
-        return pickle.loads(solver.pickled), {}
+        function, beside = pickle.loads(solver.pickled)
+        return function, beside
     if solver.kind == "command":
         from backbench.adapters.program import run_program
         from backbench.instances import to_text
