@@ -41,7 +41,7 @@ def judge(problem: Problem[Any], case: Case, runs: Sequence[Run], outside: Seque
 
     wrong = [court.refute(run, reference) for run in runs]
     standing = [run for run, verdict in zip(runs, wrong) if run.status == "solved" and not verdict]
-    disputed, dispute = _dispute(case, standing)
+    disputed, dispute = _dispute(case, standing) if len(standing) > 1 else ([], "")
     note = "; ".join(sentence for _, sentence in discredited)
     verdicts = tuple(
         verdict

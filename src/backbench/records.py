@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from backbench.contract import Solution, Task
@@ -131,6 +132,12 @@ class Run:
     digest: int | None = None
     """A hash of the set of solutions, if the run listed all that it counted."""
     tree: Tree | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Run, _run_fields(self)  # a third of the cost of pickling by name
+
+
+_run_fields = attrgetter(*Run.__slots__)
 
 
 class Verdict(NamedTuple):

@@ -110,11 +110,14 @@ class Store:
             )
         if not tables and not create:
             raise InputError(f"{path} holds no experiment yet")
-        if not tables:
+        if not tables:  # each run writes whole pages to the log, so they are small
             stamp = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
-            self.connection.executescript(f"PRAGMA journal_mode = WAL; BEGIN; {SCHEMA} {stamp} COMMIT;")
+            self.connection.executescript(
+                f"PRAGMA page_size = 1024; PRAGMA journal_mode = WAL; BEGIN; {SCHEMA} {stamp} COMMIT;"
+            )
         # With a write-ahead log this survives any kill; only a power cut can lose the last runs.
         self.connection.execute("PRAGMA synchronous = NORMAL")
+        self.connection.execute("PRAGMA wal_autocheckpoint = 16000")
         self.experiments()  # damage here must show before anything is added
 
     def experiments(self) -> list[Experiment]:

@@ -7,10 +7,11 @@ import socket
 import subprocess
 import sys
 from contextlib import suppress
-from multiprocessing.connection import Connection
 from typing import Any
 
 import psutil
+
+from .channel import Channel
 
 # Sets of strings iterate alike in every worker, so node counts repeat. Idle BLAS threads would spin.
 ENVIRONMENT = {"PYTHONHASHSEED": "0", "OPENBLAS_NUM_THREADS": "1"}
@@ -37,9 +38,9 @@ class WorkerProcess:
                 env=ENVIRONMENT | dict(os.environ),
                 start_new_session=True,
             )
-        self._channel: Connection[Any, Any] = Connection(ours.detach())
+        self._channel = Channel(ours)
         self._poll = select.poll()
-        self._poll.register(self._channel.fileno(), select.POLLIN)
+        self._poll.register(ours, select.POLLIN)
         self._tree: list[psutil.Process] = []
         self._weighings = 0
         self.ready: set[tuple[str, str]] = set()
@@ -47,18 +48,18 @@ class WorkerProcess:
 
     def send(self, *request: object) -> None:
         with suppress(ConnectionError):  # `receive` will find out why
-            self._channel.send_bytes(pickle.dumps(request))
+            self._channel.send(*request)
         self._weighings = 0
 
     def receive(self, timeout_s: float) -> tuple[Any, ...] | None:
         try:
-            return self._channel.recv() if self._poll.poll(timeout_s * 1000) else None
+            return self._channel.receive() if self._channel.has_unread or self._poll.poll(timeout_s * 1000) else None
         except (EOFError, OSError, pickle.UnpicklingError):
             raise WorkerDied from None
 
     def is_idle(self) -> bool:
         """False if it died, or spoke out of turn, since its last run."""
-        return not self._poll.poll(0)
+        return not (self._channel.has_unread or self._poll.poll(0))
 
     def resident_bytes(self) -> int:
         """Of the worker and all its descendants."""
@@ -85,5 +86,5 @@ class WorkerProcess:
         self.interrupt()
         code = self._keeper.wait()
         self._keeper.stdin.close()
-        self._channel.close()
+        self._channel.socket.close()
         return 128 - code if code > 128 else code

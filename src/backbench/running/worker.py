@@ -8,11 +8,11 @@ import gc
 import os
 import pickle
 import resource
+import socket
 import sys
 import threading
 from contextlib import suppress
 from importlib import import_module
-from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,6 +24,7 @@ from backbench.records import Limits, Run
 from backbench.userfiles import load_file
 
 from . import system
+from .channel import Channel
 from .recorder import Recorder
 
 RECURSION_LIMIT = 200_000
@@ -43,15 +44,15 @@ def serve(descriptor: int) -> None:
     with suppress(ValueError, OSError):  # the hard limit may be lower
         resource.setrlimit(resource.RLIMIT_STACK, (STACK_BYTES, resource.getrlimit(resource.RLIMIT_STACK)[1]))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    worker = Worker(Connection(descriptor))
+    worker = Worker(Channel(socket.socket(fileno=descriptor)))
     with suppress(EOFError, ConnectionError):
         while True:
-            request, *arguments = worker.channel.recv()
+            request, *arguments = worker.channel.receive()
             getattr(worker, request)(*arguments)
 
 
 class Worker:
-    def __init__(self, channel: "Connection[Any, Any]") -> None:
+    def __init__(self, channel: Channel) -> None:
         self.channel, self.home, self.pid = channel, os.getcwd(), os.getpid()
         self.loaded: dict[str, Loaded] = {}
         self.warm_bytes = self.warm_threads = 0
@@ -59,7 +60,7 @@ class Worker:
     def send(self, *message: object) -> None:
         if os.getpid() != self.pid:  # the solver forked, and its child came back here
             os._exit(0)
-        self.channel.send_bytes(pickle.dumps(message))
+        self.channel.send(*message)
 
     def load(self, reference: str, solver: Solver, import_path: list[str]) -> None:
         try:
