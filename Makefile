@@ -26,7 +26,7 @@ example: .venv/has-base  # results/example/, from the default suite
 	cp build/example/*.csv results/example/
 	cp build/example/charts/hamilton-count-cubic-time.png results/example/time.png
 	$(BIN)/backbench explain queens --size 6 --solver textbook --solver examples/queens_lookahead.py \
-		--picture results/example/trees.png
+		--picture results/example/trees.svg
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -63,7 +63,7 @@ def targets() -> Iterator[Target]:
             ours(11_000)[0] - ours(1000)[0],
             measure("with_algbench.py", "11000")[0] - measure("with_algbench.py", "1000")[0],
         )
-        for _ in range(3)
+        for _ in range(7)
     ]
     mine, theirs = (median(times) / 10 for times in zip(*rounds))
     yield Target("one more run", "under 1 ms", f"{mine:.3f} ms", mine < 1)
