@@ -23,15 +23,18 @@ def main(channel: int) -> None:
         serve(channel)
         os._exit(0)
 
+    killing = threading.Lock()
+
     def end_on_cue() -> None:
         os.read(0, 1)
-        if not system.LINUX:  # once the worker is dead, nothing leads to children outside its group
-            _kill_descendants()
-        with suppress(ProcessLookupError):
+        with killing, suppress(ProcessLookupError):
+            if not system.LINUX:  # once the worker is dead, nothing leads to children outside its group
+                _kill_descendants()
             os.kill(worker, signal.SIGKILL)
 
     threading.Thread(target=end_on_cue, daemon=True).start()
     code = os.waitstatus_to_exitcode(os.waitpid(worker, 0)[1])
+    killing.acquire()  # the worker may only be the first of several that the other thread is killing
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(worker, signal.SIGKILL)
     while system.has_children():
