@@ -1,6 +1,6 @@
 """Existing code that knows nothing of backbench, and the two lines that connect it.
 
-backbench compare knapsack --with examples/bare_number.py
+backbench compare knapsack --sizes 10,15 --with examples/bare_number.py
 """
 
 from collections.abc import Sequence
