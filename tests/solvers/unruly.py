@@ -123,10 +123,11 @@ def forks(sack, search):
 
 @on_three_items
 def recurses_deeply(sack, search):
-    @cache
     def down(depth):
         return depth and down(depth - 1)
 
+    if sys.version_info < (3, 12):  # a cache uses the C stack, which later versions limit by themselves
+        down = cache(down)
     down(50_000)
     right(sack, search)
 
