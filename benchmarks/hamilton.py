@@ -7,8 +7,8 @@ from statistics import geometric_mean
 
 from backbench.problems.hamilton import Graph, directed
 
+from .runs import IN_TIME, decided, measure, right
 from .targets import Target, data_folder, skipped
-from .tours import IN_TIME, decided, measure, right
 
 RATIO = 50
 TSPLIB = "hamilton: tuned against cpsat on the 9 TSPLIB graphs", f"{RATIO} times as fast"

@@ -7,7 +7,7 @@ from statistics import geometric_mean
 
 import pandas as pd
 
-from .knapsack_runs import IN_TIME, measure, proved
+from .runs import IN_TIME, decided, measure
 from .targets import Target, data_folder, skipped
 
 BASELINE = Path(__file__).with_name("knapsack_ortools.py")
@@ -23,15 +23,15 @@ def targets() -> Iterator[Target]:
     yield from _large_files()
     for title, patterns in COLLECTIONS.items():
         name, runs = f"knapsack: tuned proves {title}", _on_files(patterns, ["tuned"])
-        yield skipped(name, IN_TIME) if runs is None else proved(name, runs)
+        yield skipped(name, IN_TIME) if runs is None else decided(name, runs)
     runs = measure("knapsack", ["pyconstraint", "tuned"], family="uncorrelated", sizes=[35], seeds=10)
-    yield proved("knapsack: pyconstraint proves 35 uncorrelated items", runs[runs.solver == "pyconstraint"])
+    yield decided("knapsack: pyconstraint proves 35 uncorrelated items", runs[runs.solver == "pyconstraint"])
 
 
 def _large_files() -> Iterator[Target]:
     runs = _on_files(["pisinger/knapPI*"], ["tuned", "cpsat"], repeat=5)
     name = f"knapsack: cpsat proves {LARGE}"
-    yield skipped(name, IN_TIME) if runs is None else proved(name, runs[runs.solver == "cpsat"])
+    yield skipped(name, IN_TIME) if runs is None else decided(name, runs[runs.solver == "cpsat"])
     yield _speed_up("cpsat", 50, runs)
     runs = _on_files(["pisinger/knapPI*"], ["tuned", str(BASELINE)], repeat=3)
     yield _speed_up("OR-Tools' branch and bound", 10, runs)
@@ -63,4 +63,4 @@ def _speed_up(rival: str, goal: int, runs: pd.DataFrame | None) -> Target:
     measured = f"{slow / fast:.1f} times ({fast * 1000:.3f} ms against {slow * 1000:.2f} ms)"
     if len(unproved):
         measured += f", leaving out {len(unproved)} files that the rival does not prove"
-    return Target(name, wanted, measured, slow / fast >= goal and proved(name, tuned).met)
+    return Target(name, wanted, measured, slow / fast >= goal and decided(name, tuned).met)

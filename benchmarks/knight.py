@@ -5,8 +5,8 @@ from itertools import product
 
 from backbench.problems.knight import Knight
 
+from .runs import decided, measure
 from .targets import Target
-from .tours import decided, measure
 
 
 def targets() -> Iterator[Target]:

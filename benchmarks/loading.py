@@ -5,7 +5,7 @@ from random import Random
 
 from backbench.problems.loading import Loading
 
-from .knapsack_runs import measure, proved
+from .runs import decided, measure
 from .targets import Target
 
 SEEDS = 10
@@ -15,9 +15,9 @@ def targets() -> Iterator[Target]:
     for size, digits in ((44, 13), (10_000, 3)):
         for family in ("random", "tight", "even"):
             runs = measure("loading", ["tuned"], family=family, sizes=[size], seeds=SEEDS, params={"digits": digits})
-            yield proved(f"loading: tuned proves {size:,} weights below 10^{digits}, {family}", runs)
+            yield decided(f"loading: tuned proves {size:,} weights below 10^{digits}, {family}", runs)
     runs = measure("loading", ["tuned"], instances=[_unfillable(Random(seed)) for seed in range(3)])
-    yield proved("loading: tuned proves 10,000 weights below 10^3, with no exact fit or common divisor", runs)
+    yield decided("loading: tuned proves 10,000 weights below 10^3, with no exact fit or common divisor", runs)
 
 
 def _unfillable(rng: Random) -> Loading:

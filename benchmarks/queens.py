@@ -10,9 +10,9 @@ from typing import Any
 
 import pandas as pd
 
-import backbench
 from backbench.problems.queens import COUNTS
 
+from .runs import measure, right
 from .targets import Target
 
 COUNTED = 15
@@ -32,21 +32,7 @@ def targets() -> Iterator[Target]:
 
 
 def _runs(task: str, size: int, solvers: list[str], family: str = "empty", **options: Any) -> pd.DataFrame:
-    return backbench.compare(
-        "queens",
-        task=task,
-        family=family,
-        sizes=[size],
-        solvers=solvers,
-        time_limit=10,
-        memory_limit="1G",
-        out=None,
-        **options,
-    ).runs
-
-
-def _all_right(runs: pd.DataFrame) -> bool:
-    return bool(((runs.status == "solved") & (runs.verdict == "ok")).all())
+    return measure("queens", solvers, task, family=family, sizes=[size], **options)
 
 
 def _counting() -> Iterator[Target]:
@@ -89,14 +75,14 @@ def _time_baseline(program: Path) -> float:
 
 def _time_tuned(threads: int) -> float:
     runs = _runs("count", COUNTED, ["tuned"], threads=threads, repeat=3)
-    if not _all_right(runs):
+    if not right(runs).all():
         raise RuntimeError(f"tuned fails to count {COUNTED} queens: {runs.status.iloc[0]} {runs.detail.iloc[0]}")
     return geometric_mean(runs.time_s)
 
 
 def _placing(solver: str, n: int, goal: str = "") -> Target:
     runs = _runs("find", n, [solver], repeat=3)
-    placed = _all_right(runs) and set(runs.answer) == {"yes"}
+    placed = bool(right(runs, "yes").all())
     measured = f"{geometric_mean(runs.time_s) * 1000:.1f} ms" if placed else "not placed"
     return Target(f"queens: {solver} places {n:,} queens", goal, measured, placed if goal else None)
 
@@ -112,5 +98,5 @@ def _completing() -> Target:
         f"queens: tuned decides {len(tuned)} boards of 50, {SHARES[0]:.0%} to {SHARES[-1]:.0%} filled",
         f"each {IN_TIME}",
         f"{yes} completed and {no} refuted, the slowest in {tuned.time_s.max() * 1000:.1f} ms",
-        _all_right(tuned),
+        bool(right(tuned).all()),
     )
