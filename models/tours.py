@@ -1,6 +1,16 @@
-"""A knight's tour as a cycle in a directed graph, which is how both libraries model it."""
+"""Tours as cycles in a directed graph, which is how both libraries model them."""
+
+from collections.abc import Mapping, Sequence
 
 from backbench.problems.knight import Knight
+
+
+def follow(first: int, after: Mapping[int, int] | Sequence[int]) -> list[int]:
+    """The vertices in order from `first`."""
+    order = [first]
+    while after[order[-1]] != first:
+        order.append(after[order[-1]])
+    return order
 
 
 def tour_graph(board: Knight) -> list[list[int]]:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from ortools.sat.python import cp_model
 
+from ..tours import follow
+
 # The linear relaxation and probing cost more than they prune: without them most graphs take half the time.
 SETTINGS = {"linearization_level": 0, "cp_model_probing_level": 0}
 
@@ -31,8 +33,4 @@ class Circuit:
 
     def follow(self, first: int, values: Sequence[int]) -> list[int]:
         """The vertices in order from `first`, given the values of `variables`."""
-        after = {u: v for (u, v), used in zip(self.arcs, values) if used}
-        order = [first]
-        while after[order[-1]] != first:
-            order.append(after[order[-1]])
-        return order
+        return follow(first, {u: v for (u, v), used in zip(self.arcs, values) if used})

@@ -5,6 +5,8 @@ from typing import Any
 
 from constraint import Constraint, Domain, Problem
 
+from ..tours import follow
+
 
 class Circuit(Constraint):  # type: ignore[misc]
     """The successors form one cycle. The library has no such constraint.
@@ -71,11 +73,3 @@ def circuit_problem(successors: Sequence[Sequence[int]], one_way_at: int | None)
         problem.addVariable(vertex, sorted(onward, key=lambda target: -len(successors[target])))
     problem.addConstraint(Circuit(one_way_at), list(range(len(successors))))
     return problem
-
-
-def follow(first: int, after: Mapping[int, int] | Sequence[int]) -> list[int]:
-    """The vertices in order from `first`."""
-    order = [first]
-    while after[order[-1]] != first:
-        order.append(after[order[-1]])
-    return order

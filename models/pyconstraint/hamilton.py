@@ -6,7 +6,8 @@ from backbench.adapters.pyconstraint import run_pyconstraint
 from backbench.contract import Search
 from backbench.problems.hamilton import Graph
 
-from .circuit import circuit_problem, follow
+from ..tours import follow
+from .circuit import circuit_problem
 
 
 def solve(graph: Graph, search: Search) -> None:

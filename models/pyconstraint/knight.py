@@ -4,8 +4,8 @@ from backbench.adapters.pyconstraint import run_pyconstraint
 from backbench.contract import Search
 from backbench.problems.knight import Knight
 
-from ..tours import tour_graph
-from .circuit import circuit_problem, follow
+from ..tours import follow, tour_graph
+from .circuit import circuit_problem
 
 
 def solve(board: Knight, search: Search) -> None:

@@ -20,12 +20,12 @@ MAX_GENERATED_SIZE = 1_000_000
 NOT_INSTANCES = re.compile(r"(readme|licen[cs]e|copying)\b.*|.*\.(md|py|pyc|tour|html|pdf|png|svg)", re.IGNORECASE)
 
 
-def parse_value(given: Any) -> Any:
+def parse_params(typed: Mapping[str, str]) -> dict[str, Any]:
+    return {name: parse_value(value) for name, value in typed.items()}
+
+
+def parse_value(given: str) -> Any:
     """A parameter as typed: a number, true or false, a list such as 0,1 or [[0,1]], or else text."""
-    if isinstance(given, float):
-        return Decimal(repr(given))
-    if not isinstance(given, str):
-        return given
     typed = re.sub(r"(?<![\d.])\.(?=\d)", "0.", given.lower().translate(str.maketrans("()", "[]")))
     for candidate in (typed, f"[{typed}]" if "," in typed else ""):
         try:
@@ -139,7 +139,7 @@ def _read_file(problem: Problem[Any], task: Task, path: str, family: str, params
         known = None
         if reading.optimum is not None and task == "optimize":
             known = Known(_shifted(reading.optimum, places.get("answer", 0)), "the optimum in the file")
-        size = problem.size(instance) if problem.size else None
+        size = problem.size_of(instance)
         notation = Notation(reading.names, places)
         yield Case(task, instance, name, Path(path).name if several else family, size, None, {}, known, notation)
 

@@ -104,5 +104,8 @@ class Problem(Generic[Instance]):
         """The instance as the object in its JSON file."""
         return {name: getattr(instance, name) for name in self.field_names}
 
+    def size_of(self, instance: Instance) -> int | None:
+        return self.size(instance) if self.size else None
+
     def is_better(self, value: int, than: int) -> bool:
         return value < than if self.minimize else value > than

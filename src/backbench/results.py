@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from backbench import analysis
-from backbench.analysis.measurements import sweep_column
+from backbench.analysis.measurements import is_challenged, sweep_column
 from backbench.faults.fault import Fault
 from backbench.judge import DISCREDITED
 from backbench.records import AGREEMENT_COLUMNS, INSTANCE_COLUMNS, RUN_COLUMNS
@@ -45,7 +45,7 @@ class Results:
     @cached_property
     def failures(self) -> pd.DataFrame:
         """The runs that are wrong, disputed or crashed."""
-        return self.runs[self.runs["verdict"].isin(["wrong", "disputed"]) | (self.runs["status"] == "crashed")]
+        return self.runs[is_challenged(self.runs) | (self.runs["status"] == "crashed")]
 
     @property
     def ok(self) -> bool:
@@ -117,7 +117,7 @@ def load_results(store: Store, number: int | None = None, out: Path | None = Non
 def _answers(runs: pd.DataFrame) -> pd.DataFrame:
     """A column for each solver: its complete answer, or else its status. Of repeats, a failing one shows."""
     shown = runs["answer"].where(runs["status"] == "solved", runs["status"]).replace("", "invalid")
-    rows = runs.assign(shown=shown, fine=~runs["verdict"].isin(["wrong", "disputed"]), open=runs["status"] != "solved")
+    rows = runs.assign(shown=shown, fine=~is_challenged(runs), open=runs["status"] != "solved")
     rows = rows.sort_values(["fine", "open"], kind="stable").drop_duplicates(["position", "solver"])
     table = rows.pivot(index="position", columns="solver", values="shown").fillna("")
     return table.reindex(columns=runs["solver"].unique()).rename_axis(columns=None)

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from .measurements import measurements, series_keys
+from .measurements import measurements, outcomes, series_keys
 from .pairs import FEW, median_interval
 
 NOISE_S = 0.02
@@ -32,7 +32,7 @@ def changes(before: pd.DataFrame, after: pd.DataFrame, *, compare_times: bool = 
 
 def _sides(runs: pd.DataFrame) -> pd.DataFrame:
     """One row for each instance and solver: of repeats, the one that went worst."""
-    state = runs["status"].mask(runs["verdict"].isin(["wrong", "disputed"]), runs["verdict"])
+    state = outcomes(runs)
     rows = runs.assign(rank=state == "solved").sort_values("rank", kind="stable").drop(columns="rank")
     grouped = rows.groupby(["instance", "solver"])["time_s"]
     return (

@@ -103,9 +103,18 @@ def family_label(row: Mapping[Any, Any], runs: pd.DataFrame) -> str:
     return ", ".join([row["family"], *(f"{name} {row[name]}" for name in swept_columns(runs))])
 
 
+def is_challenged(runs: pd.DataFrame) -> "pd.Series[bool]":
+    return runs["verdict"].isin(["wrong", "disputed"])
+
+
+def outcomes(runs: pd.DataFrame) -> "pd.Series[str]":
+    """Each run's status, or its verdict where that speaks against it."""
+    return runs["status"].mask(is_challenged(runs), runs["verdict"])
+
+
 def scored(runs: pd.DataFrame) -> pd.DataFrame:
     """The runs, with `solved` for a complete answer that stands, and `cost`: the time, or else the limit."""
-    wrong = runs["verdict"].isin(["wrong", "disputed"])
+    wrong = is_challenged(runs)
     solved = (runs["status"] == "solved") & ~wrong
     return runs.assign(
         solved=solved,

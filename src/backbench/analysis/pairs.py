@@ -140,7 +140,12 @@ def crossovers(runs: pd.DataFrame) -> pd.DataFrame:
 
     Any sizes in between are too close to call. `overall` marks a change of the leader among all solvers.
     """
-    keys, ratios, leads = series_keys(runs), speed_ratios(runs), leaders(runs)
+    return crossovers_given(runs, leaders(runs))
+
+
+def crossovers_given(runs: pd.DataFrame, leads: pd.DataFrame) -> pd.DataFrame:
+    """For a caller that has the `leaders` already."""
+    keys, ratios = series_keys(runs), speed_ratios(runs)
     called = ratios[(ratios["faster"] == ratios["solver"]) | (ratios["faster"] == ratios["other"])]
     changes = _changes(called, [*keys, "solver", "other"], "faster", len(keys))
     overall = _changes(leads[leads["leader"] != ""], keys, "leader", len(keys))

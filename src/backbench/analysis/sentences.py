@@ -6,19 +6,19 @@ from typing import Any
 import pandas as pd
 
 from .measurements import series_keys
-from .pairs import FEW, TOO_CLOSE, crossovers, leaders
+from .pairs import FEW, TOO_CLOSE, crossovers_given, leaders
 
 
 def conclusions(runs: pd.DataFrame) -> pd.DataFrame:
     """For each family: `lead` says who is fastest at which sizes, and `behind` how the others change places."""
-    keys = series_keys(runs)
+    keys, leads = series_keys(runs), leaders(runs)
     overtakings: dict[Any, list[str]] = {}
-    for row in crossovers(runs).to_dict("records"):
+    for row in crossovers_given(runs, leads).to_dict("records"):
         if not row["overall"]:
             said = f"{row['after']} overtakes {row['before']} between n = {row['last_size']} and {row['first_size']}"
             overtakings.setdefault(tuple(row[key] for key in keys), []).append(said)
     alone, rows = runs["solver"].nunique() == 1, []
-    for key, group in groupby(leaders(runs).to_dict("records"), lambda row: tuple(row[name] for name in keys)):
+    for key, group in groupby(leads.to_dict("records"), lambda row: tuple(row[name] for name in keys)):
         sizes, behind = list(group), overtakings.get(key, [])
         lead = "one solver ran, so there is nothing to compare" if alone else _lead(sizes)
         rows.append(

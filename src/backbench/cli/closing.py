@@ -30,8 +30,10 @@ def say_closing(results: "Results") -> None:
 
 
 def _by_solver(results: "Results") -> list[list[object]]:
+    from backbench.analysis.measurements import outcomes
+
     runs = results.runs
-    outcome = runs["status"].mask(runs["verdict"].isin(["wrong", "disputed"]), runs["verdict"])
+    outcome = outcomes(runs)
     counts = Counter(zip(runs["solver"].tolist(), outcome.tolist()))
     possible = ("solved", "timeout", "memout", "unsupported", "crashed", "wrong", "disputed")
     shown = [name for name in possible if name in possible[:2] or (outcome == name).any()]

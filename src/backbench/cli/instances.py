@@ -11,9 +11,9 @@ from typer import Exit, Option
 from backbench.catalog import choose_solvers, choose_task, load_problem
 from backbench.contract import Solution
 from backbench.errors import InputError, blaming
-from backbench.experiments.settings import Settings, memory_bytes, names
+from backbench.experiments.settings import checked_limits, names
 from backbench.files import replace_file
-from backbench.instances import families_with, generated_case, parse_value, read_cases, to_json, to_text
+from backbench.instances import families_with, generated_case, parse_params, read_cases, to_json, to_text
 from backbench.judge import judge, references
 from backbench.problem import Problem
 from backbench.records import Case, Run, Verdict
@@ -58,7 +58,7 @@ def solve(
     from backbench.running.supervisor import Supervisor
 
     check_picture_name(picture)
-    limits = Settings(time_limit=time_limit, memory_limit=memory_bytes(memory_limit), threads=threads).limits
+    limits = checked_limits(time_limit, memory_limit, threads)
     posed = load_problem(problem)
     if picture and not posed.draw:
         raise InputError(f"{posed.name} has no drawing")
@@ -123,7 +123,7 @@ def explain(
     from backbench.running.supervisor import Supervisor
 
     check_picture_name(picture)
-    limits = Settings(time_limit=time_limit, memory_limit=memory_bytes(memory_limit)).limits
+    limits = checked_limits(time_limit, memory_limit)
     posed = load_problem(problem)
     case = _case(posed, task, file, size, family, seed, param)
     solvers = choose_solvers(
@@ -185,7 +185,7 @@ def _case(
     param: list[str] | None,
 ) -> Case:
     chosen_task = choose_task(problem, task)
-    params = {name: parse_value(value) for name, value in assignments(param).items()}
+    params = parse_params(assignments(param))
     if file:
         if size is not None or family:
             raise InputError("give a file, or --size and --family, but not both")

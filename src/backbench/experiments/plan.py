@@ -8,7 +8,7 @@ from typing import Any
 from backbench.catalog import PROBLEMS, Solver, SolverChoice, choose_solvers, choose_task, load_problem
 from backbench.contract import Task
 from backbench.errors import InputError, blaming
-from backbench.instances import families_with, generated_case, parse_value, read_cases
+from backbench.instances import families_with, generated_case, parse_params, parse_value, read_cases
 from backbench.problem import Problem
 from backbench.records import Case
 
@@ -66,7 +66,7 @@ def plan(
         return list(_generated(problem, task, chosen, settings))
     if settings.family or settings.sizes or settings.sweep:
         raise InputError("--family, --sizes and --sweep generate instances, so they do not go with files")
-    params = {name: parse_value(value) for name, value in settings.params.items()}
+    params = parse_params(settings.params)
     cases = read_cases(problem, task, settings.files, params)
     cases += [given_case(problem, task, instance, f"given#{number}") for number, instance in enumerate(instances)]
     return [Series(problem, task, chosen, cases)]
@@ -76,7 +76,7 @@ def given_case(problem: Problem[Any], task: Task, given: Any, name: str) -> Case
     """From an instance, or a dictionary of its fields."""
     with blaming(name):
         instance = problem.instance(**(given if isinstance(given, Mapping) else problem.fields_of(given)))
-    return Case(task, instance, name, "given", problem.size(instance) if problem.size else None)
+    return Case(task, instance, name, "given", problem.size_of(instance))
 
 
 def _default_suite(settings: Settings, solvers: Sequence[SolverChoice], has_extras: bool) -> list[Series]:
@@ -100,7 +100,7 @@ def _generated(problem: Problem[Any], task: Task, solvers: list[Solver], setting
     for name, values in settings.sweep.items():
         if name in settings.params or not values:
             raise InputError(f"cannot sweep {name}: it needs values, and no --param of that name")
-    params = {name: parse_value(value) for name, value in settings.params.items()}
+    params = parse_params(settings.params)
     usual = [name for name, family in problem.families.items() if family.default_sizes(task)]
     families = families_with(problem, settings.family or usual or problem.families, [*params, *settings.sweep])
     if left_out := set(settings.family) - set(families):

@@ -53,6 +53,11 @@ class Settings:
         return asdict(self)
 
 
+def checked_limits(time_limit: float, memory_limit: str | int, threads: int = 1) -> Limits:
+    """For the commands that run no experiment."""
+    return Settings(time_limit=time_limit, memory_limit=memory_bytes(memory_limit), threads=threads).limits
+
+
 def seconds(option: str, value: float) -> float:
     if not isinstance(value, int | float) or not (value > 0 and math.isfinite(value)):
         raise InputError(f"{option} must be a number of seconds above 0, not {value}")

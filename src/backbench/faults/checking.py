@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from backbench.catalog import SolverChoice, choose_solvers, choose_task, load_problem
-from backbench.experiments.settings import Settings, memory_bytes, names, seconds, typed_params
-from backbench.instances import families_with, parse_value
+from backbench.experiments.settings import checked_limits, names, seconds, typed_params
+from backbench.instances import families_with, parse_params
 from backbench.problem import Problem
 from backbench.progress import progress_bar
 from backbench.records import Case
@@ -17,8 +17,6 @@ from .fault import Fault, write_up
 from .hunt import Tally, hunt
 from .shrink import shrink
 from .trial import Bench
-
-SHRINK_BUDGET_S = 10.0
 
 
 @dataclass(frozen=True)
@@ -68,10 +66,10 @@ def check(
     out: str | Path | None = "results",
 ) -> CheckResult:
     """Hunt for a fault for `budget` seconds, shrink it, and save it under `out` unless that is None."""
-    limits = Settings(time_limit=time_limit, memory_limit=memory_bytes(memory_limit)).limits
+    limits = checked_limits(time_limit, memory_limit)
     budget, posed = seconds("--budget", budget), load_problem(problem)
     chosen_task, (suspect,) = choose_task(posed, task), choose_solvers(posed, [solver])
-    values = {name: parse_value(value) for name, value in typed_params(params).items()}
+    values = parse_params(typed_params(params))
     families = families_with(posed, names(family) or posed.families, values)
     witnesses = [each for each in choose_solvers(posed, posed.solvers) if each != suspect]
     with Supervisor() as supervisor, progress_bar(budget, counted=False) as bar:
@@ -86,9 +84,7 @@ def check(
         fault = None
         if finding:
             bar.describe("shrinking")
-            shrunk = shrink(
-                bench, finding, witnesses[:1], SHRINK_BUDGET_S, _like(posed, finding.case, bool(family), values)
-            )
+            shrunk = shrink(bench, finding, witnesses[:1], _like(posed, finding.case, bool(family), values))
             fault = write_up(posed, shrunk, limits, None if out is None else Path(out))
     return CheckResult(f"{suspect.name} on {posed.name} ({chosen_task})", fault, tally)
 

@@ -14,7 +14,7 @@ from .fault import Fault, write_up
 from .shrink import shrink
 from .trial import Bench, way_of_failing
 
-EACH_S, TOTAL_S = 10.0, 60.0
+TOTAL_S = 60.0
 
 
 def review(
@@ -47,7 +47,7 @@ def review(
         trial = bench.examine(case, suspects + others * (way in ("missed", "overstated")))
         for finding in [each for each in trial.findings if each.solver in suspects][:1]:
             rivals = [solver for solver in suspects if solver != finding.solver]
-            fault = write_up(series.problem, shrink(bench, finding, rivals, EACH_S), limits, out)
+            fault = write_up(series.problem, shrink(bench, finding, rivals), limits, out)
             if all((fault.solver, fault.task, fault.instance) != (f.solver, f.task, f.instance) for f in faults):
                 faults.append(fault)
     return faults
