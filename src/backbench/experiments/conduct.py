@@ -8,11 +8,38 @@ from backbench.catalog import Solver
 from backbench.errors import InputError
 from backbench.instances import to_json
 from backbench.judge import judge, references
-from backbench.records import Case
+from backbench.records import Case, Run
 from backbench.store import Store
 
 from .plan import Series
 from .runners import Assignment, Runner
+
+
+@dataclass
+class _Growing:
+    """A series under `--sizes auto`, with the sizes and solvers that it has left."""
+
+    series: Series
+    sizes: Iterator[int]
+    solvers: list[Solver]
+    begun: set[str] = field(default_factory=set)
+    """The solvers that have done more than decline."""
+
+    def next_cases(self) -> list[Case]:
+        series = self.series
+        assert series.growth
+        try:
+            return series.growth.cases(series.problem, series.task, next(self.sizes)) if self.solvers else []
+        except (StopIteration, InputError):  # the end of the sizes, or the problem's own limit
+            return []
+
+    def drop_stragglers(self, runs: list[Run]) -> None:
+        """Keep those that finished more than half of this size's runs, or that have so far only declined."""
+        tried = Counter(run.solver for run in runs)
+        solved = Counter(run.solver for run in runs if run.status == "solved")
+        self.begun |= {run.solver for run in runs if run.status != "unsupported"}
+        kept = {name for name in tried if 2 * solved[name] > tried[name] or name not in self.begun}
+        self.solvers = [solver for solver in self.solvers if solver.name in kept]
 
 
 @dataclass
@@ -30,24 +57,13 @@ class Conductor:
     def conduct(self, plan: Sequence[Series]) -> None:
         self._measure((series, case, series.solvers) for series in plan for case in series.cases)
         # Families grow in step, so that there are enough instances to run side by side.
-        growing = [(s, iter(s.growth.sizes), list(s.solvers), set[str]()) for s in plan if s.growth]
-        while batch := [(s, case, solvers) for s, sizes, solvers, _ in growing if solvers for case in _next(s, sizes)]:
+        growing = [_Growing(each, iter(each.growth.sizes), each.solvers) for each in plan if each.growth]
+        while batch := [(each, case) for each in growing for case in each.next_cases()]:
             first = len(self.met)
-            self._measure(batch)
-            for series, _, solvers, begun in growing:
-                positions = [first + index for index, entry in enumerate(batch) if entry[0] is series]
-                solvers[:] = self._keeping_up(solvers, positions, begun)
-
-    def _keeping_up(self, solvers: list[Solver], positions: list[int], begun: set[str]) -> list[Solver]:
-        """Those that finished more than half of their runs, or that have so far only declined."""
-        runs = [run for position in positions for run in self.store.runs_of((self.experiment, position))]
-        solved = Counter(run.solver for run in runs if run.status == "solved")
-        begun |= {run.solver for run in runs if run.status != "unsupported"}
-        return [
-            s
-            for s in solvers
-            if positions and (2 * solved[s.name] > len(positions) * self.repeat or s.name not in begun)
-        ]
+            self._measure((each.series, case, each.solvers) for each, case in batch)
+            for each in growing:
+                positions = [position for position, (owner, _) in enumerate(batch, first) if owner is each]
+                each.drop_stragglers([run for at in positions for run in self.store.runs_of((self.experiment, at))])
 
     def _measure(self, batch: Iterable[tuple[Series, Case, list[Solver]]]) -> None:
         for assignment, runs in self.runner.run(self._assignments(batch)):
@@ -83,11 +99,3 @@ class Conductor:
             ]
             if missing := turns[len(earlier) :]:
                 yield Assignment(position, series.problem, case, missing, earlier)
-
-
-def _next(series: Series, sizes: Iterator[int]) -> list[Case]:
-    assert series.growth
-    try:
-        return series.growth.cases(series.problem, series.task, next(sizes))
-    except (StopIteration, InputError):  # the end of the sizes, or the problem's own limit
-        return []
