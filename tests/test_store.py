@@ -118,6 +118,14 @@ def test_resume_names_what_changed(here, mine, monkeypatch):
     refuses("the instances of a.txt")
 
 
+def test_resume_notices_an_edit_to_what_the_models_share(here, monkeypatch):
+    compare("knight", family="corner", sizes=3, solvers="pyconstraint")
+    read = Path.read_bytes
+    monkeypatch.setattr(Path, "read_bytes", lambda path: read(path) + b"#" * (path.name == "tours.py"))
+    with pytest.raises(InputError, match="the source of pyconstraint"):
+        compare("knight", family="corner", sizes=3, solvers="pyconstraint", resume=True)
+
+
 def test_a_second_command_leaves_a_busy_folder_alone(here):
     with open_store(Path("results"), create=True):
         assert "another command" in backbench("compare", "queens", code=2)

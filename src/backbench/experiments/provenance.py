@@ -86,7 +86,8 @@ def _source(solver: Solver, reference: str) -> list[bytes]:
     if solver.path:
         return _with_neighbours(solver.path)
     if solver.kind == "listed" and reference in PROBLEMS:
-        packages = (f"{APPROACHES[solver.name]}.{solver.name}", "adapters", "problems")
+        approach = APPROACHES[solver.name]
+        packages = (approach, f"{approach}.{solver.name}", "adapters", "problems")
         folders = [_folder(f"backbench.{package}") for package in packages]
         return [path.read_bytes() for folder in folders for path in sorted(folder.glob("*.py"))]
     return []
