@@ -5,7 +5,7 @@ from importlib import import_module
 
 from backbench.experiments.provenance import machine, versions
 
-NAMES = ("queens", "knapsack", "loading", "hamilton", "knight", "checking", "harness")
+NAMES = ("queens", "knapsack", "loading", "hamilton", "knight", "checking", "harness", "reading")
 
 if unknown := set(sys.argv[1:]) - set(NAMES):
     sys.exit(f"unknown benchmark: {', '.join(unknown)}; choose from {', '.join(NAMES)}")

@@ -10,8 +10,8 @@ from itertools import combinations
 from random import Random
 from typing import Any
 
-from backbench import Family, Problem, Reading, Search, Source
-from backbench.problems.hamilton_files import read_dimacs
+from backbench import Family, Problem, Search
+from backbench.formats.dimacs import read_dimacs
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,6 @@ def check(graph: Graph, colours: tuple[int, ...]) -> str | None:
     if len(colours) != graph.n:
         return f"it colours {len(colours)} of {graph.n} vertices"
     return next((f"{u} and {v} have one colour" for u, v in graph.edges if colours[u] == colours[v]), None)
-
-
-def read(source: Source) -> Iterator[Reading]:
-    yield read_dimacs(source)
 
 
 def shrink(graph: Graph) -> Iterator[Graph]:
@@ -153,6 +149,6 @@ PROBLEM = Problem(
     objective=lambda graph, colours: len(set(colours)),
     minimize=True,
     size=lambda graph: graph.n,
-    read=read,
+    read=read_dimacs,
     shrink=shrink,
 )

@@ -9,13 +9,13 @@ from support import FOLDERS, answer, run
 
 import backbench
 from backbench.catalog import PROBLEMS, load_problem
-from backbench.instances import read_cases
 from backbench.problems import hamilton
 from backbench.problems.hamilton import Graph
 from backbench.problems.knapsack import Knapsack
 from backbench.problems.knight import Knight
 from backbench.problems.loading import Loading
 from backbench.problems.queens import Queens
+from backbench.reading import read_files
 
 CASES = Path(__file__).parent / "cases"
 HOUSE = ((0, 1), (0, 3), (1, 2), (1, 3), (1, 4), (2, 4), (3, 4))
@@ -46,7 +46,7 @@ def test_all_solvers_agree_on_every_family(name, task):
     ids=lambda row: row["path"],
 )
 def test_awkward_case(row, solver):
-    (case,) = read_cases(load_problem(row["problem"]), row["task"], [str(CASES / row["path"])], {})
+    (case,) = read_files(load_problem(row["problem"]), row["task"], [str(CASES / row["path"])], {}).cases
     if (solver, row["path"]) in TOO_SLOW:
         done = run(solver, case.instance, case.task, time_s=0.1)
         assert (done.status, done.answer) == ("timeout", None)

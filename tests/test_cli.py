@@ -1,8 +1,10 @@
 """The commands, as a user types them."""
 
 import json
+import os
 import subprocess
 import sys
+import tomllib
 
 import pytest
 from commands import EXAMPLES, ROOT, backbench, table
@@ -85,6 +87,68 @@ def test_generate_gives_the_instance_that_compare_runs(here):
     assert "exists already" in backbench("generate", "queens", "--out", "a.json", code=2)
 
 
+def test_solve_says_how_it_read_the_file_and_prints_its_names(here):
+    (here / "cargo.csv").write_text("Name;Weight\ntea;1,250\nrice;2\n")
+    options = ("loading", "cargo.csv", "--param", "capacities=1.5,2", "--decimal", "comma", *TEXTBOOK)
+    said = backbench("solve", *options)
+    assert said.startswith("Read cargo.csv as table: 2 containers, capacities 1.5 and 2; decimal commas.\n")
+    assert "first ship: 1.25 of 1.5\n  containers (weight): tea (1.25)" in said
+    result = json.loads(backbench("solve", *options, "--json"))
+    assert (result["read"], result["names"], result["solution"]) == (said.splitlines()[0], ["tea", "rice"], [1, 0])
+
+
+def test_compare_says_and_stores_how_it_read_a_folder(here):
+    (here / "in").mkdir()
+    (here / "in/<b>two").write_text("0 1\n1 0\n")
+    (here / "in/README.md").touch()
+    options = ("hamilton", "in", "--format", "matrix", "--param", "directed=true", "--solvers", "textbook")
+    assert backbench("compare", *options).splitlines()[:3] == [
+        "Read in/<b>two as matrix: 2 vertices, 2 arcs, directed.",
+        "Passed over in/README.md: a document.",
+        "1 instance: 1 agree. Nobody was wrong and nobody crashed.",
+    ]
+    backbench("compare", "--resume")
+    assert table("runs")["answer"].tolist() == ["yes"]
+    assert table("files").values.tolist() == [
+        ["in/<b>two", "matrix", 1, "2 vertices, 2 arcs, directed"],
+        ["in/README.md", "", 0, "a document"],
+    ]
+    assert "<td>in/&lt;b&gt;two<td>matrix" in (here / "results/report.html").read_text(encoding="utf-8")
+
+
+def test_version():
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    assert backbench("--version") == backbench("compare", "--version") == f"backbench {version}\n"
+
+
+@pytest.mark.parametrize(
+    "typed, offered",
+    [
+        ("c", "compare check"),
+        ("solve kn", "knapsack knight"),
+        ("compare knapsack --family s", "strong subset-sum spanner"),
+        ("compare queens --task ", "count find"),
+        ("solve loading a.csv --format ", "table weights text json"),
+        ("check queens t", "tuned textbook"),
+        ("compare --time", "--time-limit"),
+    ],
+)
+def test_shell_completion(typed, offered):
+    words = {"COMP_WORDS": f"backbench {typed}", "COMP_CWORD": str(typed.count(" ") + 1)}
+    assert backbench(env=os.environ | words | {"_BACKBENCH_COMPLETE": "complete_bash"}).split() == offered.split()
+
+
+@pytest.mark.parametrize("arguments", ["--help", "solve -h", "list knapsack", "compare queens --sizes 4 --seeds 1"])
+def test_output_in_a_pipe_is_plain(here, arguments):
+    said = backbench(*arguments.split(), env=os.environ | {"FORCE_COLOR": "1", "TERM": "xterm-256color"})
+    assert said.isascii() and said.replace("\n", "").isprintable()
+
+
+def test_a_script_is_not_named_after_its_interpreter(here):
+    (here / "mine.py").write_text("print(2)")
+    assert "mine: count 2" in backbench("solve", "queens", "--size", 4, "--solver", f"cmd:{sys.executable} mine.py")
+
+
 def test_list(here):
     assert "petersen" in backbench("list")
     assert "density=1.0" in backbench("list", "hamilton")
@@ -93,11 +157,21 @@ def test_list(here):
 @pytest.mark.parametrize(
     "arguments, cause",
     [
-        ("compare quens", "choose from queens"),
+        ("compare quens", "(did you mean 'queens'?); choose from queens"),
+        ("compar queens", "Did you mean 'compare'"),
+        ("compare queens --size 4", "--sizes"),
+        ("compare queens --solvers CPSAT", "did you mean 'cpsat'"),
+        ("compare queens --family completon", "did you mean 'completion'"),
+        ("compare --task optimise", "did you mean 'optimize'"),
+        ("solve hamilton graph.txt --format edge", "did you mean 'edges'"),
+        ("solve hamilton --format edges", "need one"),
+        ("compare hamilton --decimal comma", "need some"),
+        (f"solve {EXAMPLES}/knapsack/hiking.csv", "name the problem before the file"),
+        (f"solve knapsack {EXAMPLES}/knapsack/pisinger-multi.csv#secnd", "pisinger-multi.csv#second'"),
         ("compare queens --task optimize", "choose from count, find"),
         ("compare queens --family full", "choose from empty"),
         ("compare queens --sizes 9..4", "--sizes"),
-        ("compare queens --sizes 99999999", "at most"),
+        ("compare queens --sizes 99999999", "past the limit"),
         ("compare queens --seeds 0", "--seeds"),
         ("compare queens --seeds 1000000", "limit for one experiment"),
         ("compare queens --solvers cplex", "unknown solver"),

@@ -11,13 +11,14 @@ from hypothesis import strategies as st
 from support import brute_answer, problem_of
 
 from backbench.catalog import PROBLEMS, load_problem
-from backbench.instances import generated_case, read_cases, to_json, to_text
+from backbench.instances import generated_case, to_json, to_text
 from backbench.problems import hamilton, knight
 from backbench.problems.hamilton import Graph
 from backbench.problems.knapsack import Knapsack
 from backbench.problems.knight import Knight
 from backbench.problems.loading import Loading
 from backbench.problems.queens import Queens
+from backbench.reading import read_files
 
 FAMILIES = [(name, family) for name in PROBLEMS for family in load_problem(name).families]
 TOUR = (0, 6, 8, 1, 7, 9, 2, 4, 10, 3, 5, 11)
@@ -72,14 +73,14 @@ def test_checker(instance, solution, complaint):
         (Queens, (0,), "at least 1"),
         (Queens, (True,), "whole number"),
         (Queens, (4, [[4, 0]]), "out of range"),
-        (Queens, (10**9,), "at most"),
+        (Queens, (10**9,), "limit"),
         (Knapsack, ([1], [1, 2], 3), "must hold 1"),
         (Knapsack, ([-1], [1], 3), "at least 0"),
         (Knapsack, ([1.5], [1], 3), "whole number"),
         (Knapsack, ("12", [1, 2], 3), "must be a list"),
         (Loading, ([1], [1]), "must hold 2"),
         (Knight, (3, 3, [3, 0]), "out of range"),
-        (Knight, (2000, 2000), "at most"),
+        (Knight, (2000, 2000), "limit"),
         (Knight, (3, 3, [0, 0], "no"), "true or false"),
         (Graph, (2, [[0, 2]]), "out of range"),
         (Graph, (2, [[0, 1, 1]]), "must hold 2"),
@@ -132,7 +133,7 @@ def test_families_repeat_and_survive_both_file_forms(name, family, tmp_path):
         assert instance == generated_case(problem, problem.tasks[0], family, size, seed, {}).instance
         for file, write in ((tmp_path / "a.json", to_json), (tmp_path / "a.txt", to_text)):
             file.write_text(write(problem, instance))
-            assert read_cases(problem, problem.tasks[0], [str(file)], {})[0].instance == instance
+            assert read_files(problem, problem.tasks[0], [str(file)], {}).cases[0].instance == instance
 
 
 @pytest.mark.parametrize("name, family", FAMILIES)

@@ -9,7 +9,7 @@ from support import run
 
 import backbench
 from backbench.catalog import load_problem
-from backbench.instances import read_cases
+from backbench.reading import read_files
 
 
 def published(data, folder):
@@ -48,12 +48,12 @@ def test_hard_files_give_their_published_answer_or_time_out(data, folder, least)
 
 def test_an_optimum_in_a_file_is_a_known_value(data):
     expected = published(data, "knapsack/pisinger") | published(data, "knapsack/pisinger-csv")
-    cases = read_cases(
+    cases = read_files(
         load_problem("knapsack"),
         "optimize",
         [f"{data}/knapsack/pisinger", f"{data}/knapsack/pisinger-csv"],
         {},
-    )
+    ).cases
     stated = {case.name: case.known.answer for case in cases if case.known}
     assert len(stated) == 421
     assert all(optimum == Decimal(expected[name]) for name, optimum in stated.items())
@@ -61,7 +61,7 @@ def test_an_optimum_in_a_file_is_a_known_value(data):
 
 @pytest.mark.parametrize("name, nodes", [("f1_l-d_kp_10_269", 27), ("knapPI_1_100_1000_1", 287)])
 def test_textbook_node_counts(data, name, nodes):
-    (case,) = read_cases(load_problem("knapsack"), "optimize", [f"{data}/knapsack/pisinger/{name}"], {})
+    (case,) = read_files(load_problem("knapsack"), "optimize", [f"{data}/knapsack/pisinger/{name}"], {}).cases
     assert run("textbook", case.instance).nodes == nodes
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from random import Random
 
 import pytest
-from commands import backbench, processes_in, start, stored_runs, table, wait_for
+from commands import EXAMPLES, backbench, processes_in, start, stored_runs, table, wait_for
 
 from backbench import InputError, compare
 from backbench.store import open_store
@@ -163,22 +163,37 @@ def test_a_version_1_store_opens_whole(version_1):
     assert "dividing_bound is wrong" in (version_1.parent / "report.html").read_text()
 
 
+def test_a_version_1_store_is_migrated_only_by_a_new_experiment(version_1):
+    content = version_1.read_bytes()
+    backbench("report")
+    before = table("runs")
+    assert version_1.read_bytes() == content
+    compare("knapsack", EXAMPLES / "knapsack/kplib.kp", solvers="textbook")
+    assert table("files")["format"].tolist() == ["kplib"]
+    backbench("report", "--experiment", 2)
+    assert table("runs").equals(before) and table("files").empty
+
+
+def test_a_version_2_store_opens_whole(here):
+    shutil.copytree(Path(__file__).parent / "stores/version-2", here / "results")
+    backbench("report")
+    assert table("runs")[["instance", "answer", "verdict"]].values.tolist() == [["in/hiking.csv", "280.5", "ok"]]
+    assert table("files").values.tolist() == [
+        ["in/README.md", "", 0, "a document"],
+        ["in/hiking.csv", "table", 1, "6 items, capacity 6.5"],
+    ]
+
+
 @pytest.mark.parametrize("damage", ["newer", "foreign", "garbage", "cut short", "zeroed"])
 def test_a_store_that_cannot_be_read_is_named_and_left_alone(version_1, damage):
     with closing(sqlite3.connect(version_1)) as store:
-        store.execute(
-            "PRAGMA user_version = 2"
-            if damage == "newer"
-            else "PRAGMA application_id = 7"
-            if damage == "foreign"
-            else ""
-        )
+        store.execute({"newer": "PRAGMA user_version = 3", "foreign": "PRAGMA application_id = 7"}.get(damage, ""))
     content = {"garbage": b"not a database" * 99, "cut short": version_1.read_bytes()[:5000]}.get(
         damage, version_1.read_bytes()
     )
     content = content.replace(b'"time_limit"', bytes(12)) if damage == "zeroed" else content
     version_1.write_bytes(content)
-    cause = {"newer": "has format version 2", "foreign": "is not a backbench store"}.get(damage, "is damaged")
+    cause = {"newer": "has format version 3", "foreign": "is not a backbench store"}.get(damage, "is damaged")
     assert f"results/backbench.sqlite {cause}" in backbench("compare", "queens", code=2)
     assert version_1.read_bytes() == content
 

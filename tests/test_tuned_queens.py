@@ -9,7 +9,8 @@ from support import answer, brute_answer, run
 from backbench.handwritten.tuned import queens, queens_blocks, queens_lines
 from backbench.handwritten.tuned.queens_board import Progress
 from backbench.handwritten.tuned.queens_threads import add_up
-from backbench.problems.queens import COUNTS, MAX_N, Queens, completion
+from backbench.limits import MAX_QUEENS
+from backbench.problems.queens import COUNTS, Queens, completion
 
 seeds = st.integers(0, 10**6)
 
@@ -88,7 +89,7 @@ def test_decides_partial_boards_of_50():
     assert set(answers) == {"yes", "no"}
 
 
-@pytest.mark.parametrize("n", [*range(60, 70), 1000, MAX_N])
+@pytest.mark.parametrize("n", [*range(60, 70), 1000, MAX_QUEENS])
 def test_places_queens_on_large_boards(n):
     assert answer("tuned", Queens(n), "find") == "yes"
 
@@ -140,7 +141,7 @@ def test_threads_search_the_same_nodes():
 
 
 @pytest.mark.parametrize("options", [{}, {"threads": 3}, {"wants_all": True}], ids=str)
-@pytest.mark.parametrize("n", [32, 33, MAX_N])
+@pytest.mark.parametrize("n", [32, 33, MAX_QUEENS])
 def test_stops_at_the_deadline_and_leaves_no_thread(n, options):
     before = threading.active_count()
     assert run("tuned", Queens(n), "count", time_s=0.03, **options).status == "timeout"

@@ -1,5 +1,7 @@
 """Finds problems and solvers by name. It imports no solver: a worker does that."""
 
+import os
+import re
 import shlex
 import shutil
 from collections import Counter
@@ -18,6 +20,7 @@ from backbench.userfiles import load_file
 
 PROBLEMS = ("queens", "knapsack", "loading", "knight", "hamilton")
 APPROACHES = {"tuned": "handwritten", "cpsat": "models", "textbook": "handwritten", "pyconstraint": "models"}
+INTERPRETER = re.compile(r"(python|pypy)[\d.]*|node|ruby|perl|julia|java|Rscript|(ba|z)?sh|env")
 
 SolverChoice = str | Path | Solve
 
@@ -43,6 +46,8 @@ def load_problem(given: str | Path) -> Problem[Any]:
     if str(given) in PROBLEMS:
         return _built_in(str(given))
     if not str(given).endswith(".py"):
+        if os.path.isfile(given):
+            raise InputError(f"name the problem before the file {given}: one of {', '.join(PROBLEMS)}")
         raise unknown("problem", str(given), [*PROBLEMS, "FILE.py"])
     path = _existing(str(given))
     return _from_file(str(path), path.read_bytes())
@@ -110,7 +115,7 @@ def _command(spec: str) -> Solver:
     if not words or not shutil.which(words[0]):
         raise InputError(f"{spec}: no such program, or it is not executable; a program here is cmd:./NAME")
     # "python3 greedy.py" is named after the script.
-    files = [word for word in words if Path(word[:200]).is_file()]
+    files = [word for word in words if os.path.isfile(word) and not INTERPRETER.fullmatch(Path(word).name)]
     script = files[0] if files else words[0]
     return Solver(Path(script).stem, "command", spec)
 
@@ -123,6 +128,6 @@ def _function(solve: Solve) -> Solver:
 
 
 def _existing(path: str) -> Path:
-    if not Path(path).is_file():
+    if not os.path.isfile(path):
         raise InputError(f"{path}: no such file")
     return Path(path).resolve()

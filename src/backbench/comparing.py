@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -14,15 +14,7 @@ from backbench.experiments import provenance
 from backbench.experiments.conduct import Conductor
 from backbench.experiments.plan import Series, plan
 from backbench.experiments.runners import InTurn, Runner, SideBySide
-from backbench.experiments.settings import (
-    Settings,
-    as_typed,
-    many,
-    memory_bytes,
-    names,
-    size_list,
-    typed_params,
-)
+from backbench.experiments.settings import Settings, as_typed, many, memory_bytes, names, size_list, typed_params
 from backbench.export import export
 from backbench.faults.review import review
 from backbench.progress import Bar, progress_bar
@@ -45,6 +37,8 @@ def compare(
     files: str | Path | Iterable[str | Path] | None = None,
     *,
     instances: Iterable[Any] = (),
+    format: str | None = None,
+    decimal: str | None = None,
     task: str | None = None,
     family: str | Iterable[str] | None = None,
     sizes: str | int | Iterable[int] | None = None,
@@ -62,17 +56,21 @@ def compare(
     resume: bool = False,
     out: str | Path | None = "results",
     command: str | None = None,
+    tell: Callable[[str], object] = lambda sentence: None,
 ) -> Results:
     """Run solvers on instances, judge their answers, and return the tables.
 
     The choices are those of the command line; `with_solvers` is its `--with`. In addition, a solver may be a
     function, `instances` may hold instances or dictionaries of their fields, `cluster` may be a Dask client,
-    and with `out=None` nothing is written. `command` is what the report shows as the command.
+    and with `out=None` nothing is written. `command` is what the report shows as the command, and `tell`,
+    such as `print`, hears how each file was read before anything runs.
     """
     chosen, extra, given = names(solvers), many(with_solvers), list(instances)
     settings = Settings(
         problem=None if problem is None else str(problem),
         files=list(map(str, many(files))),
+        format=format,
+        decimal=decimal,
         task=task,
         family=names(family),
         sizes=size_list(sizes),
@@ -94,6 +92,9 @@ def compare(
             settings = replace(Settings(**store.experiment().settings), cluster=settings.cluster)
         chosen, extra = list(settings.solvers), list(settings.with_solvers)
     series = plan(settings, chosen, extra, given)
+    notes = [note for each in series for note in each.notes]
+    for note in notes:
+        tell(str(note))
     described = {
         "settings": settings.as_json(),
         "fingerprints": provenance.fingerprints(series, [*chosen, *extra]),
@@ -110,7 +111,7 @@ def compare(
                     chart_library()  # now, so that Ctrl-C need not wait for it
                 runner = _runner(stack, supervisors, series, settings, cluster)
                 said = storable(command or f"backbench.compare() in {shlex.quote(Path(sys.argv[0]).name)}")
-                experiment = experiment or store.begin(said, machine=provenance.machine(), **described)
+                experiment = experiment or store.begin(said, notes, machine=provenance.machine(), **described)
                 conductor = Conductor(store, experiment.id, runner, settings.repeat, resume, bar.advance)
                 conductor.conduct(series)
                 if not experiment.finished:

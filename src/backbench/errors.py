@@ -4,6 +4,7 @@ import sysconfig
 import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from difflib import get_close_matches
 from pathlib import Path
 
 
@@ -12,7 +13,18 @@ class InputError(ValueError):
 
 
 def unknown(what: str, given: str, choices: Iterable[str]) -> InputError:
-    return InputError(f"unknown {what}: {given!r}; choose from {', '.join(choices) or 'none'}")
+    choices = list(choices)
+    guess = f" (did you mean {close!r}?)" if (close := nearest(given, choices)) else ""
+    return InputError(f"unknown {what}: {given[:60]!r}{guess}; choose from {', '.join(choices) or 'none'}")
+
+
+def nearest(given: str, choices: Iterable[str]) -> str | None:
+    by_lower_case = {choice[:60].lower(): choice for choice in choices}
+    return next((by_lower_case[match] for match in get_close_matches(given[:60].lower(), by_lower_case, 1)), None)
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or f'{noun}s'}"
 
 
 @contextmanager
@@ -28,11 +40,7 @@ def blaming(what: str) -> Iterator[None]:
 
 def describe(error: BaseException) -> str:
     """An exception in one line, with the innermost line that is neither ours nor a library's."""
-    libraries = (
-        *{sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")},
-        "<frozen",
-        "<string>",
-    )
+    libraries = (*map(sysconfig.get_path, ("stdlib", "purelib", "platlib")), "<frozen", "<string>")
     framework = str(Path(__file__).parent)
     frames = [(frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__)]
     own = [(code, line) for code, line in frames if not code.co_filename.startswith((*libraries, framework))]

@@ -40,6 +40,7 @@ def export(results: Results, folder: Path) -> None:
         "growth.csv": lambda: to_csv(analysis.growth(runs)),
         "scores.csv": lambda: to_csv(results.scores),
         "conclusions.csv": lambda: to_csv(results.conclusions),
+        "files.csv": lambda: to_csv(results.files),
         "report.html": lambda: render_page(results),
     }
     complaints = []

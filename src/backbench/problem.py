@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from backbench.contract import Solution, Solve, Task
 from backbench.records import Known, Notation
-from backbench.source import Reading, Source
+from backbench.source import Reader
 
 Instance = TypeVar("Instance")
 
@@ -73,8 +73,12 @@ class Problem(Generic[Instance]):
     quirks: Callable[[Instance], Mapping[str, bool]] | None = None
     """What a solver for part of the problem may not handle. After a narrowed hunt, shrinking brings in none."""
 
-    read: Callable[[Source], Iterable[Reading]] | None = None
-    """The instances in a file that is not JSON."""
+    read: Reader | None = None
+    """The instances in a file that is not JSON, and whose format the user did not name."""
+    formats: Mapping[str, Reader] = field(default_factory=dict)
+    """The readers that --format can name."""
+    describe: Callable[[Instance, Notation], str] | None = None
+    """The size of an instance in words, to say how a file was read."""
     decimals: tuple[tuple[str, ...], ...] = ()
     """Groups of fields that share a unit and may be decimals in a file. The first has the answer's unit."""
     text: Callable[[Instance], str] | None = None
@@ -99,6 +103,10 @@ class Problem(Generic[Instance]):
     @cached_property
     def field_names(self) -> tuple[str, ...]:
         return tuple(each.name for each in fields(self.instance) if each.init)  # type: ignore[arg-type]
+
+    @property
+    def format_names(self) -> list[str]:
+        return [*self.formats, "json"]
 
     def fields_of(self, instance: Instance) -> dict[str, Any]:
         """The instance as the object in its JSON file."""

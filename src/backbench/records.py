@@ -1,6 +1,6 @@
 """The records that pass between the parts: an instance to run, a run, and the judge's ruling."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple
@@ -10,24 +10,14 @@ from backbench.contract import Solution, Task
 Status = Literal["solved", "timeout", "memout", "crashed", "unsupported"]
 Answer = int | Literal["yes", "no"]
 
+STORE_NAME = "backbench.sqlite"
 CHECKING_TOO_SLOW = "stopped early: it reports solutions faster than they can be checked"
 
 INSTANCE_COLUMNS = ["problem", "task", "family", "size", "seed", "instance"]
 AGREEMENT_COLUMNS = [*INSTANCE_COLUMNS, "verdict", "answer", "culprits"]
 RUN_COLUMNS = [
     *INSTANCE_COLUMNS,
-    *(
-        "solver",
-        "status",
-        "answer",
-        "verdict",
-        "nodes",
-        "node_unit",
-        "build_s",
-        "time_s",
-        "cpu_s",
-        "memory_mb",
-    ),
+    *("solver", "status", "answer", "verdict", "nodes", "node_unit", "build_s", "time_s", "cpu_s", "memory_mb"),
     *("detail", "repeat", "time_limit_s", "jobs", "host"),
 ]
 
@@ -43,12 +33,12 @@ class Known(NamedTuple):
 class Notation:
     """How a file wrote what the instance holds as plain integers."""
 
-    names: tuple[str, ...] = ()
+    names: Sequence[object] = ()
     places: Mapping[str, int] = field(default_factory=dict)
     """The decimal places by which each field, and "answer", was scaled up."""
 
     def name(self, index: int) -> str:
-        return (self.names[index] if self.names else "") or str(index)
+        return str(self.names[index] if self.names else "") or str(index)
 
     def number(self, value: int, unit: str = "answer") -> str:
         places = self.places.get(unit, 0)
@@ -73,6 +63,20 @@ class Case:
     swept: Mapping[str, Any] = field(default_factory=dict)
     known: Known | None = None
     notation: Notation = Notation()
+
+
+class FileNote(NamedTuple):
+    """How a file was read. One that was passed over has no format, and the reason as its detail."""
+
+    file: str
+    format: str
+    instances: int
+    detail: str
+
+    def __str__(self) -> str:
+        return (
+            f"Read {self.file} as {self.format}" if self.format else f"Passed over {self.file}"
+        ) + f": {self.detail}."
 
 
 @dataclass(frozen=True)

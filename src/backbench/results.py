@@ -9,9 +9,10 @@ import pandas as pd
 
 from backbench import analysis
 from backbench.analysis.measurements import is_challenged, sweep_column
+from backbench.errors import counted
 from backbench.faults.fault import Fault
 from backbench.judge import DISCREDITED
-from backbench.records import AGREEMENT_COLUMNS, INSTANCE_COLUMNS, RUN_COLUMNS
+from backbench.records import AGREEMENT_COLUMNS, INSTANCE_COLUMNS, RUN_COLUMNS, FileNote
 from backbench.store import Experiment, Store
 
 
@@ -24,6 +25,8 @@ class Results:
     """A row for every instance."""
     improvements: pd.DataFrame
     """Under `optimize`, the time and value of each better solution."""
+    files: pd.DataFrame
+    """A row for every file: how it was read, or why it was passed over."""
     out: Path | None = None
 
     @cached_property
@@ -56,21 +59,16 @@ class Results:
     def verdict(self) -> str:
         """The outcome in a sentence or two."""
         counts, runs = self.agreement["verdict"].value_counts(), self.runs
-        phrases = {
-            "agree": "agree",
-            "disagree": "disagree",
-            "single": "with one answer only",
-            "unsolved": "unsolved",
-        }
+        phrases = {"agree": "agree", "disagree": "disagree", "single": "with one answer only", "unsolved": "unsolved"}
         parts = [f"{counts[name]:,} {phrase}" for name, phrase in phrases.items() if name in counts]
-        sentences = [f"{_many(len(self.agreement), 'instance')}: {', '.join(parts) or 'none finished'}."]
+        sentences = [f"{counted(len(self.agreement), 'instance')}: {', '.join(parts) or 'none finished'}."]
         for what, rows in (
             ("Wrong", runs[runs["verdict"] == "wrong"]),
             ("Disputed", runs[runs["verdict"] == "disputed"]),
             ("Crashed", runs[runs["status"] == "crashed"]),
         ):
             if len(rows):
-                culprits = (f"{name} ({_many(n, 'run')})" for name, n in rows["solver"].value_counts().items())
+                culprits = (f"{name} ({counted(n, 'run')})" for name, n in rows["solver"].value_counts().items())
                 sentences.append(f"{what}: {', '.join(culprits)}.")
         refuted = runs[runs["detail"].str.contains(DISCREDITED, regex=False)].head(1)
         sentences += [f"On {name}, {detail}." for name, detail in zip(refuted["instance"], refuted["detail"])]
@@ -78,10 +76,6 @@ class Results:
 
     def __repr__(self) -> str:
         return f"<Experiment {self.experiment.id}: {self.verdict} See .runs, .agreement, .summary and .conclusions>"
-
-
-def _many(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def load_results(store: Store, number: int | None = None, out: Path | None = None) -> Results:
@@ -111,7 +105,8 @@ def load_results(store: Store, number: int | None = None, out: Path | None = Non
     runs["detail"] = runs["evidence"] + both.map({True: "; ", False: ""}).astype("str") + runs["detail"]
     runs["time_limit_s"] = float(experiment.settings["time_limit"])
     agreement = instances[[*AGREEMENT_COLUMNS, *swept]].join(_answers(runs)).reset_index(drop=True)
-    return Results(experiment, runs[[*RUN_COLUMNS, *swept]], agreement, _improvements(runs), out)
+    files = select("files", list(FileNote._fields), "rowid", {"instances": "int64"})
+    return Results(experiment, runs[[*RUN_COLUMNS, *swept]], agreement, _improvements(runs), files, out)
 
 
 def _answers(runs: pd.DataFrame) -> pd.DataFrame:

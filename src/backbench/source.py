@@ -1,27 +1,36 @@
 """An instance file as rows of words, for readers whose errors name the file, the line and the cause."""
 
 import csv
+import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
 from functools import cached_property
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from backbench.errors import InputError
+from backbench.limits import MAX_CELLS, MAX_FILE_MB, MAX_LINES, within
+from backbench.numerals import CONVENTIONS, Marks, Number, parse
 
-MAX_FILE_BYTES = 100 << 20
-NUMBER = re.compile(r"[+-]?(\d{1,200}\.?\d{0,200}|\.\d{1,200})([eE][+-]?\d{1,2})?", re.ASCII)
-DECIMAL_COMMA = re.compile(r"\d+,(\d{1,2}|\d{4,})|0,\d{3}", re.ASCII)
-COMMENT = re.compile(r"\s*[#%](?![,;])")  # "#," starts a header
-ROW_OR_COMMENT = re.compile(r"[#%][^\s#%].*[,;\t]")
-GROUPED = re.compile(r"[1-9]\d{0,2}[,.]\d{3}", re.ASCII)
+HEAD_ROWS = 50
+DELIMITERS = ";\t,|"  # a comma may also be a decimal mark, so it loses a tie
+# A line with nothing to read: a comment ("#," starts a header), bare separators, a rule, a code fence, Excel's "sep=;".
+IDLE_LINE = re.compile(r'\n(?:[^\S\n]*+(?:[#%](?![,;])|//|```|"?sep=).*|(?:[^\S\n]|[-,;|:+="])*+)(?=\n)')
+ROW_OR_COMMENT = re.compile(r"\n[#%][^\s#%][^\n,;\t]*+[,;\t]")
+COMMENTED_NUMBER = re.compile(r"([,;\t] ?[\d.]++) ++#.*")  # but "Box #3" is a name
+SEPARATORS = re.compile(r'[\s;|"]+')
+
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # its warning would repeat our error
 
 
 class Row(NamedTuple):
     line: int
     words: list[str]
+
+    def __str__(self) -> str:
+        return repr(" ".join(self.words[:30])[:60])
 
 
 @dataclass(frozen=True)
@@ -31,105 +40,165 @@ class Reading:
     fields: dict[str, Any]
     label: str = ""
     """Its name or line number, in a file that holds several."""
-    optimum: int | Decimal | None = None
-    names: tuple[str, ...] = ()
+    optimum: Number | None = None
+    names: Sequence[object] = ()
     """The file's own names for items or vertices."""
+    format: str = "text"
+    remarks: Sequence[str] = ()
+    """What the reader assumed or left out, for the user to see."""
 
 
 @dataclass(frozen=True)
 class Source:
+    """`lines`, `rows` and `cells` each go through the file anew, so that a large one is never held as words."""
+
     path: str
     text: str
     params: Mapping[str, Any] = field(default_factory=dict)
+    format: str | None = None
+    """From --format. The user vouches for it, so its reader asks no more whether the file is something else."""
+    decimal: str | None = None
 
     @classmethod
-    def open(cls, path: str, params: Mapping[str, Any]) -> "Source":
-        from charset_normalizer import from_bytes
+    def open(cls, path: str, params: Mapping[str, Any], **options: str | None) -> "Source":
+        from bs4 import UnicodeDammit
 
+        most = MAX_FILE_MB << 20
         try:
             with Path(path).open("rb") as file:
-                data = file.read(MAX_FILE_BYTES + 1)
+                within(-(-Path(path).stat().st_size >> 20), MAX_FILE_MB, "megabytes")
+                data = file.read(most + 1)  # a pipe has no size
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}") from None
-        if len(data) > MAX_FILE_BYTES:
-            raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES >> 20} MB")
-        readings = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0)
-        decoded = min(readings, key=lambda each: each.encoding != "utf_8", default=None)  # valid UTF-8 is no accident
-        if decoded is None or "\0" in str(decoded):
-            raise InputError(f"{path}: not a text file; save a spreadsheet as CSV, and unpack an archive")
-        return cls(path, str(decoded), params)
+        within(-(-len(data) >> 20), MAX_FILE_MB, "megabytes")
+        decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+        if "\0" in (text := decoded.unicode_markup or "") or (text and decoded.contains_replacement_characters):
+            cause = "not text in UTF-8, Windows-1252, or UTF-16 with a byte-order mark"
+            raise InputError(f"{path}: {cause}; save a spreadsheet as CSV, and unpack an archive")
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+        within(text.count("\n"), MAX_LINES, "lines")
+        return cls(path, text, params, **options)
 
     def error(self, line: int | None, cause: str) -> InputError:
         return InputError(f"{self.path}, line {line}: {cause}" if line else f"{self.path}: {cause}")
 
+    def line_at(self, match: re.Match[str]) -> int:
+        """Where a match in `text` ends."""
+        return self.text.count("\n", 0, match.end()) + 1
+
     @cached_property
-    def lines(self) -> list[tuple[int, str]]:
+    def _content(self) -> tuple[str, int]:
+        """The text with its idle lines emptied, so that the others keep their numbers, and how many those are."""
+        text, idle = IDLE_LINE.subn("\n", f"\n{self.text}\n")
+        if not (length := text.count("\n") - 1 - idle):
+            raise self.error(None, "the file is empty")
+        return text, length
+
+    @property
+    def length(self) -> int:
+        """How many lines there are to read. It is quick, so check a count or a limit against it before reading them."""
+        return self._content[1]
+
+    def lines(self) -> Iterator[tuple[int, str]]:
         """The numbered lines, without empty ones and comments."""
-        kept: list[tuple[int, str]] = []
-        for number, line in enumerate(re.split(r"\r+\n|\n|\r", self.text.rstrip("\x1a")), 1):
-            if kept and ROW_OR_COMMENT.match(line):
-                cause = "this may be a row or a comment"
-                raise self.error(number, f"{cause}; quote a row's first cell, or put a space after a comment's mark")
-            if line.strip(" \t,;\xa0") and not COMMENT.match(line):
-                kept.append((number, line))
-        return kept
+        for number, match in enumerate(re.finditer(r"(.*)\n", self._content[0])):
+            if line := match[1]:
+                if len(line) > MAX_CELLS:
+                    within(sum(map(line.count, f"{DELIMITERS} ")), MAX_CELLS, f"cells in line {number}")
+                yield number, line
 
     @cached_property
     def delimiter(self) -> str | None:
-        """What separates cells, or None for white space. The last line decides, as it is never a title."""
-        return next((mark for mark in ";\t," if self.lines and mark in self.lines[-1][1]), None)
+        """What parts cells: the mark on the longest run of the first lines. None stands for white space."""
+        head = [re.sub(r'"[^"]*"', "_", line[:10_000]).strip(" ") for _, line in islice(self.lines(), HEAD_ROWS)]
+
+        def longest_run(mark: str) -> int:
+            return max(len(list(run)) * has for has, run in groupby(mark in line for line in head))
+
+        # A title may hold any mark, so it takes one of the last lines to propose it.
+        mark = max((mark for mark in DELIMITERS if mark in "".join(head[-2:])), key=longest_run, default=None)
+        widths = {len(line.partition(" #")[0].split()) for line in head}
+        is_aligned_by_hand = len({line.count("\t") for line in head}) > len(widths) == 1
+        return None if mark == "\t" and is_aligned_by_hand else mark
+
+    def rows(self) -> Iterator[Row]:
+        """The lines as words, parted by white space or any delimiter."""
+        has_commas = self.delimiter == ","
+        for number, line in self.lines():
+            line = line.partition(" #")[0]
+            yield Row(number, SEPARATORS.sub(" ", line.replace(",", " ") if has_commas else line).split() or [line])
 
     @cached_property
-    def rows(self) -> list[Row]:
-        """The lines as words, parted by white space, commas or semicolons."""
-        marks = r"[\s;\"]+" if self.delimiter in (";", "\t") else r"[\s;,\"]+"
-        split = [Row(number, re.sub(marks, " ", line.split(" #")[0]).split()) for number, line in self.lines]
-        if not (rows := [row for row in split if row.words]):
-            raise self.error(None, "the file is empty")
-        return rows
+    def head(self) -> list[Row]:
+        """The first rows, from which to tell the format."""
+        return list(islice(self.rows(), HEAD_ROWS))
 
-    @cached_property
-    def cells(self) -> list[Row]:
-        """The file as a spreadsheet reads it: a cell may be empty, or hold spaces or quoted marks."""
-        if self.delimiter is None:
-            return self.rows
-        reader = csv.reader((line for _, line in self.lines), delimiter=self.delimiter, skipinitialspace=True)
+    def cells(self, delimiter: str | None) -> Iterator[Row]:
+        """The lines as a spreadsheet reads them: a cell may be empty, or hold spaces or quoted marks."""
+        starts: list[int] = []
+
+        def feed() -> Iterator[str]:
+            for number, line in self.lines():
+                starts.append(number)
+                if " #" in line and '"' not in line:
+                    line = COMMENTED_NUMBER.sub(r"\1", line) if delimiter else line.partition(" #")[0]
+                yield (line if delimiter else " ".join(line.split())) + "\n"
+
         try:
-            rows = [Row(self.lines[reader.line_num - 1][0], [cell.strip() for cell in row]) for row in reader]
+            for cells in csv.reader(feed(), delimiter=delimiter or " ", skipinitialspace=True):
+                # Without this, a stray quote would swallow the rows after it.
+                if (len(starts) > 1 or "\n" in cells[-1]) and any("\n" in c and (delimiter or " ") in c for c in cells):
+                    raise csv.Error("a quote is not closed on this line")
+                yield Row(starts[0], [cell.strip() for cell in cells])
+                starts.clear()
         except csv.Error as error:
-            raise self.error(self.lines[reader.line_num - 1][0], str(error)) from None
-        return [row for row in rows if any(row.words) and not row.words[0].lower().startswith("sep=")] or self.rows
+            raise self.error(starts[0], f"not a row of cells: {error}") from None
 
-    def number(self, line: int, word: str, what: str) -> int | Decimal:
+    def check_comments(self, after: int) -> None:
+        """In a table, `#1,tent,5` after line `after` would vanish as a comment."""
+        for match in ROW_OR_COMMENT.finditer(self.text):
+            if (line := self.line_at(match)) > after:
+                cure = "quote a row's first cell, or put a space after a comment's mark"
+                raise self.error(line, f"this may be a row or a comment; {cure}")
+
+    @cached_property
+    def marks(self) -> Marks:
+        """What --decimal says. Otherwise a point starts decimals, unless semicolons suggest another custom."""
+        return CONVENTIONS[self.decimal] if self.decimal else Marks("" if self.delimiter == ";" else ".")
+
+    def number(self, line: int, word: str, what: str, marks: Marks | None = None) -> Number:
         """A number that is not negative, read exactly."""
-        if word.isascii() and word.isdigit() and len(word) < 200:
-            return int(word)
-        if GROUPED.fullmatch(word) and ("," in word or self.delimiter == ";"):
-            plain = re.sub("[,.]", "", word)
-            raise self.error(line, f"{what} {word!r} may be {plain} or a decimal; write {plain} or a fourth place")
-        written = word.replace(",", ".") if DECIMAL_COMMA.fullmatch(word) else word
-        if not NUMBER.fullmatch(written) or Decimal(written) < 0:
-            raise self.error(line, f"expected {what}, a plain number of 0 or more, but found {word[:40]!r}")
-        return Decimal(written)
+        try:
+            number = parse(word, marks or self.marks)
+        except ValueError as error:
+            raise self.error(line, str(error)) from None
+        if number is None or number < 0:
+            found = repr(word[:40]) if word else "an empty cell"
+            raise self.error(line, f"expected {what}, a number of 0 or more, but found {found}")
+        return number
 
     def whole(self, line: int, word: str, what: str) -> int:
-        number = self.number(line, word, what)
-        if number != int(number):
+        if not isinstance(number := self.number(line, word, what), int):
             raise self.error(line, f"expected {what}, a whole number, but found {word[:40]!r}")
-        return int(number)
+        return number
 
     def words(self, row: Row, *what: str) -> list[str]:
         """The row's words, one for each name in `what`."""
         if len(row.words) != len(what):
-            raise self.error(row.line, f"expected '{' '.join(what)}' but found {' '.join(row.words)[:60]!r}")
+            raise self.error(row.line, f"expected '{' '.join(what)}' but found {row}")
         return row.words
 
-    def numbers(self, row: Row, *what: str) -> list[int | Decimal]:
+    def numbers(self, row: Row, *what: str) -> list[Number]:
         return [self.number(row.line, word, name) for word, name in zip(self.words(row, *what), what)]
 
     def wholes(self, row: Row, *what: str) -> list[int]:
         return [self.whole(row.line, word, name) for word, name in zip(self.words(row, *what), what)]
 
-    def expect_count(self, line: int, stated: int, found: int, what: str) -> None:
+    def expect_count(self, line: int, stated: int, found: int, what: str, otherwise: str = "") -> None:
+        """`otherwise` says what to do if the line is no header."""
         if stated != found:
-            raise self.error(line, f"this line promises {stated} {what}, but {found} follow")
+            cure = f"mend the count or the {what}{otherwise and f'. Or, {otherwise}'}"
+            raise self.error(line, f"this line promises {stated:,} {what}, but {found:,} follow; {cure}")
+
+
+Reader = Callable[[Source], Iterable[Reading]]

@@ -3,7 +3,7 @@
 import fcntl
 import json
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -11,10 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from backbench.errors import InputError
-from backbench.records import Case, Ruling, Run
+from backbench.records import STORE_NAME, Case, FileNote, Ruling, Run
 
-FILE_NAME = "backbench.sqlite"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"bbch")
 SCHEMA = """
 CREATE TABLE experiments (
@@ -34,6 +33,8 @@ CREATE TABLE runs (
     PRIMARY KEY (experiment, position, turn)
 ) WITHOUT ROWID;
 """
+# Version 2 added this table to the ones above.
+FILES_TABLE = "TABLE files (experiment INTEGER, file TEXT, format TEXT, instances INTEGER, detail TEXT)"
 # What the judge needs of a run. It is kept only until the instance's last run is in.
 EXHIBITS = ("answer", "solution", "value", "flaw", "flaw_kind", "distinct", "listed", "digest")
 
@@ -55,7 +56,7 @@ class Experiment:
 @contextmanager
 def open_store(folder: Path | None, *, create: bool = False, write: bool = False) -> Iterator["Store"]:
     """The folder's store, or one in memory. To write, hold the folder against other commands."""
-    path = folder / FILE_NAME if folder else None
+    path = folder / STORE_NAME if folder else None
     with ExitStack() as stack:
         if path and not create and not path.is_file():
             raise InputError(f"{path}: no such store; run 'backbench compare' first")
@@ -111,7 +112,7 @@ class Store:
         if not tables and not create:
             raise InputError(f"{path} holds no experiment yet")
         if not tables:  # each run writes whole pages to the log, so they are small
-            stamp = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
+            stamp = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = 1;"
             self.connection.executescript(
                 f"PRAGMA page_size = 1024; PRAGMA journal_mode = WAL; BEGIN; {SCHEMA} {stamp} COMMIT;"
             )
@@ -119,6 +120,10 @@ class Store:
         self.connection.execute("PRAGMA synchronous = NORMAL")
         self.connection.execute("PRAGMA wal_autocheckpoint = 16000")
         self.experiments()  # damage here must show before anything is added
+        if version < 2 and create:
+            self.connection.executescript(f"BEGIN; CREATE {FILES_TABLE}; PRAGMA user_version = 2; COMMIT;")
+        elif version < 2:  # reading leaves the file as it is
+            self.connection.execute(f"CREATE TEMP {FILES_TABLE}")
 
     def experiments(self) -> list[Experiment]:
         columns = "id, started, finished, command, settings, fingerprints, versions, machine, faults"
@@ -135,14 +140,15 @@ class Store:
             raise InputError("the store holds no experiment yet")
         raise InputError(f"no experiment {number}; the store holds 1 to {stored[-1].id}")
 
-    def begin(self, command: str, **described: dict[str, Any]) -> Experiment:
+    def begin(self, command: str, notes: Iterable[FileNote], **described: dict[str, Any]) -> Experiment:
         """`described` holds the settings, fingerprints, versions and machine."""
         values = {"started": _now(), "command": command} | {k: json.dumps(v) for k, v in described.items()}
         with self.connection:
             marks = ", ".join("?" * len(values))
-            self.connection.execute(
-                f"INSERT INTO experiments ({', '.join(values)}) VALUES ({marks})", [*values.values()]
-            )
+            insert = f"INSERT INTO experiments ({', '.join(values)}) VALUES ({marks})"
+            number = self.connection.execute(insert, [*values.values()]).lastrowid
+            rows = [(number, storable(file), format, count, storable(detail)) for file, format, count, detail in notes]
+            self.connection.executemany("INSERT INTO files VALUES (?, ?, ?, ?, ?)", rows)
         return self.experiment()
 
     def finish(self, experiment: int, faults: list[dict[str, Any]]) -> None:
@@ -180,28 +186,13 @@ class Store:
                 if complete:
                     execute(f"UPDATE runs SET exhibits = NULL {where}", key)
             else:
-                origin = (
-                    problem,
-                    case.task,
-                    storable(case.family),
-                    case.size,
-                    case.seed,
-                    storable(case.name),
-                )
+                origin = (problem, case.task, storable(case.family), case.size, case.seed, storable(case.name))
                 swept = json.dumps(case.swept, default=float) if case.swept else None
                 row = (*key, *origin, swept, case.notation.places.get("answer", 0), *verdict, data)
                 execute(f"INSERT INTO instances VALUES ({', '.join('?' * 14)})", row)
             for turn, run in enumerate(runs[stored:], stored):
                 outcome = (run.solver, run.repeat, run.status, answer(run.answer), run.nodes, run.node_unit)
-                costs = (
-                    run.build_s,
-                    run.time_s,
-                    run.cpu_s,
-                    run.memory_mb,
-                    storable(run.detail),
-                    run.host,
-                    jobs,
-                )
+                costs = (run.build_s, run.time_s, run.cpu_s, run.memory_mb, storable(run.detail), run.host, jobs)
                 trace = json.dumps(run.trace) if run.trace else None
                 exhibits = None if complete else json.dumps([getattr(run, name) for name in EXHIBITS])
                 values = (*key, turn, *outcome, *costs, trace, *ruling.verdicts[turn], exhibits)

@@ -13,7 +13,8 @@ from backbench.catalog import SolverChoice, choose_solvers, choose_task, load_pr
 from backbench.experiments.plan import given_case
 from backbench.faults.checking import check
 from backbench.faults.trial import Bench
-from backbench.instances import read_cases, to_json
+from backbench.instances import to_json
+from backbench.reading import read_files
 from backbench.records import Answer, Known, Limits
 from backbench.running.supervisor import Supervisor
 
@@ -44,7 +45,7 @@ def assert_solves(
         expected = "yes" if expected else "no"
     chosen_task, (suspect,) = choose_task(posed, task), choose_solvers(posed, [solver])
     if isinstance(instance, str | Path):
-        cases = read_cases(posed, chosen_task, [str(instance)], {})
+        cases = read_files(posed, chosen_task, [str(instance)], {}).cases
     else:
         cases = [given_case(posed, chosen_task, instance, "the instance")]
     with Supervisor() as supervisor:

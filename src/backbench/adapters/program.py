@@ -5,6 +5,7 @@ lines `solution 0 1 1`, `nodes 42` and `unsupported REASON`, and perhaps a bare 
 """
 
 import os
+import re
 import selectors
 import signal
 import subprocess
@@ -15,8 +16,8 @@ from decimal import Decimal
 from itertools import islice, takewhile
 
 from backbench.contract import Search
-from backbench.source import NUMBER
 
+NUMBER = re.compile(r"[+-]?(\d{1,200}\.?\d{0,200}|\.\d{1,200})([eE][+-]?\d{1,2})?", re.ASCII)
 MAX_LINE = 32 << 20
 
 

@@ -9,22 +9,30 @@ import typer
 from backbench.errors import InputError
 
 from . import experiments, instances, listing
+from .options import Version
 from .terminal import complain
 
 app = typer.Typer(
-    help="Is this solver right, and should the search be written by hand or modelled?",
     no_args_is_help=True,
-    add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (
-    experiments.compare,
-    experiments.check,
-    instances.solve,
-    instances.explain,
-    instances.generate,
-):
+
+
+@app.callback()
+def backbench(version: Version = False) -> None:
+    """Is this solver right, and should the search be written by hand or modelled?
+
+    \b
+    Examples:
+      backbench solve queens --size 8
+      backbench compare knapsack items.csv --param capacity=10
+      backbench check knapsack mine.py
+    """
+
+
+for command in (experiments.compare, experiments.check, instances.solve, instances.explain, instances.generate):
     app.command()(command)
 app.command("list")(listing.list_)
 app.command()(experiments.report)

@@ -8,11 +8,14 @@ from typer import Argument, Context, Exit, Option
 
 from backbench.errors import InputError
 
+from . import completion
 from .closing import say_closing
 from .options import (
     PROBLEM_HELP,
     SOLVER_HELP,
+    DecimalMark,
     Families,
+    Format,
     MemoryLimit,
     Out,
     Params,
@@ -20,6 +23,7 @@ from .options import (
     TaskName,
     Threads,
     TimeLimit,
+    Version,
     assignments,
 )
 from .terminal import complain, say, say_table
@@ -29,26 +33,44 @@ MAX_CHANGES = 30
 
 def compare(
     context: Context,
-    problem: Annotated[str | None, Argument(help=f"{PROBLEM_HELP} Default: a suite of all.")] = None,
-    files: Annotated[list[str] | None, Argument(help="Instance files or folders. Default: generated.")] = None,
+    problem: Annotated[
+        str | None,
+        Argument(metavar="[PROBLEM]", help=f"{PROBLEM_HELP} Default: all.", autocompletion=completion.problems),
+    ] = None,
+    files: Annotated[
+        list[str] | None, Argument(metavar="[FILE_OR_FOLDER ...]", help="Instance files. Default: generated instances.")
+    ] = None,
+    format: Format = None,
+    decimal: DecimalMark = None,
     task: TaskName = None,
     family: Families = None,
-    sizes: Annotated[str | None, Option(help="4..10, or 10,20,40, or auto: grow until time runs out.")] = None,
-    seeds: Annotated[int, Option(help="Instances of each family and size.")] = 5,
+    sizes: Annotated[str | None, Option(metavar="LIST", help="4..10, 10,20,40, or auto: until time runs out.")] = None,
+    seeds: Annotated[int, Option(metavar="N", help="Instances of each family and size.")] = 5,
     param: Params = None,
     sweep: Annotated[list[str] | None, Option(metavar="NAME=V1,V2", help="Vary a family's parameter.")] = None,
-    solvers: Annotated[list[str] | None, Option(help="Only these, parted by commas. Default: all built in.")] = None,
+    solvers: Annotated[
+        list[str] | None,
+        Option(metavar="SOLVER,...", help="Only these. Default: all built in.", autocompletion=completion.solvers),
+    ] = None,
     extra: Annotated[list[str] | None, Option("--with", metavar="SOLVER", help=f"Add one: {SOLVER_HELP}")] = None,
     time_limit: TimeLimit = 10,
     memory_limit: MemoryLimit = "2G",
     threads: Threads = 1,
-    repeat: Annotated[int, Option(help="Time each run this often, in interleaved order.")] = 1,
-    jobs: Annotated[int, Option(help="Run this many instances side by side.")] = 1,
+    repeat: Annotated[int, Option(metavar="N", help="Time each run this often, in interleaved order.")] = 1,
+    jobs: Annotated[int, Option(metavar="N", help="Run this many instances side by side.")] = 1,
     cluster: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
     resume: Annotated[bool, Option("--resume", help="Do only the runs that an interrupted command left.")] = False,
     out: Out = Path("results"),
+    version: Version = False,
 ) -> None:
-    """Run solvers on instances, check every answer, and tabulate agreement, nodes and time."""
+    """Run solvers on instances, check every answer, and tabulate agreement, nodes and time.
+
+    \b
+    Examples:
+      backbench compare queens --family empty --sizes 4..8
+      backbench compare knapsack items.csv --param capacity=10 --with mine.py
+      backbench compare hamilton graphs/ --task count --time-limit 60
+    """
     from backbench import comparing
 
     words = ["backbench", *(word for word in context.obj if word != "--resume")]
@@ -56,6 +78,8 @@ def compare(
         results = comparing.compare(
             problem,
             files,
+            format=format,
+            decimal=decimal,
             task=task,
             family=family,
             sizes=sizes,
@@ -73,6 +97,7 @@ def compare(
             resume=resume,
             out=out,
             command=shlex.join(words),
+            tell=say,
         )
     except KeyboardInterrupt as interruption:
         if isinstance(interruption, comparing.Interrupted):
@@ -87,17 +112,23 @@ def compare(
 
 def check(
     problem: ProblemName,
-    solver: Annotated[str, Argument(help=SOLVER_HELP)],
+    solver: Annotated[str, Argument(metavar="SOLVER", help=SOLVER_HELP, autocompletion=completion.solvers)],
     task: TaskName = None,
     budget: Annotated[float, Option(metavar="SECONDS", help="How long to hunt.")] = 10,
     family: Families = None,
     param: Params = None,
-    seed: Annotated[int, Option(help="Another seed tries other instances.")] = 0,
+    seed: Annotated[int, Option(metavar="N", help="Another seed tries other instances.")] = 0,
     time_limit: TimeLimit = 2,
     memory_limit: MemoryLimit = "2G",
     out: Out = Path("results"),
 ) -> None:
-    """Hunt for an instance on which a solver is wrong, shrink it, and save a regression test."""
+    """Hunt for an instance on which a solver is wrong, shrink it, and save a regression test.
+
+    \b
+    Examples:
+      backbench check knapsack mine.py
+      backbench check knapsack 'cmd:./mine' --family strong --budget 5
+    """
     from backbench.faults import checking
 
     result = checking.check(
@@ -120,11 +151,17 @@ def check(
 
 def report(
     folder: Annotated[Path, Argument(metavar="[DIR]", help="The results folder.")] = Path("results"),
-    experiment: Annotated[int | None, Option(help="Its number in 'backbench list DIR'. Default: the latest.")] = None,
+    experiment: Annotated[int | None, Option(metavar="N", help="As in 'backbench list'. Default: the latest.")] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="Where to write. Default: the results folder.")] = None,
     charts: Annotated[str | None, Option(metavar="svg|png", help="Also save each chart, under charts/.")] = None,
 ) -> None:
-    """Write an experiment's CSV files and report.html again, from the store."""
+    """Write an experiment's CSV files and report.html again, from the store.
+
+    \b
+    Examples:
+      backbench report
+      backbench report results --experiment 1 --out first --charts svg
+    """
     from backbench.export import export
     from backbench.report.figures import figures
     from backbench.report.images import save_chart
@@ -148,7 +185,13 @@ def diff(
     ] = None,
     out: Out = Path("results"),
 ) -> None:
-    """Compare two experiments. Exits 1 on a regression."""
+    """Compare two experiments. Exits 1 on a regression.
+
+    \b
+    Examples:
+      backbench diff
+      backbench diff 1 2
+    """
     from backbench.differences import difference
 
     found = difference(experiments or [], out)

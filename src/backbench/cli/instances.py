@@ -8,18 +8,21 @@ from typing import Annotated, Any
 
 from typer import Exit, Option
 
-from backbench.catalog import choose_solvers, choose_task, load_problem
+from backbench.catalog import choose_solvers, load_problem
 from backbench.contract import Solution
 from backbench.errors import InputError, blaming
 from backbench.experiments.settings import checked_limits, names
 from backbench.files import replace_file
-from backbench.instances import families_with, generated_case, parse_params, read_cases, to_json, to_text
+from backbench.instances import to_json, to_text
 from backbench.judge import judge, references
 from backbench.problem import Problem
 from backbench.records import Case, Run, Verdict
 
+from . import completion
 from .options import (
     SOLVER_HELP,
+    DecimalMark,
+    Format,
     InstanceFile,
     MemoryLimit,
     OneFamily,
@@ -30,8 +33,8 @@ from .options import (
     TaskName,
     Threads,
     TimeLimit,
-    assignments,
 )
+from .picking import pick_case
 from .terminal import complain, say, say_table
 
 MAX_DEPTHS_SHOWN = 100
@@ -40,12 +43,17 @@ MAX_DEPTHS_SHOWN = 100
 def solve(
     problem: ProblemName,
     file: InstanceFile = None,
+    format: Format = None,
+    decimal: DecimalMark = None,
     size: Size = None,
     family: OneFamily = None,
     seed: Seed = 0,
     param: Params = None,
     task: TaskName = None,
-    solver: Annotated[str | None, Option(help=f"{SOLVER_HELP} Default: the problem's first.")] = None,
+    solver: Annotated[
+        str | None,
+        Option(metavar="NAME", help=f"{SOLVER_HELP} Default: the problem's first.", autocompletion=completion.solvers),
+    ] = None,
     every: Annotated[bool, Option("--all", help="List every solution, or each improving one.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
     picture: Annotated[Path | None, Option(metavar="FILE", help="Draw the solution, as .svg or .png.")] = None,
@@ -53,7 +61,14 @@ def solve(
     memory_limit: MemoryLimit = "2G",
     threads: Threads = 1,
 ) -> None:
-    """Solve one instance, and print the checked solution."""
+    """Solve one instance, and print the checked solution.
+
+    \b
+    Examples:
+      backbench solve queens --size 8
+      backbench solve loading items.csv --param capacities=6,5
+      backbench solve knight --size 8 --param closed=true --picture tour.png
+    """
     from backbench.report.images import check_picture_name, save_picture
     from backbench.running.supervisor import Supervisor
 
@@ -64,7 +79,11 @@ def solve(
         raise InputError(f"{posed.name} has no drawing")
     if every and task in (None, "find") and "count" in posed.tasks:
         task = "count"  # `find` would stop at the first
-    case = _case(posed, task, file, size, family, seed, param)
+    case, notes = pick_case(
+        posed, size=size, family=family, seed=seed, param=param, task=task, file=file, format=format, decimal=decimal
+    )
+    for note in [] if as_json else notes:
+        say(f"{note}\n")
     if not solver and not posed.solvers:
         raise InputError(f"{posed.name} lists no solvers; name one with --solver")
     (chosen,) = choose_solvers(posed, [solver or next(iter(posed.solvers))])
@@ -86,13 +105,12 @@ def solve(
             solution = supervisor.run(posed, chosen, replace(case, task="find"), limits).solution  # one to show
     (verdict,) = judge(posed, case, [run], references(posed, case)).verdicts
     if as_json:
-        print(
-            json.dumps(
-                _as_object(posed, case, run, verdict)
-                | {"solution": solution}
-                | ({"solutions": listed} if every else {})
-            )
+        facts = (
+            _as_object(posed, case, run, verdict) | {"solution": solution} | ({"solutions": listed} if every else {})
         )
+        if notes:
+            facts |= {"read": " ".join(map(str, notes)), "names": list(map(str, case.notation.names))}
+        print(json.dumps(facts))
     else:
         if solution is not None and not every:
             show(solution)
@@ -107,17 +125,32 @@ def solve(
 def explain(
     problem: ProblemName,
     file: InstanceFile = None,
+    format: Format = None,
+    decimal: DecimalMark = None,
     size: Size = None,
     family: OneFamily = None,
     seed: Seed = 0,
     param: Params = None,
     task: TaskName = None,
-    solver: Annotated[list[str] | None, Option(help=f"{SOLVER_HELP} Give two to compare. Default: textbook.")] = None,
+    solver: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help=f"{SOLVER_HELP} Give two to compare. Default: textbook.",
+            autocompletion=completion.solvers,
+        ),
+    ] = None,
     picture: Annotated[Path, Option(metavar="FILE", help="The trees, as .svg or .png.")] = Path("results/tree.svg"),
     time_limit: TimeLimit = 10,
     memory_limit: MemoryLimit = "2G",
 ) -> None:
-    """Show a search's nodes at each depth, and draw its tree."""
+    """Show a search's nodes at each depth, and draw its tree.
+
+    \b
+    Examples:
+      backbench explain queens --size 6
+      backbench explain knapsack items.csv --param capacity=10 --solver textbook --solver mine.py
+    """
     from backbench.report.images import check_picture_name, save_picture
     from backbench.report.trees import draw_trees
     from backbench.running.supervisor import Supervisor
@@ -125,7 +158,11 @@ def explain(
     check_picture_name(picture)
     limits = checked_limits(time_limit, memory_limit)
     posed = load_problem(problem)
-    case = _case(posed, task, file, size, family, seed, param)
+    case, notes = pick_case(
+        posed, size=size, family=family, seed=seed, param=param, task=task, file=file, format=format, decimal=decimal
+    )
+    for note in notes:
+        say(note)
     solvers = choose_solvers(
         posed, names(solver) or ["textbook" if "textbook" in posed.solvers else next(iter(posed.solvers), "textbook")]
     )
@@ -163,9 +200,15 @@ def generate(
     text: Annotated[bool, Option("--text", help="The plain text form that programs read, not JSON.")] = False,
     out: Annotated[Path | None, Option(metavar="FILE", help="A new file. Default: standard output.")] = None,
 ) -> None:
-    """Write one instance of a family: the same one that compare runs at that size and seed."""
+    """Write one instance of a family. It is the one that compare runs at that size and seed.
+
+    \b
+    Examples:
+      backbench generate knapsack --family strong --size 20 --out strong.json
+      backbench generate hamilton --size 10 --text
+    """
     posed = load_problem(problem)
-    instance = _case(posed, None, None, size, family, seed, param).instance
+    instance = pick_case(posed, size=size, family=family, seed=seed, param=param)[0].instance
     written = to_text(posed, instance) if text else to_json(posed, instance) + "\n"
     if out and out.exists():
         raise InputError(f"{out} exists already; remove it, or choose another name")
@@ -173,35 +216,6 @@ def generate(
         replace_file(out, written.encode())
     else:
         print(written, end="")
-
-
-def _case(
-    problem: Problem[Any],
-    task: str | None,
-    file: str | None,
-    size: int | None,
-    family: str | None,
-    seed: int,
-    param: list[str] | None,
-) -> Case:
-    chosen_task = choose_task(problem, task)
-    params = parse_params(assignments(param))
-    if file:
-        if size is not None or family:
-            raise InputError("give a file, or --size and --family, but not both")
-        path = file if Path(file).exists() else file.rpartition("#")[0] or file
-        cases = read_cases(problem, chosen_task, [path], params)
-        picked = [case for case in cases if case.name == file or (len(cases) == 1 and path == file)]
-        if not picked:
-            raise InputError(f"{path} holds {len(cases)} instances; name one, as in {cases[0].name}")
-        return picked[0]
-    name = families_with(problem, [family] if family else problem.families, params)[0]
-    chosen = problem.families[name]
-    if size is None:
-        size = min(chosen.default_sizes(chosen_task), default=max(8, chosen.smallest))
-    if not chosen.has_size(size):
-        raise InputError(f"the family {name} has no size {size}; it has {chosen.offered_sizes}")
-    return generated_case(problem, chosen_task, name, size, seed, params)
 
 
 def _outcome(case: Case, run: Run, verdict: Verdict) -> str:

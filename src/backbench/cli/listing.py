@@ -8,17 +8,31 @@ from typer import Argument
 
 from backbench.catalog import PROBLEMS, load_problem
 from backbench.problem import Problem
-from backbench.store import FILE_NAME, open_store
+from backbench.records import STORE_NAME
+from backbench.store import open_store
 
+from . import completion
 from .options import Out
 from .terminal import say, say_table
 
 
 def list_(
-    what: Annotated[str | None, Argument(metavar="[PROBLEM_OR_DIR]", help="A problem, or a results folder.")] = None,
+    what: Annotated[
+        str | None,
+        Argument(
+            metavar="[PROBLEM_OR_DIR]", help="A problem, or a results folder.", autocompletion=completion.problems
+        ),
+    ] = None,
     out: Out = Path("results"),
 ) -> None:
-    """Show the problems with their tasks, families and solvers, and a store's experiments."""
+    """Show the problems with their tasks, families and solvers, and a store's experiments.
+
+    \b
+    Examples:
+      backbench list
+      backbench list knapsack
+      backbench list results
+    """
     if what and what not in PROBLEMS and Path(what).is_dir():
         _experiments(Path(what))
     elif what:
@@ -27,8 +41,8 @@ def list_(
         problems = [load_problem(name) for name in PROBLEMS]
         rows = [(each.name, ", ".join(each.tasks), ", ".join(each.families)) for each in problems]
         say_table([("problem", "tasks", "families"), *rows])
-        say(f"\nSolvers: {', '.join(problems[0].solvers)}. 'backbench list PROBLEM' describes the families.")
-        if (out / FILE_NAME).exists():
+        say(f"\nSolvers: {', '.join(problems[0].solvers)}. 'backbench list PROBLEM' has its families and file formats.")
+        if (out / STORE_NAME).exists():
             say()
             _experiments(out)
 
@@ -38,6 +52,7 @@ def _problem(problem: Problem[Any]) -> None:
         [
             ("tasks", ", ".join(problem.tasks)),
             ("fields", ", ".join(problem.field_names)),
+            ("formats", ", ".join(problem.format_names)),
             ("solvers", ", ".join(problem.solvers)),
         ]
     )

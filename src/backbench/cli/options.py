@@ -3,29 +3,76 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
+from backbench.catalog import PROBLEMS
 from backbench.errors import InputError
+from backbench.numerals import CONVENTIONS
 
-PROBLEM_HELP = "A name from 'backbench list', or your own problem's FILE.py."
+from . import completion
+
+PROBLEM_HELP = f"{', '.join(PROBLEMS)}, or your own problem's FILE.py."
 SOLVER_HELP = "NAME, FILE.py, FILE.py:FUNCTION or cmd:COMMAND."
 
-ProblemName = Annotated[str, Argument(metavar="PROBLEM", help=PROBLEM_HELP)]
-TaskName = Annotated[str | None, Option(help="find, count or optimize. Default: the problem's first.")]
-Families = Annotated[list[str] | None, Option(help="Only these families. Repeat it, or part names by commas.")]
+
+def _say_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("backbench", version("backbench"))
+        raise Exit
+
+
+Version = Annotated[bool, Option("--version", callback=_say_version, is_eager=True, help="Show the version and exit.")]
+ProblemName = Annotated[str, Argument(metavar="PROBLEM", help=PROBLEM_HELP, autocompletion=completion.problems)]
+TaskName = Annotated[
+    str | None,
+    Option(
+        metavar="TASK", help="find, count or optimize. Default: the problem's first.", autocompletion=completion.tasks
+    ),
+]
+Families = Annotated[
+    list[str] | None,
+    Option(
+        metavar="NAME,...",
+        help="Only these families; see 'backbench list PROBLEM'.",
+        autocompletion=completion.families,
+    ),
+]
 Params = Annotated[
     list[str] | None,
     Option(metavar="NAME=VALUE", help="A family's parameter, or a field such as capacity. Repeatable."),
 ]
+Format = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help="How to read files; see 'backbench list PROBLEM'. Default: told from the content.",
+        autocompletion=completion.formats,
+    ),
+]
+DecimalMark = Annotated[
+    str | None,
+    Option(
+        metavar="point|comma",
+        help="What starts decimals, if a file leaves it open.",
+        autocompletion=lambda: [*CONVENTIONS],
+    ),
+]
 TimeLimit = Annotated[float, Option(metavar="SECONDS", help="For each run.")]
 MemoryLimit = Annotated[str, Option(metavar="SIZE", help="Resident memory of each run.")]
-Threads = Annotated[int, Option(help="How many threads a solver may use.")]
+Threads = Annotated[int, Option(metavar="N", help="How many threads a solver may use.")]
 Out = Annotated[Path, Option(metavar="DIR", help="The results folder.")]
 
-InstanceFile = Annotated[str | None, Argument(help="An instance file; FILE#NAME picks one of several.")]
-Size = Annotated[int | None, Option(help="Generate an instance of this size.")]
-OneFamily = Annotated[str | None, Option(help="Default: the problem's first.")]
-Seed = Annotated[int, Option(help="Which of the family's instances.")]
+InstanceFile = Annotated[
+    str | None, Argument(metavar="[FILE]", help="An instance file; FILE#NAME picks one of several.")
+]
+Size = Annotated[int | None, Option(metavar="N", help="Generate an instance of this size.")]
+OneFamily = Annotated[
+    str | None,
+    Option(metavar="NAME", help="Generate from this family. Default: the first.", autocompletion=completion.families),
+]
+Seed = Annotated[int, Option(metavar="N", help="Which of the family's instances.")]
 
 
 def assignments(given: list[str] | None, option: str = "--param") -> dict[str, str]:

@@ -23,6 +23,6 @@ def say_table(rows: Iterable[Sequence[object]], indent: int = 0) -> None:
     cells = [[Text(printable(str(cell)), overflow="fold") for cell in row] for row in rows]
     for row in cells:
         table.add_row(*row)
-    console = Console(width=None if sys.stdout.isatty() else 160)
+    console = Console(width=None if sys.stdout.isatty() else 100_000)  # in a pipe, a row is a line
     for line in console.render_lines(table, console.options.update(width=console.width - indent), pad=False):
         print((" " * indent + "".join(segment.text for segment in line)).rstrip())

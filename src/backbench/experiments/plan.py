@@ -3,16 +3,19 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
-from typing import Any
+from math import prod
+from typing import Any, get_args
 
 from backbench.catalog import PROBLEMS, Solver, SolverChoice, choose_solvers, choose_task, load_problem
 from backbench.contract import Task
-from backbench.errors import InputError, blaming
-from backbench.instances import families_with, generated_case, parse_params, parse_value, read_cases
+from backbench.errors import InputError, blaming, unknown
+from backbench.instances import families_with, generated_case, parse_params, parse_value
+from backbench.limits import MAX_RUNS
 from backbench.problem import Problem
-from backbench.records import Case
+from backbench.reading import read_files
+from backbench.records import Case, FileNote
 
-from .settings import MAX_RUNS, Settings
+from .settings import Settings, check_total_size
 
 # Each size up to 16, where searches grow exponentially, and then ten steps to each power of ten.
 AUTO_SIZES = (
@@ -32,6 +35,7 @@ class Series:
     solvers: list[Solver]
     cases: list[Case] = field(default_factory=list)
     growth: "Growth | None" = None
+    notes: Sequence[FileNote] = ()
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,8 @@ def plan(
     extra: Sequence[SolverChoice],
     instances: Sequence[Any],
 ) -> list[Series]:
+    if (settings.format or settings.decimal) and not settings.files:
+        raise InputError("--format and --decimal say how to read files, so they need some")
     if settings.problem is None:
         return _default_suite(settings, solvers, bool(extra or instances))
     problem = load_problem(settings.problem)
@@ -66,10 +72,15 @@ def plan(
         return list(_generated(problem, task, chosen, settings))
     if settings.family or settings.sizes or settings.sweep:
         raise InputError("--family, --sizes and --sweep generate instances, so they do not go with files")
-    params = parse_params(settings.params)
-    cases = read_cases(problem, task, settings.files, params)
-    cases += [given_case(problem, task, instance, f"given#{number}") for number, instance in enumerate(instances)]
-    return [Series(problem, task, chosen, cases)]
+    files = read_files(problem, task, settings.files, parse_params(settings.params), settings.format, settings.decimal)
+    cases = files.cases + [given_case(problem, task, each, f"given#{number}") for number, each in enumerate(instances)]
+    _check_runs(len(cases) * len(chosen) * settings.repeat)
+    return [Series(problem, task, chosen, cases, notes=files.notes)]
+
+
+def _check_runs(runs: int) -> None:
+    if runs > MAX_RUNS:
+        raise InputError(f"that makes {runs:,} runs; the limit for one experiment is {MAX_RUNS:,}")
 
 
 def given_case(problem: Problem[Any], task: Task, given: Any, name: str) -> Case:
@@ -92,7 +103,7 @@ def _default_suite(settings: Settings, solvers: Sequence[SolverChoice], has_extr
             if settings.task in (None, task):
                 suite += _generated(problem, task, chosen, settings)
     if not suite:
-        raise InputError(f"unknown task: {settings.task!r}; choose from find, count, optimize")
+        raise unknown("task", str(settings.task), get_args(Task))
     return suite
 
 
@@ -105,33 +116,32 @@ def _generated(problem: Problem[Any], task: Task, solvers: list[Solver], setting
     families = families_with(problem, settings.family or usual or problem.families, [*params, *settings.sweep])
     if left_out := set(settings.family) - set(families):
         families_with(problem, left_out, [*params, *settings.sweep])  # raises, naming the parameter
-    sweeps = [
-        dict(zip(settings.sweep, values))
-        for values in product(*(map(_sweep_value, dict.fromkeys(each)) for each in settings.sweep.values()))
-    ]
     sizes = {name: _sizes(problem, name, task, settings) for name in families}
     if not any(sizes.values()) or (settings.family and not all(sizes.values())):
         name = next(name for name in families if not sizes[name])
         raise InputError(f"give --sizes that the family {name} has: {problem.families[name].offered_sizes}")
-    count = sum(len(sizes[name]) * (settings.seeds if problem.families[name].seeded else 1) for name in sizes)
-    if (runs := count * len(sweeps) * len(solvers) * settings.repeat) > MAX_RUNS:
-        raise InputError(f"that makes {runs:,} runs; the limit for one experiment is {MAX_RUNS:,}")
-    for name, swept in product(filter(sizes.get, families), sweeps):
-        growth = Growth(name, settings.seeds, params, swept, sizes[name])
+    swept_values = [
+        [_sweep_value(name, each) for each in dict.fromkeys(typed)] for name, typed in settings.sweep.items()
+    ]
+    each_size = {
+        name: prod(map(len, swept_values)) * (settings.seeds if problem.families[name].seeded else 1) for name in sizes
+    }
+    _check_runs(sum(len(sizes[name]) * each_size[name] for name in sizes) * len(solvers) * settings.repeat)
+    if settings.sizes != "auto":
+        check_total_size(sum(sum(sizes[name]) * each_size[name] for name in sizes))
+    for name, swept in product(filter(sizes.get, families), product(*swept_values)):
+        growth = Growth(name, settings.seeds, params, dict(zip(settings.sweep, swept)), sizes[name])
         if settings.sizes == "auto":
             growth.cases(problem, task, growth.sizes[0])  # a bad parameter shows here
             yield Series(problem, task, solvers, growth=growth)
         else:
-            yield Series(
-                problem,
-                task,
-                solvers,
-                [c for size in growth.sizes for c in growth.cases(problem, task, size)],
-            )
+            # The largest first, as it is the one that may be past a limit.
+            by_size = [growth.cases(problem, task, size) for size in reversed(growth.sizes)]
+            yield Series(problem, task, solvers, [case for cases in reversed(by_size) for case in cases])
 
 
-def _sweep_value(typed: str) -> Any:
-    if isinstance(value := parse_value(typed), list | dict):
+def _sweep_value(name: str, typed: str) -> Any:
+    if isinstance(value := parse_value(name, typed), list | dict):
         raise InputError(f"a swept value must be a number or a word, not {typed}")
     return value
 

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
@@ -10,9 +11,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from backbench.errors import InputError
+from backbench.limits import MAX_RUNS, MAX_SIZE, MAX_THREADS, MAX_TOTAL_SIZE
 from backbench.records import Limits
-
-MAX_RUNS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,8 @@ class Settings:
 
     problem: str | None = None
     files: list[str] = field(default_factory=list)
+    format: str | None = None
+    decimal: str | None = None
     task: str | None = None
     family: list[str] = field(default_factory=list)
     sizes: list[int] | Literal["auto"] = field(default_factory=list)
@@ -38,7 +40,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name in ("seeds", "threads", "repeat", "jobs"):
-            most = 1024 if name in ("threads", "jobs") else MAX_RUNS
+            most = MAX_THREADS if name in ("threads", "jobs") else MAX_RUNS
             if not isinstance(value := getattr(self, name), int) or not 1 <= value <= most:
                 raise InputError(f"--{name} must be a whole number from 1 to {most:,}, not {value}")
         seconds("--time-limit", self.time_limit)
@@ -79,15 +81,23 @@ def size_list(given: str | int | Iterable[int] | None) -> list[int] | Literal["a
         return []
     if given == "auto":
         return "auto"
-    text = str(given) if isinstance(given, str | int) else ",".join(map(str, given))
-    sizes: list[int] = []
-    for part in text.split(","):
-        match = re.fullmatch(r"\s*(\d{1,9})(?:\s*(?:\.\.|-)\s*(\d{1,9}))?\s*", part)
-        span = range(int(match[1]), int(match[2] or match[1]) + 1) if match else range(0)
-        if not 0 < len(span) <= MAX_RUNS:
-            raise InputError(f"--sizes must be like 4..10 or 10,20,40, or auto, not {text[:60]!r}")
-        sizes += span
-    return sorted(set(sizes))
+    parts = given.split(",") if isinstance(given, str) else given if isinstance(given, Iterable) else [given]
+    sizes: set[int] = set()
+    for part in map(str, parts):
+        match = re.fullmatch(r"\s*(\d{1,99})(?:\s*(?:\.\.|-)\s*(\d{1,99}))?\s*", part)
+        if not match or (first := int(match[1])) > (last := int(match[2] or first)):
+            raise InputError(f"--sizes must be like 4..10 or 10,20,40, or auto, not {part[:60]!r}")
+        if last > MAX_SIZE:
+            raise InputError(f"--sizes {part[:60]} is past the limit of {MAX_SIZE:,}")
+        check_total_size((first + last) * (last - first + 1) // 2)
+        sizes.update(range(first, last + 1))
+    return sorted(sizes)
+
+
+def check_total_size(total: int) -> None:
+    if total > MAX_TOTAL_SIZE:
+        cause = f"the sizes of the instances add up to {total:,}; the limit for one experiment is {MAX_TOTAL_SIZE:,}"
+        raise InputError(f"{cause}. Take fewer --sizes, --seeds or families")
 
 
 def many(given: Any) -> list[Any]:
@@ -101,7 +111,7 @@ def names(given: Any) -> list[Any]:
     """Like `many`, but text may also hold several names parted by commas."""
     split = []
     for each in many(given):
-        is_list = isinstance(each, str) and not each.startswith("cmd:") and not Path(each[:200]).is_file()
+        is_list = isinstance(each, str) and not each.startswith("cmd:") and not os.path.isfile(each)
         split += [part.strip() for part in each.split(",") if part.strip()] if is_list else [each]
     return split
 

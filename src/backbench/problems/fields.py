@@ -4,8 +4,9 @@ import reprlib
 from numbers import Integral
 from typing import Any
 
-MAX_SIZE = 1_000_000
-MAX_NUMBER = 10**100
+from backbench.limits import MAX_DIGITS, MAX_ITEMS, within
+
+MAX_NUMBER = 10**MAX_DIGITS
 
 
 def freeze(instance: object, **values: object) -> None:
@@ -16,12 +17,14 @@ def freeze(instance: object, **values: object) -> None:
 def whole(name: str, value: Any, least: int = 0, most: int = MAX_NUMBER) -> int:
     if type(value) is not int and (isinstance(value, bool) or not isinstance(value, Integral)):
         found = f"the text {value[:40]!r}" if isinstance(value, str) else str(value)[:40]
+        if isinstance(value, list) or (isinstance(value, str) and "," in value):
+            raise ValueError(f"{name} must be one number, not {found}; write it without commas, as in 1234.5")
         raise ValueError(f"{name} must be a whole number, not {found}")
     number = int(value)
     if number < least:
         raise ValueError(f"{name} must be at least {least}, not {value}")
     if number > most:
-        raise ValueError(f"{name} must be at most {'10^100' if most == MAX_NUMBER else f'{most:,}'}")
+        raise ValueError(f"{name} is past the limit of {f'10^{MAX_DIGITS}' if most == MAX_NUMBER else f'{most:,}'}")
     return number
 
 
@@ -36,13 +39,15 @@ def listed(name: str, values: Any, length: int | None = None) -> list[Any]:
 
 def wholes(name: str, values: Any, length: int | None = None) -> tuple[int, ...]:
     items = listed(name, values, length)
-    whole(f"the number of {name}", len(items), most=MAX_SIZE)
+    within(len(items), MAX_ITEMS, name)
     label = f"each of {name}"
     return tuple([whole(label, item) for item in items])
 
 
 def pair(name: str, value: Any, first_below: int, second_below: int) -> tuple[int, int]:
-    first, second = value if type(value) is tuple and len(value) == 2 else listed(name, value, 2)
+    first, second = value if type(value) in (tuple, list) and len(value) == 2 else listed(name, value, 2)
+    if type(first) is type(second) is int and 0 <= first < first_below and 0 <= second < second_below:
+        return value if type(value) is tuple else (first, second)  # a large graph's edges are not held twice
     first, second = whole(name, first), whole(name, second)
     if first >= first_below or second >= second_below:
         last = f"[{first_below - 1}, {second_below - 1}]"

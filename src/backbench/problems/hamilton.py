@@ -11,17 +11,18 @@ from math import factorial, isqrt, log
 from random import Random
 
 from backbench.contract import Solution, Task
+from backbench.errors import counted
+from backbench.formats.graphs import FORMATS, read
+from backbench.limits import MAX_EDGES, MAX_VERTICES, within
 from backbench.problem import Family, Problem
 from backbench.records import Known, Notation
 
-from .fields import MAX_SIZE, flag, freeze, listed, pair, whole
-from .hamilton_files import read
+from .fields import flag, freeze, listed, pair, whole
 from .paths import every_path, one_direction
 from .pictures import draw_cycle
 from .steps import spans, without
 
 Edge = tuple[int, int]
-MAX_EDGES = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,8 @@ class Graph:
     directed: bool = False
 
     def __post_init__(self) -> None:
-        n, edges = whole("n", self.n, 1, MAX_SIZE), listed("edges", self.edges)
-        whole("the number of edges", len(edges), most=MAX_EDGES)
+        n, edges = whole("n", self.n, 1, MAX_VERTICES), listed("edges", self.edges)
+        within(len(edges), MAX_EDGES, "edges")
         frozen = tuple([pair("an edge", edge, n, n) for edge in edges])
         freeze(self, n=n, edges=frozen, directed=flag("directed", self.directed))
 
@@ -100,7 +101,7 @@ def known(graph: Graph, task: Task) -> Known | None:
 def _random_edges(n: int, count: float, rng: Random, is_directed: bool = False) -> list[Edge]:
     """That many different edges, or all there are."""
     possible = n * (n - 1) // (1 if is_directed else 2)
-    picks = rng.sample(range(possible), whole("the number of edges", round(min(count, possible)), 0, MAX_EDGES))
+    picks = rng.sample(range(possible), within(round(min(count, possible)), MAX_EDGES, "edges"))
     if is_directed:
         return sorted((u, v + (v >= u)) for u, v in (divmod(pick, n - 1) for pick in picks))
     highs = ((1 + isqrt(1 + 8 * pick)) // 2 for pick in picks)
@@ -120,6 +121,7 @@ def threshold(size: int, rng: Random, *, density: float = 1.0) -> Graph:
 
 def planted(size: int, rng: Random, *, extra: float = 1.0) -> Graph:
     """A hidden cycle, and about `extra` more edges for each vertex."""
+    within(round(min(size + extra * size, size * size / 2)), MAX_EDGES, "edges")
     ring = [(min(edge), max(edge)) for edge in _ring(size, rng)]
     return Graph(size, tuple(sorted({*ring, *_random_edges(size, extra * size, rng)})))
 
@@ -139,6 +141,7 @@ def directed(size: int, rng: Random, *, density: float = 1.0) -> Graph:
 
 def petersen(size: int, rng: Random) -> Graph:
     """GP(size, 2), on 2 * size vertices. It has a cycle unless size is 5 modulo 6."""
+    within(3 * size, MAX_EDGES, "edges")
     outer = [(i, (i + 1) % size) for i in range(size)]
     inner = [(size + i, size + (i + 2) % size) for i in range(size)]
     return Graph(2 * size, (*outer, *((i, size + i) for i in range(size)), *inner))
@@ -151,6 +154,7 @@ def any_density(size: int, rng: Random) -> Graph:
 
 def untidy(size: int, rng: Random) -> Graph:
     """Directed or not, in any order, with loops, repeated edges and perhaps an isolated vertex."""
+    within(5 * size, MAX_EDGES, "edges")
     reached = size - (size > 1 and rng.random() < 0.2)
     edges = [(rng.randrange(reached), rng.randrange(reached)) for _ in range(rng.randint(0, 3 * size))]
     edges += _ring(reached, rng) * rng.randint(0, 2)
@@ -184,6 +188,11 @@ def text(graph: Graph) -> str:
     return f"{graph.n} {len(graph.edges)} {int(graph.directed)}\n" + "".join(f"{u} {v}\n" for u, v in graph.edges)
 
 
+def describe(graph: Graph, notation: Notation) -> str:
+    edges = counted(len(graph.edges), "arc" if graph.directed else "edge")
+    return f"{counted(graph.n, 'vertex', 'vertices')}, {edges}, {'directed' if graph.directed else 'undirected'}"
+
+
 def show(graph: Graph, cycle: Solution, notation: Notation) -> str:
     return " -> ".join(map(notation.name, (*cycle, 0)))
 
@@ -209,6 +218,8 @@ PROBLEM = Problem(
     shrink=shrink,
     quirks=quirks,
     read=read,
+    formats=FORMATS,
+    describe=describe,
     text=text,
     show=show,
     draw=lambda graph, cycle, notation: draw_cycle(cycle, graph.edges, [*map(notation.name, range(graph.n))]),

@@ -6,12 +6,13 @@ from itertools import compress, product
 from random import Random
 
 from backbench.contract import Solution
+from backbench.errors import counted
+from backbench.formats.knapsack import FORMATS, read
 from backbench.problem import Family, Problem
 from backbench.records import Notation
 
 from .choices import check_choice, choice_of, near_a_fit, near_a_word_limit, subset_sums
 from .fields import freeze, whole, wholes
-from .knapsack_files import read
 from .pictures import Hold, draw_holds
 from .steps import lower, replaced, spans, without
 
@@ -158,6 +159,10 @@ def text(sack: Knapsack) -> str:
     return f"{len(sack.weights)} {sack.capacity}\n{items}"
 
 
+def describe(sack: Knapsack, notation: Notation) -> str:
+    return f"{counted(len(sack.weights), 'item')}, capacity {notation.number(sack.capacity, 'capacity')}"
+
+
 def show(sack: Knapsack, chosen: Solution, notation: Notation) -> str:
     def row(name: str, weight: int, value: int) -> tuple[str, str, str]:
         return name, notation.number(weight, "weights"), notation.number(value, "values")
@@ -200,6 +205,8 @@ PROBLEM = Problem(
     shrink=shrink,
     quirks=lambda sack: {"empty": not sack.weights, "zeros": 0 in (*sack.weights, *sack.values, sack.capacity)},
     read=read,
+    formats=FORMATS,
+    describe=describe,
     decimals=(("values",), ("weights", "capacity")),
     text=text,
     show=show,

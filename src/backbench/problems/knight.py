@@ -7,11 +7,12 @@ from itertools import pairwise
 from random import Random
 
 from backbench.contract import Solution, Task
+from backbench.limits import MAX_INSTANCES, MAX_SQUARES, within
 from backbench.problem import Family, Problem
 from backbench.records import Known, Notation
 from backbench.source import Reading, Source
 
-from .fields import MAX_SIZE, flag, freeze, pair, whole
+from .fields import flag, freeze, pair, whole
 from .paths import every_path, one_direction
 from .pictures import draw_tour
 
@@ -34,7 +35,7 @@ class Knight:
 
     def __post_init__(self) -> None:
         rows, cols = whole("rows", self.rows, 1), whole("cols", self.cols, 1)
-        whole("rows * cols", rows * cols, most=MAX_SIZE)
+        within(rows * cols, MAX_SQUARES, "squares")
         start = pair("start", self.start, rows, cols)
         freeze(self, rows=rows, cols=cols, start=start, closed=flag("closed", self.closed))
 
@@ -150,9 +151,14 @@ def text(board: Knight) -> str:
 
 
 def read(source: Source) -> Iterator[Reading]:
-    for line in source.rows:
+    within(source.length, MAX_INSTANCES, "instances")
+    for line in source.rows():
         rows, cols, row, column, is_closed = source.wholes(line, "rows", "cols", "row", "column", "closed")
         yield Reading({"rows": rows, "cols": cols, "start": (row, column), "closed": is_closed}, str(line.line))
+
+
+def describe(board: Knight, notation: Notation) -> str:
+    return f"{board.rows:,} x {board.cols:,}, {'closed' if board.closed else 'open'}, from {list(board.start)}"
 
 
 def show(board: Knight, tour: Solution, notation: Notation) -> str:
@@ -180,6 +186,8 @@ PROBLEM = Problem(
     shrink=shrink,
     quirks=lambda board: {"open": not board.closed, "oblong": board.rows != board.cols},
     read=read,
+    formats={"text": read},
+    describe=describe,
     text=text,
     show=show,
     draw=lambda board, tour, notation: draw_tour(board.rows, board.cols, tour, board.closed),

@@ -9,9 +9,10 @@ from itertools import compress
 from random import Random
 
 from backbench.contract import Solution
+from backbench.errors import counted
+from backbench.formats.loading import FORMATS, read
 from backbench.problem import Family, Problem
 from backbench.records import Notation
-from backbench.source import Reading, Source
 
 from .choices import check_choice, choice_of, near_a_fit, near_a_word_limit, subset_sums
 from .fields import freeze, whole, wholes
@@ -126,17 +127,17 @@ def text(cargo: Loading) -> str:
     return f"{len(cargo.weights)} {first} {second}\n{' '.join(map(str, cargo.weights))}\n"
 
 
-def read(source: Source) -> Iterator[Reading]:
-    header, *rest = source.rows
-    _, *capacities = source.numbers(header, "n", "capacity1", "capacity2")
-    weights = [source.number(row.line, word, "a weight") for row in rest for word in row.words]
-    source.expect_count(header.line, source.whole(header.line, header.words[0], "n"), len(weights), "weights")
-    yield Reading({"weights": weights, "capacities": capacities})
+def describe(cargo: Loading, notation: Notation) -> str:
+    return (
+        f"{counted(len(cargo.weights), 'container')}, capacities {' and '.join(map(notation.number, cargo.capacities))}"
+    )
 
 
 def _ships(cargo: Loading, on_first: Solution, notation: Notation) -> Iterator[Hold]:
     for ship, mark, capacity in zip(("first", "second"), (1, 0), cargo.capacities):
-        aboard = [(str(index), weight) for index, weight in enumerate(cargo.weights) if on_first[index] == mark]
+        aboard = [
+            (notation.name(index), weight) for index, weight in enumerate(cargo.weights) if on_first[index] == mark
+        ]
         load = sum(weight for _, weight in aboard)
         yield Hold(f"{ship} ship: {notation.number(load)} of {notation.number(capacity)}", capacity, aboard)
 
@@ -168,6 +169,8 @@ PROBLEM = Problem(
     shrink=shrink,
     quirks=lambda cargo: {"empty": not cargo.weights, "zeros": 0 in (*cargo.weights, *cargo.capacities)},
     read=read,
+    formats=FORMATS,
+    describe=describe,
     decimals=(("weights", "capacities"),),
     text=text,
     show=show,

@@ -7,6 +7,7 @@ from itertools import permutations
 from random import Random
 
 from backbench.contract import Solution, Task
+from backbench.limits import MAX_QUEENS, within
 from backbench.problem import Family, Problem
 from backbench.records import Known, Notation
 from backbench.source import Reading, Source
@@ -15,28 +16,8 @@ from .fields import freeze, listed, pair, whole
 from .pictures import draw_queens
 from .steps import lower, replaced, spans, without
 
-MAX_N = 100_000
 # OEIS A000170, from n = 1.
-COUNTS = (
-    1,
-    0,
-    0,
-    2,
-    10,
-    4,
-    40,
-    92,
-    352,
-    724,
-    2680,
-    14200,
-    73712,
-    365596,
-    2279184,
-    14772512,
-    95815104,
-    666090624,
-)
+COUNTS = (1, 0, 0, 2, 10, 4, 40, 92, 352, 724, 2680, 14200, 73712, 365596, 2279184, 14772512, 95815104, 666090624)
 
 
 @dataclass(frozen=True)
@@ -46,7 +27,7 @@ class Queens:
     """The (row, column) of each queen already placed. If two attack each other, there is no solution."""
 
     def __post_init__(self) -> None:
-        n = whole("n", self.n, 1, MAX_N)
+        n = whole("n", self.n, 1, MAX_QUEENS)
         squares = (pair("a fixed queen", square, n, n) for square in listed("fixed", self.fixed))
         freeze(self, n=n, fixed=tuple(dict.fromkeys(squares)))
 
@@ -99,7 +80,7 @@ def completion(size: int, rng: Random, *, share: float = 0.25) -> Queens:
     if not 0 <= share <= 1:
         raise ValueError("share must be from 0 to 1")
     fixed = []
-    free, sums, differences = list(range(whole("n", size, 1, MAX_N))), set(), set()
+    free, sums, differences = list(range(whole("n", size, 1, MAX_QUEENS))), set(), set()
     for row in rng.sample(range(size), max(round(share * size), share > 0)):
         offset = rng.randrange(len(free))
         for index in range(offset - len(free), offset):
@@ -135,13 +116,13 @@ def text(board: Queens) -> str:
 
 
 def read(source: Source) -> Iterator[Reading]:
-    first, *rest = source.rows
-    (n,) = source.wholes(first, "n")
-    if not rest:
-        yield Reading({"n": n})
-        return
-    source.expect_count(rest[0].line, source.wholes(rest[0], "fixed-queens")[0], len(rest) - 1, "queens")
-    yield Reading({"n": n, "fixed": [source.wholes(row, "row", "column") for row in rest[1:]]})
+    rows = source.rows()
+    fields: dict[str, object] = {"n": source.wholes(next(rows), "n")[0]}
+    if count := next(rows, None):
+        found = within(source.length - 2, MAX_QUEENS, "fixed queens")
+        source.expect_count(count.line, source.wholes(count, "fixed-queens")[0], found, "queens")
+        fields["fixed"] = [source.wholes(row, "row", "column") for row in rows]
+    yield Reading(fields)
 
 
 def show(board: Queens, columns: Solution, notation: Notation) -> str:
@@ -165,6 +146,8 @@ PROBLEM = Problem(
     known=known,
     shrink=shrink,
     read=read,
+    formats={"text": read},
+    describe=lambda board, notation: f"{board.n:,} x {board.n:,}, {len(board.fixed):,} fixed",
     text=text,
     show=show,
     draw=lambda board, columns, notation: draw_queens(columns, board.fixed),

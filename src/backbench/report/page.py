@@ -36,6 +36,7 @@ def render_page(results: Results) -> str:
         colours=colours(runs["solver"].unique()),
         conclusions=_by_section(results.conclusions.head(MAX_LISTED), runs),
         scores=_by_section(scores, runs),
+        files=results.files.head(MAX_LISTED).to_dict("records"),
         failures=results.failures.head(20).to_dict("records"),
         figures={section: [each.name for each in group] for section, group in groupby(drawn, lambda f: f.section)},
         specs={each.name: each.spec for each in drawn},
@@ -54,19 +55,8 @@ def _by_section(table: pd.DataFrame, runs: pd.DataFrame) -> dict[str, list[dict[
 
 def _packed(results: Results, swept: list[str]) -> str:
     """The table of runs as compressed JSON. If it must be cut, the failures stay."""
-    columns = [
-        "instance",
-        *swept,
-        "solver",
-        "size",
-        "status",
-        "verdict",
-        "answer",
-        "time_s",
-        "nodes",
-        "node_unit",
-        "memory_mb",
-    ]
+    columns = ["instance", *swept, "solver", "size", "status", "verdict", "answer"]
+    columns += ["time_s", "nodes", "node_unit", "memory_mb"]
     runs = pd.concat([results.failures, results.runs.drop(results.failures.index)])
     table = runs[columns].assign(detail=runs["detail"].str[:300]).round({"time_s": 6, "memory_mb": 0}).head(MAX_RUNS)
     while (

@@ -1,0 +1,102 @@
+"""The header of a table of items: which row it is, and what each column holds."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+
+from backbench.errors import InputError, nearest
+from backbench.numerals import is_number
+from backbench.source import DELIMITERS, HEAD_ROWS, Row, Source
+
+# For each role, its headings. One in an earlier group wins; two in the same group are ambiguous.
+HEADINGS = {
+    "weight": [{"weight", "weights"}, {"w", "wt"}],
+    "value": [{"value", "values", "profit", "profits"}, {"v", "p", "val"}],
+    "name": [{"name", "names"}, {"item", "items", "container", "label"}, {"id"}],
+    "capacity": [{"capacity", "capacities", "max capacity"}],
+    "quantity": [{"quantity", "qty", "count", "copies", "pieces", "pcs"}],
+}
+UNITS = {"kg", "g", "grams", "t", "tons", "tonnes", "lb", "lbs", "oz", "usd", "eur", "gbp"}
+FILLERS = {"item", "container", "ship", "in", *UNITS}
+BRACKETED = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
+AMOUNT = re.compile(r"\W?\s?[\d.,]+([eE][+-]?\d+)?\s?[^\d,;]{0,4}")
+ONE_COLUMN = "\x1f"  # a delimiter that no file uses
+
+
+@dataclass(frozen=True)
+class Header:
+    delimiter: str | None
+    above: list[Row]
+    """The rows that are no items, the header last. None at all if the user named the columns with --format."""
+    headings: list[str]
+
+    def columns(self, role: str) -> list[int]:
+        """Those that could have the role."""
+        cores = [_core(heading) for heading in self.headings]
+        groups = ([index for index, core in enumerate(cores) if core in group] for group in HEADINGS[role])
+        return next(filter(None, groups), [])
+
+
+def find_header(source: Source, roles: Sequence[str]) -> Header | None:
+    """The first row that names a column for each role, and has numbers under it. A title has none."""
+    without_numbers = None
+    for delimiter in dict.fromkeys((ONE_COLUMN, source.delimiter, *DELIMITERS, None)):
+        head = _head(source, delimiter)
+        for index, row in enumerate(head):
+            header = Header(delimiter, head[: index + 1], row.words)
+            if all(map(header.columns, roles)) and not _is_unsplit(row):
+                column = header.columns(roles[0])[0]
+                under = [cell for below in head[index + 1 : index + 2] for cell in below.words[column : column + 1]]
+                if under and AMOUNT.fullmatch(under[0]):
+                    return header
+                if delimiter == source.delimiter:
+                    without_numbers = without_numbers or header
+    return without_numbers
+
+
+def missing_column(source: Source, roles: Sequence[str]) -> str:
+    """What a row that looks like a header lacks."""
+    head = [row for row in _head(source, source.delimiter) if not any(map(is_number, row.words))]
+    headers = [Header(source.delimiter, [row], row.words) for row in head]
+    if not (best := max(headers, key=lambda h: (sum(map(bool, map(h.columns, roles))), len(h.headings)), default=None)):
+        return ""
+    role = next(role for role in roles if not best.columns(role))
+    names = " or ".join(repr(name) for name in sorted(HEADINGS[role][0], reverse=True) if not name.endswith("s"))
+    close = nearest(role, best.headings)
+    cure = f"if {close[:40]!r} is the one, rename it" if close else "rename the one that holds it"
+    return f"no column is headed {names} in {best.above[0]} on line {best.above[0].line}; {cure}"
+
+
+def unit_of(heading: str) -> str:
+    """The kg of "Weight (kg)" or "weight_kg"."""
+    bracketed = BRACKETED.search(heading)
+    return bracketed[1][:20].strip().lower() if bracketed else next(iter(UNITS.intersection(_words(heading))), "")
+
+
+def is_capacity(label: str) -> bool:
+    return "apacit" in label.lower() and _core(label) in HEADINGS["capacity"][0]
+
+
+def _head(source: Source, delimiter: str | None) -> list[Row]:
+    head: list[Row] = []
+    with suppress(InputError):  # if this is the delimiter, reading the items will meet the error again
+        head.extend(islice(source.cells(delimiter), HEAD_ROWS))
+    return head
+
+
+def _words(heading: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", BRACKETED.sub(" ", heading[:100]).lower())
+
+
+def _core(heading: str) -> str:
+    """Both "Item weight (kg)" and "weight_kg" are a weight, but "value/weight" and "weight limit" are not."""
+    words = [] if "/" in BRACKETED.sub("", heading[:100]) else _words(heading)
+    return " ".join([word for word in words if word not in FILLERS] or words[:1])
+
+
+def _is_unsplit(row: Row) -> bool:
+    """`item,weight` in one cell is two headings under the wrong delimiter, but `weight, kg` is one."""
+    first, *rest = re.split(f"[{DELIMITERS}]", row.words[0][:100].lower())
+    return len(row.words) == 1 and bool(rest) and not (first and rest[-1].strip() in UNITS)

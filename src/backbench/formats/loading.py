@@ -1,0 +1,76 @@
+"""Loading files: a table of containers, bare weights, and our text form."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from backbench.limits import MAX_ITEMS, within
+from backbench.numerals import Number, is_number
+from backbench.source import Reading, Row, Source
+
+from .item_header import Header, find_header, missing_column
+from .item_table import read_items, unheaded
+
+ROLES = ("weight",)
+IF_WEIGHTS = "if every number is a weight, pass --format weights"
+ADD_HEADER = "put a header such as 'name,weight' above the columns"
+
+
+def read(source: Source) -> Iterator[Reading]:
+    if header := find_header(source, ROLES):
+        return _table(source, header)
+    first = source.head[0]
+    if not is_number(first.words[0]):
+        is_named = all(sum(map(is_number, row.words[-2:])) == is_number(row.words[-1]) == 1 for row in source.head)
+        return _table(source, unheaded(source, ROLES)) if is_named else read_table(source)
+    if len(first.words) == 3 and source.delimiter in (None, "\t"):
+        return read_text(source)
+    if len(first.words) > 1:
+        raise source.error(first.line, f"the columns have no names; {ADD_HEADER}, or, {IF_WEIGHTS}")
+    if first.words[0] in (str(source.length - 1), str(source.length - 3)) or len(source.head[-1].words) > 1:
+        raise source.error(
+            first.line, f"{first} may be a weight, or how many there are; remove a count, or, {IF_WEIGHTS}"
+        )
+    return _table(source, unheaded(source, ROLES))
+
+
+def read_table(source: Source) -> Iterator[Reading]:
+    header = find_header(source, ROLES)
+    if not header and (cause := missing_column(source, ROLES)):
+        raise source.error(None, cause)
+    return _table(source, header or unheaded(source, ROLES))
+
+
+def _table(source: Source, header: Header) -> Iterator[Reading]:
+    items = read_items(source, header, ROLES)
+    fields: dict[str, Any] = {"weights": items.numbers["weight"]}
+    if len(items.capacities) == 2:
+        fields["capacities"] = [capacity for _, capacity in items.capacities]
+    elif items.capacities:
+        items.remarks.append("ignored the table's capacity, as there must be two")
+    yield Reading(fields, names=items.names, format="table", remarks=items.remarks)
+
+
+def read_weights(source: Source) -> Iterator[Reading]:
+    yield Reading({"weights": _weights(source, source.rows())}, format="weights")
+
+
+def read_text(source: Source) -> Iterator[Reading]:
+    """`n c1 c2`, then the weights."""
+    rows = source.rows()
+    _, *capacities = source.numbers(header := next(rows), "n", "capacity1", "capacity2")
+    n = within(source.whole(header.line, header.words[0], "n"), MAX_ITEMS, "items")
+    weights = _weights(source, rows)
+    source.expect_count(header.line, n, len(weights), "weights", "" if source.format else IF_WEIGHTS)
+    yield Reading({"weights": weights, "capacities": capacities})
+
+
+def _weights(source: Source, rows: Iterator[Row]) -> list[Number]:
+    within(source.length - 1, MAX_ITEMS, "items")
+    weights: list[Number] = []
+    for line, words in rows:
+        within(len(weights) + len(words), MAX_ITEMS, "items")
+        weights += [source.number(line, word, "a weight") for word in words]
+    return weights
+
+
+FORMATS = {"table": read_table, "weights": read_weights, "text": read_text}

@@ -1,0 +1,27 @@
+"""Every limit on input. Each is checked before the work or the memory that it guards is spent."""
+
+MAX_FILE_MB = 100
+MAX_LINES = 6_000_000
+MAX_CELLS = 4_000_000  # on one line
+MAX_INSTANCES = 500_000  # in one file
+MAX_NESTING = 20
+
+MAX_DIGITS = 100  # numbers go up to 10 to this power
+MAX_PLACES = 30
+
+MAX_ITEMS = 2_000_000
+MAX_EDGES = 5_000_000
+MAX_VERTICES = 2 * MAX_EDGES  # all that an edge list can name, so that counting its lines is enough
+MAX_QUEENS = 100_000
+MAX_SQUARES = 1_000_000
+
+MAX_SIZE = 2_000_000  # of a generated instance
+MAX_TOTAL_SIZE = 20_000_000  # of all that one experiment generates, as they are held together
+MAX_RUNS = 2_000_000
+MAX_THREADS = 1024  # and jobs
+
+
+def within(count: int, limit: int, what: str) -> int:
+    if count > limit:
+        raise ValueError(f"too many {what}: the limit is {limit:,}")
+    return count

@@ -1,0 +1,190 @@
+"""Graph files: each gives the right graph, or says what is unclear and how to settle it."""
+
+import networkx
+import numpy
+import pytest
+from commands import EXAMPLES
+from files import read_path
+from hypothesis import given
+from hypothesis import strategies as st
+
+from backbench import InputError
+from backbench.problems.hamilton import Graph
+
+HCP = "NAME : x\nTYPE : HCP\nDIMENSION : 4\nEDGE_DATA_SECTION\n1 2\n2 3\n3 4\n4 1\n1 3\n"
+
+
+def spelled(case):
+    """As "a-b b>c", then the vertices without an edge."""
+    graph, name = case.instance, case.notation.name
+    edges = [f"{name(u)}{'>' if graph.directed else '-'}{name(v)}" for u, v in graph.edges]
+    return " ".join(edges + [name(v) for v in range(graph.n) if not any(v in edge for edge in graph.edges)])
+
+
+@pytest.mark.parametrize("name", ["house.hcp", "house.col", "house-matrix.txt"])
+def test_samples(name):
+    (case,) = read_path("hamilton", EXAMPLES / "hamilton" / name).cases
+    assert case.instance == Graph(5, ((0, 1), (0, 3), (1, 2), (1, 3), (1, 4), (2, 4), (3, 4)))
+
+
+@pytest.mark.parametrize(
+    "text, format, graph",
+    [
+        ("0 1 0\n0 0 1\n1 0 0\n", "matrix", "0>1 1>2 2>0"),
+        (",a,b,c\na,0,1,1\nb,1,0,0\nc,1,0,0\n", "matrix", "a-b a-c"),
+        ("Town,a,b,c\nc,1,0,0\na,0,1,1\nb,1,0,0\n", "matrix", "a-b a-c"),
+        ("  a b c\na 0 1 1\nb 1 0 0\nc 1 0 0\n", "matrix", "a-b a-c"),
+        ("a,b,c\n0,1,1\n1,0,0\n1,0,0\n", "matrix", "a-b a-c"),
+        ("a,0,1,1\nb,1,0,0\nc,1,0,0\n", "matrix", "a-b a-c"),
+        (",a,b,c\na,,1,1\nb,1,,\nc,1,,\n", "matrix", "a-b a-c"),
+        (",u,v,w\nu,0,1,1\nv,1,0,0\nw,1,0,0\n", "matrix", "u-v u-w"),
+        (",1,2,3\n1,0,1,1\n2,1,0,0\n3,1,0,0\n", "matrix", "1-2 1-3"),
+        ("0,1,2\n0,1,1\n1,0,0\n1,0,0\n", "matrix", "0-1 0-2"),
+        (",a,b\na,0,1\nb,0,0\n", "matrix", "a>b"),
+        ("3\n0 1 1\n1 0 0\n1 0 0\n", "matrix", "0-1 0-2"),
+        ("0.0 1.0 1.0\n1.0 0.0 0.0\n1.0 0.0 0.0\n", "matrix", "0-1 0-2"),
+        ("0 5 3 0\n5 0 0 2\n3 0 0 7\n0 2 7 0\n", "matrix", "0-1 0-2 1-3 2-3"),
+        ("0;1,5;0;0\n2;0;0;0\n0;0;0;0\n0;0;0;0\n", "matrix", "0>1 1>0 2 3"),
+        ("0 1\n1 2\n", "edges", "0-1 1-2"),
+        ("1 2\n0 1\n2 0\n", "edges", "1-2 0-1 2-0"),
+        ("3 1\n1\t2\n2  3 # last\n", "edges", "3-1 1-2 2-3"),
+        ("10 20 2.5\n20 30 1\n30 10 7\n", "edges", "10-20 20-30 30-10"),
+        ("0 1 {'weight': 3}\n1 2 {}\n2 0 {}\n", "edges", "0-1 1-2 2-0"),
+        ("My graph\nleft right\n1 2\n2 3\n", "edges", "1-2 2-3"),
+        ("u v\nv w\nw u\n", "edges", "u-v v-w w-u"),
+        ("p q 1\nq c 1\nc p 1\n", "edges", "p-q q-c c-p"),
+        ("v1 v2\n" + "a b\n" * 60 + "v2 a\nb v1\n", "edges", "v1-v2 " + "a-b " * 60 + "v2-a b-v1"),
+        ("depot 1\ndepot 2\n1 2\n", "edges", "depot-1 depot-2 1-2"),
+        ("id,source,target,cost\n1,a,b,5\n2,b,c,\n", "edges", "a-b b-c"),
+        ("To City;From City\na;A\n", "edges", "A-a"),
+        ("Node 1,Node 2\na,b\nb,c\n", "edges", "a-b b-c"),
+        ("from,to\n\u00e9t\u00e9,b\nb,e\u0301te\u0301\n", "edges", "été-b b-été"),
+        ("3 4\n1 2\n2 3\n3 1\n1 3\n", "counted-edges", "1-2 2-3 3-1 1-3"),
+        ("3 3\n0 1 9\n1 2 9\n2 0 9\n", "counted-edges", "0-1 1-2 2-0"),
+        ("4 2\n1 2\n2 3\n", "counted-edges", "1-2 2-3 4"),
+        ("3 2 1\n0 1\n1 2\n", "text", "0>1 1>2"),
+        ("p 3 1\nc later\ne 1 2\n", "dimacs", "1-2 3"),
+        ("c\np edge 2 1\ne 1 2\ne 2 1\n", "dimacs", "1-2 2-1"),
+        ("p sp 2 2\na 1 2 7\na 2 1 7\n", "dimacs", "1>2 2>1"),
+        (">>graph6<<Bw\n", "graph6", "0-1 0-2 1-2"),
+        (HCP + "EOF", "tsplib", "1-2 2-3 3-4 4-1 1-3"),
+        (HCP + "-1\nFIXED_EDGES :\n1 2\n-1 \nEOF\n", "tsplib", "1-2 2-3 3-4 4-1 1-3"),
+        (HCP + "-1\nDISPLAY_DATA_SECTION\n1 0.5 2\nEOF\n", "tsplib", "1-2 2-3 3-4 4-1 1-3"),
+        ("DIMENSION:3\nEDGE_DATA_FORMAT:ADJ_LIST\nEDGE_DATA_SECTION\n1 2 3 -1\n-1\n", "tsplib", "1-2 1-3"),
+    ],
+)
+def test_forms(read, text, format, graph):
+    case, note = read("hamilton", text)
+    assert (note.format, spelled(case)) == (format, graph)
+    assert ("undirected" in note.detail) == (">" not in graph)
+
+
+@pytest.mark.parametrize(
+    "text, unclear, readings",
+    [
+        ("0 1\n1 0\n", "2 x 2 matrix, or 2 edges", {"--format matrix": "0-1", "--format edges": "0-1 1-0"}),
+        ("0 1\n0 0\n", "2 x 2 matrix", {"--format matrix": "0>1", "--format edges": "0-1 0-0"}),
+        ("0 5 3\n5 0 2\n3 2 0\n", "3 x 3 matrix", {"--format matrix": "0-1 0-2 1-2", "--format edges": "0-5 5-0 3-2"}),
+        ("0 1 9 9\n1 2 0 0\n2 3 0 0\n3 0 0 0\n", "4 x 4 matrix", {"--format edges": "0-1 1-2 2-3 3-0"}),
+        ("0 1 2 3\n1 0 0 0\n2 0 0 0\n3 0 0 0\n", "or its names", {"--format matrix": "0-1 0-2 0-3"}),
+        (
+            "3 2\n1 2\n1 3\n",
+            "'3 2' may be an edge, or the numbers",
+            {"--format edges": "3-2 1-2 1-3", "--format counted-edges": "1-2 1-3"},
+        ),
+        ("3 9\n1 2\n2 3\n3 1\n", "promises 9 edges, but 3", {"--format edges": "3-9 1-2 2-3 3-1"}),
+        ("4 4\n1 2\n2 3\n3 4\n", "promises 4 edges, but 3", {"--format edges": "4-4 1-2 2-3 3-4"}),
+        ("1 2\n2 4\n4 1\n", "no edge has vertex 3", {"--param n=4": "1-2 2-4 4-1 3", "--format edges": "1-2 2-4 4-1"}),
+        ("town,neighbour\na,b\nb,c\n", "may be a header", {"--format edges": "town-neighbour a-b b-c"}),
+        ("Graph 1\n1 2\n2 3\n3 1\n", "line 1: 'Graph' is on no other line", {"--format edges": "Graph-1 1-2 2-3 3-1"}),
+        ("from,to\na,b\nTotal,1\n", "line 3: 'Total' is on no other line", {"--format edges": "a-b Total-1"}),
+        ("1 2\n2 3\n3 1\n0 0\n", "line 4: '0' is on no other line", {"--format edges": "1-2 2-3 3-1 0-0"}),
+        (
+            "Oslo Bergen\nbergen Oslo\n",
+            "line 2: .*may be the vertex 'Bergen'",
+            {"--format edges": "Oslo-Bergen bergen-Oslo"},
+        ),
+        ("1 2 3\n2 3 1\n3 1 2\n", "a weight, another vertex", {"--format edges": "1-2 2-3 3-1"}),
+        ("a,b,1\nb,c,0\n", "whether the edge is there", {"--format edges": "a-b b-c"}),
+        ("from,to,linked\na,b,1\nb,c,0\n", "whether the edge is there", {"--format edges": "a-b b-c"}),
+        (
+            "# Directed graph\n0 1\n1 2\n",
+            "line 1: 'Directed' suggests",
+            {"--param directed=true": "0>1 1>2", "--param directed=false": "0-1 1-2"},
+        ),
+        ("Source,Target,Type\na,b,Directed\n", "line 2: 'Directed' suggests", {"--param directed=true": "a>b"}),
+        (
+            ",a,b,c\na,,1,1\nb,,,1\nc,,,\n",
+            "half of this matrix is empty",
+            {"--param directed=false": "a-b a-c b-c", "--param directed=true": "a>b a>c b>c"},
+        ),
+    ],
+)
+def test_an_ambiguous_graph_is_settled_as_the_message_says(read, text, unclear, readings):
+    with pytest.raises(InputError, match=f"input.*{unclear}") as refusal:
+        read("hamilton", text)
+    for option, graph in readings.items():
+        assert option in str(refusal.value)
+        name, value = option.removeprefix("--param ").removeprefix("--").replace("=", " ").split()
+        assert spelled(read("hamilton", text, **{name: value})[0]) == graph
+
+
+@pytest.mark.parametrize(
+    "text, message",
+    [
+        (HCP, "cut short"),
+        (HCP + "1 5\n-1\n", "line 10: vertex 5"),
+        (HCP + "-1\nFIXED_EDGES :\n1 3\n-1\n", "line 12: FIXED_EDGES asks"),
+        (HCP + "-1\nFIXED_EDGES_SECTION\n2 4\n-1\n", "line 12: FIXED_EDGES asks"),
+        (HCP + "-1\nEDGE_WEIGHT_SECTION\n1 2 3\n", "line 11: EDGE_WEIGHT_SECTION is not supported"),
+        (HCP.replace("HCP", "ATSP") + "-1\n", "line 2: expected TYPE : HCP"),
+        (f"{HCP}-1\nEOF\n{HCP}-1\n", "line 12: a second NAME"),
+        ("p edge 3 3\ne 1 2\n", "line 1: .*3 edges, but 1"),
+        ("p edge 3 1\ne 1 2\ne 2 3\n", "line 1: .*1 edges, but 2"),
+        ("p edge 3 1\ne 0 2\n", "line 2: vertex 0 is outside 1 to 3"),
+        ("3 2 0\n0 1\n", "line 1: .*2 edges, but 1"),
+        ("Bw\nDw\n", "line 2: not a graph"),
+        ("0 1 1 0\n1 0 1\n1 1 0 1\n0 0 1 0\n", "line 2: an adjacency matrix of 4 rows needs 4"),
+        ("0 1 1 0\n1 0 1 0\n1 1 0 1\n", "line 1: .*for a matrix there are too few rows"),
+        (",a,b,c\na,0,1,1\nb,1,0,0\nd,1,0,0\n", "line 4: the row 'd' must have the name of a column"),
+        ("1 2\n2.0 3\n", "line 2: .*may be the vertex '2'"),
+        ("0: 1 2\n1: 0 2\n2: 0 1\n", "line 1: .*adjacency list"),
+        ("3 3 0\n0 1 5\n1 2 5\n2 0 5\n", "line 1: .*counts above edges with weights"),
+        ("a b\nb\n", "expected an edge"),
+        ("a b\nb c\nc\n", "line 3: expected an edge"),
+        ("a,b\nb,\nc,a\n", "line 2: expected an edge"),
+        ("1 -> 2\n2 -> 1\n", "line 1: '->' is no name"),
+        ("(0, 1)\n(1, 2)\n", r"line 1: '\(0' is no name"),
+        ("3\n1 2\n2 3\n", "line 1: .*--param n=N"),
+        ("%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 1.0\n", "this is Matrix Market"),
+        ("digraph {\na b\n}\n", "this is DOT"),
+    ],
+)
+def test_a_bad_file_is_named_with_its_line_and_cause(read, text, message):
+    with pytest.raises(InputError, match=f"input.*{message}"):
+        read("hamilton", text)
+
+
+def test_the_note_shows_a_mistyped_name(read):
+    _, note = read("hamilton", "from,to\nOslo,Bergen\nBergn,Bodø\nBodø,Oslo\n")
+    assert "4 vertices, 3 edges, undirected; fewer than two edges at 'Bergen', 'Bergn'" in note.detail
+
+
+WRITERS = {
+    "edges": networkx.write_edgelist,
+    "weighted edges": lambda graph, path: networkx.write_edgelist(graph, path, delimiter=",", data=["weight"]),
+    "edge table": lambda graph, path: networkx.to_pandas_edgelist(graph).to_csv(path),
+    "matrix": lambda graph, path: numpy.savetxt(path, networkx.to_numpy_array(graph, weight=None)),
+    "matrix table": lambda graph, path: networkx.to_pandas_adjacency(graph).to_csv(path),
+    "graph6": networkx.write_graph6,
+}
+
+
+@pytest.mark.parametrize("writer", WRITERS)
+@given(n=st.integers(4, 70), seed=st.integers(0, 1000))
+def test_what_networkx_wrote_is_read_back(tmp_path_factory, writer, n, seed):
+    graph = networkx.compose(networkx.cycle_graph(n), networkx.gnm_random_graph(n, n, seed))
+    networkx.set_edge_attributes(graph, 2.5, "weight")
+    WRITERS[writer](graph, path := tmp_path_factory.mktemp("graph") / "graph")
+    read = read_path("hamilton", path).cases[0].instance
+    assert (read.n, read.directed, {*map(frozenset, read.edges)}) == (n, False, {*map(frozenset, graph.edges)})
