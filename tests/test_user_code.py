@@ -1,13 +1,16 @@
 """Users' solvers and problems, in the forms in which they come."""
 
 import importlib
+import keyword
 import re
 from functools import partial
 
 import pytest
 from commands import ROOT, backbench
 
-from backbench import InputError, compare
+from backbench import InputError, analysis, compare
+from backbench.analysis.changes import changes
+from backbench.analysis.measurements import swept_columns
 from backbench.testing import assert_solves
 from backbench.userfiles import load_file
 
@@ -40,6 +43,27 @@ def test_a_swept_parameter_may_have_the_name_of_a_column(here, name):
     (here / "pairs.py").write_text(PAIRS.replace("largest", name))
     results = compare("pairs.py", sweep={name: [5, 50]})
     assert results.conclusions[f"param_{name}"].tolist() == [5, 50]
+
+
+@pytest.mark.filterwarnings("ignore:DataFrame is highly fragmented")
+def test_no_name_in_the_code_of_the_tables_clashes_with_a_swept_parameter(here):
+    """Sweeps every quoted word and keyword argument at once, so it fails if OWN_COLUMNS lacks a working column."""
+    source = ROOT / "src/backbench"
+    code = "".join(path.read_text() for path in [source / "results.py", *source.glob("analysis/*.py")])
+    names = sorted({*re.findall(r'\b[a-z]\w*(?=["=])', code), "param_x", "cost_before"} - set(keyword.kwlist))
+    family = f"Family(lambda N, RNG, {'=0, '.join(names)}=0: generate(N, RNG), (4, 5))"
+    (here / "pairs.py").write_text(
+        f"{PAIRS}\nfrom dataclasses import replace\nPROBLEM = replace(PROBLEM, families={{'all': {family}}})\n"
+    )
+    runs = compare("pairs.py", sweep=dict.fromkeys(names, (777,)), seeds=3, repeat=2, out=None).runs
+    swept = swept_columns(runs)
+    assert len(swept) == len(names)
+    whole_family = changes(runs, runs.assign(time_s=5.0))["instance"].iloc[-1]
+    assert whole_family == "all 6 of pairs/count/all" + "/777" * len(names)
+    for table in (runs, *(getattr(analysis, name)(runs) for name in analysis.__all__)):
+        assert table.columns.is_unique
+        if "family" in table:
+            assert [name for name in swept if (table[name] != 777).any()] == []
 
 
 def test_a_partial_is_a_solver():

@@ -18,14 +18,15 @@ COLUMNS = ["regression", "change", "solver", "instance", "before", "after"]
 def changes(before: pd.DataFrame, after: pd.DataFrame, *, compare_times: bool = True) -> pd.DataFrame:
     """A row for each change in an instance and solver that both tables of runs hold. Regressions come first."""
     match = ["problem", "task", "instance", "solver"]
-    pairs = _sides(after).merge(_sides(before), on=match, suffixes=("", "_before"))
+    # The suffix has a space, so that it makes the name of no swept parameter.
+    pairs = _sides(after).merge(_sides(before), on=match, suffixes=("", " before"))
     rows = [
         (regression, change, pair["solver"], pair["instance"], old, new)
         for pair in pairs.to_dict("records")
         for regression, change, old, new in _changes(pair, compare_times)
     ]
     if compare_times:
-        rows += _family_changes(pairs[pairs["solved"] & pairs["solved_before"]], series_keys(after))
+        rows += _family_changes(pairs[pairs["solved"] & pairs["solved before"]], series_keys(after))
     table = pd.DataFrame(rows, columns=COLUMNS).astype({"regression": bool})
     return table.sort_values("regression", ascending=False, kind="stable", ignore_index=True)
 
@@ -43,29 +44,29 @@ def _sides(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def _changes(pair: dict[Any, Any], compare_times: bool) -> Iterator[tuple[bool, str, str, str]]:
-    old, new = pair["state_before"], pair["state"]
-    answered = pair["status"] == pair["status_before"] == "solved"
-    if answered and pair["answer"] != pair["answer_before"]:
+    old, new = pair["state before"], pair["state"]
+    answered = pair["status"] == pair["status before"] == "solved"
+    if answered and pair["answer"] != pair["answer before"]:
         mended = old != "solved" and new == "solved"
-        yield not mended, "changed answer", f"{pair['answer_before']} ({old})", f"{pair['answer']} ({new})"
+        yield not mended, "changed answer", f"{pair['answer before']} ({old})", f"{pair['answer']} ({new})"
     elif (old, new) == ("solved", "timeout"):
         # A run that was near the limit may miss it by noise alone, and on another machine all the more.
-        clear = pair["cost_before"] * (NOISE_FACTOR if compare_times else 10) < pair["time_limit_s"]
-        yield clear, "new time-out", _seconds(pair["cost_before"]), f"over {_seconds(pair['time_limit_s'])}"
+        clear = pair["cost before"] * (NOISE_FACTOR if compare_times else 10) < pair["time_limit_s"]
+        yield clear, "new time-out", _seconds(pair["cost before"]), f"over {_seconds(pair['time_limit_s'])}"
     elif old != new:
         worse = old == "solved" or new in ("wrong", "disputed", "crashed")
         yield worse, f"now {new}", old, new
     elif new == "solved":
-        nodes = pair["nodes_before"], pair["nodes"]
-        if pair["node_unit"] == pair["node_unit_before"] and all(map(pd.notna, nodes)) and nodes[0] != nodes[1]:
+        nodes = pair["nodes before"], pair["nodes"]
+        if pair["node_unit"] == pair["node_unit before"] and all(map(pd.notna, nodes)) and nodes[0] != nodes[1]:
             more = "more nodes" if nodes[1] > nodes[0] else "fewer nodes"
             yield nodes[1] > STEADY_FACTOR * nodes[0], more, f"{nodes[0]:,.0f}", f"{nodes[1]:,.0f}"
-        slower = _apart(pair["slowest_before"], pair["fastest"])
-        if compare_times and (slower or _apart(pair["slowest"], pair["fastest_before"])):
+        slower = _apart(pair["slowest before"], pair["fastest"])
+        if compare_times and (slower or _apart(pair["slowest"], pair["fastest before"])):
             yield (
                 slower,
                 "slower" if slower else "faster",
-                _seconds(pair["cost_before"]),
+                _seconds(pair["cost before"]),
                 _seconds(pair["cost"]),
             )
 
@@ -77,8 +78,8 @@ def _apart(short: float, long: float) -> bool:
 def _family_changes(pairs: pd.DataFrame, keys: list[str]) -> Iterator[tuple[Any, ...]]:
     """A shift that is too small to see in one run shows across a family."""
     for (*series, solver), group in pairs.groupby([*keys, "solver"], sort=False, dropna=False):
-        ratios = (group["cost"] / group["cost_before"]).to_numpy()
-        old, new = group["cost_before"].sum(), group["cost"].sum()
+        ratios = (group["cost"] / group["cost before"]).to_numpy()
+        old, new = group["cost before"].sum(), group["cost"].sum()
         if len(ratios) >= FEW and abs(new - old) > NOISE_S:
             low, high = median_interval(ratios, ratios)
             if (slower := low > STEADY_FACTOR and new > old) or (high < 1 / STEADY_FACTOR and new < old):

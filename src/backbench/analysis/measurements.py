@@ -12,76 +12,16 @@ from backbench.records import CHECKING_TOO_SLOW, RUN_COLUMNS
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
-# Every other column name that a table or an intermediate one has. A swept parameter must keep clear of them.
-OWN_COLUMNS = frozenset(
-    [
-        "after",
-        "before",
-        "behind",
-        "bound",
-        "contenders",
-        "cost",
-        "culprits",
-        "evidence",
-        "exponent",
-        "factor",
-        "failed",
-        "faster",
-        "fastest",
-        "fine",
-        "first_size",
-        "high",
-        "instances",
-        "largest_size",
-        "last_size",
-        "lead",
-        "leader",
-        "limit",
-        "low",
-        "lower_bound",
-        "margin",
-        "measure",
-        "model",
-        "most_nodes",
-        "most_time",
-        "nodes_is_bound",
-        "nodes_median",
-        "nodes_q1",
-        "nodes_q3",
-        "open",
-        "other",
-        "overall",
-        "pairs",
-        "par2_s",
-        "places",
-        "position",
-        "quality",
-        "r_squared",
-        "rank",
-        "ratio",
-        "reached",
-        "runner_up",
-        "runs",
-        "series",
-        "shown",
-        "sizes",
-        "slowest",
-        "solved",
-        "solved_share",
-        "spent",
-        "state",
-        "swept",
-        "time_is_bound",
-        "time_median_s",
-        "time_q1_s",
-        "time_q3_s",
-        "timed_out_sizes",
-        "timeouts",
-        "trace",
-        "unit",
-        "wrong",
-    ]
-)
+# The tables' other columns, working ones included, which a swept parameter must keep clear of. Tests find any gap.
+OWN_COLUMNS = {
+    "after", "before", "behind", "bound", "contenders", "cost", "culprits", "evidence", "exponent", "factor", "failed",
+    "faster", "fastest", "fine", "first_size", "high", "instances", "largest_size", "last_size", "lead", "leader",
+    "limit", "low", "lower_bound", "margin", "measure", "model", "most_nodes", "most_time", "nodes_is_bound",
+    "nodes_median", "nodes_q1", "nodes_q3", "open", "other", "overall", "pairs", "par2_s", "places", "position",
+    "quality", "r_squared", "rank", "ratio", "reached", "runner_up", "runs", "series", "shown", "sizes", "slowest",
+    "solved", "solved_share", "spent", "state", "swept", "time_is_bound", "time_median_s", "time_q1_s", "time_q3_s",
+    "timed_out_sizes", "timeouts", "trace", "unit", "wrong",
+}  # fmt: skip
 
 
 def series_keys(runs: pd.DataFrame) -> list[str]:
@@ -92,7 +32,8 @@ def series_keys(runs: pd.DataFrame) -> list[str]:
 def swept_columns(runs: pd.DataFrame) -> list[str]:
     """Instances are named after what was swept, which tells it from a column that a user added."""
     name = "".join(runs["instance"].head(1))
-    return [each for each in runs.columns if each not in RUN_COLUMNS and f"-{each.removeprefix('param_')}=" in name]
+    added = [each for each in runs.columns if each not in RUN_COLUMNS]
+    return [each for each in added if f"-{each}=" in name or f"-{each.removeprefix('param_')}=" in name]
 
 
 def sweep_column(parameter: str, solvers: Iterable[str]) -> str:
