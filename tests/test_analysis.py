@@ -160,6 +160,14 @@ def test_scores_and_the_virtual_best():
     }
 
 
+@pytest.mark.parametrize("repeats", [1, 2])
+def test_a_disputed_run_wins_nothing_but_is_not_counted_as_wrong(repeats):
+    table = together(*(runs(repeat=index, a=[1], b=[5]) for index in range(repeats))).assign(verdict="disputed")
+    for counts in (analysis.scores(table), analysis.summary(table)):
+        assert not counts[["solved", "wrong"]].any(axis=None)
+    assert analysis.speed_ratios(table)["faster"].tolist() == ["undecided"]
+
+
 def test_the_summary_keeps_time_outs_and_wrong_runs_at_the_limit():
     (row,) = analysis.summary(runs(a=[1, 2, "wrong", "timeout", "timeout"])).itertuples()
     assert (row.runs, row.solved, row.wrong, row.time_median_s, row.time_q1_s, row.lower_bound) == (

@@ -14,13 +14,13 @@ Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 # The tables' other columns, working ones included, which a swept parameter must keep clear of. Tests find any gap.
 OWN_COLUMNS = {
-    "after", "before", "behind", "bound", "contenders", "cost", "culprits", "evidence", "exponent", "factor", "failed",
-    "faster", "fastest", "fine", "first_size", "high", "instances", "largest_size", "last_size", "lead", "leader",
-    "limit", "low", "lower_bound", "margin", "measure", "model", "most_nodes", "most_time", "nodes_is_bound",
-    "nodes_median", "nodes_q1", "nodes_q3", "open", "other", "overall", "pairs", "par2_s", "places", "position",
-    "quality", "r_squared", "rank", "ratio", "reached", "runner_up", "runs", "series", "shown", "sizes", "slowest",
-    "solved", "solved_share", "spent", "state", "swept", "time_is_bound", "time_median_s", "time_q1_s", "time_q3_s",
-    "timed_out_sizes", "timeouts", "trace", "unit", "wrong",
+    "after", "before", "behind", "bound", "challenged", "contenders", "cost", "culprits", "evidence", "exponent",
+    "factor", "failed", "faster", "fastest", "fine", "first_size", "high", "instances", "largest_size", "last_size",
+    "lead", "leader", "limit", "low", "lower_bound", "margin", "measure", "model", "most_nodes", "most_time",
+    "nodes_is_bound", "nodes_median", "nodes_q1", "nodes_q3", "open", "other", "overall", "pairs", "par2_s", "places",
+    "position", "quality", "r_squared", "rank", "ratio", "reached", "runner_up", "runs", "series", "shown", "sizes",
+    "slowest", "solved", "solved_share", "spent", "state", "swept", "time_is_bound", "time_median_s", "time_q1_s",
+    "time_q3_s", "timed_out_sizes", "timeouts", "trace", "unit", "wrong",
 }  # fmt: skip
 
 
@@ -55,12 +55,13 @@ def outcomes(runs: pd.DataFrame) -> "pd.Series[str]":
 
 def scored(runs: pd.DataFrame) -> pd.DataFrame:
     """The runs, with `solved` for a complete answer that stands, and `cost`: the time, or else the limit."""
-    wrong = is_challenged(runs)
-    solved = (runs["status"] == "solved") & ~wrong
+    challenged = is_challenged(runs)
+    solved = (runs["status"] == "solved") & ~challenged
     return runs.assign(
         solved=solved,
-        wrong=wrong,
-        failed=~solved & (wrong | (runs["status"] != "timeout") | (runs["detail"] == CHECKING_TOO_SLOW)),
+        wrong=runs["verdict"] == "wrong",
+        challenged=challenged,
+        failed=~solved & (challenged | (runs["status"] != "timeout") | (runs["detail"] == CHECKING_TOO_SLOW)),
         cost=runs["time_s"].where(solved, runs["time_limit_s"]),
     )
 
@@ -74,6 +75,7 @@ def measurements(runs: pd.DataFrame) -> pd.DataFrame:
     each = each.assign(
         solved=grouped["solved"].transform("all"),
         wrong=grouped["wrong"].transform("any"),
+        challenged=grouped["challenged"].transform("any"),
         failed=grouped["failed"].transform("any"),
         cost=grouped["cost"].transform("median"),
         nodes=grouped["nodes"].transform("median"),
@@ -92,7 +94,8 @@ class Cell:
     solved: Flags
     failed: Flags
     """Unsolved for another reason than time, so that its time says nothing."""
-    wrong: Flags
+    challenged: Flags
+    """Wrong or disputed."""
 
 
 def cells(runs: pd.DataFrame) -> Iterator[Cell]:
@@ -102,7 +105,7 @@ def cells(runs: pd.DataFrame) -> Iterator[Cell]:
     rows = rows.assign(series=series).sort_values(["series", "size"], kind="stable")
     solver, names = pd.factorize(pd.Categorical(rows["solver"], runs["solver"].unique()), sort=True)
     instance = pd.factorize(rows["instance"])[0]
-    columns = [rows[name].to_numpy(dtype=float) for name in ("cost", "solved", "failed", "wrong")]
+    columns = [rows[name].to_numpy(dtype=float) for name in ("cost", "solved", "failed", "challenged")]
     starts = np.flatnonzero(~rows.duplicated(["series", "size"]))
     labels = rows[keys].iloc[starts].to_dict("records")
     for key, start, end in zip(labels, starts, [*starts[1:], len(rows)]):

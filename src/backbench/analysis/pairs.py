@@ -74,7 +74,7 @@ def compare_pair(cell: Cell, first: int, second: int) -> Comparison | None:
     ratio, bound = at_least, "" if at_least == at_most else "at least"
     if bound and not at_least > 1 and (at_most < 1 or not at_least > 0):
         ratio, bound = (at_most, "at most") if at_most < np.inf else (np.nan, "")
-    if np.isnan(ratio) or cell.wrong[:, [first, second]].any():
+    if np.isnan(ratio) or cell.challenged[:, [first, second]].any():
         return Comparison(len(ratios), np.nan, "", np.nan, np.nan, None, UNDECIDED)
 
     faster = 0 if low > 1 else 1 if high < 1 else None
@@ -88,7 +88,7 @@ def speed_ratios(runs: pd.DataFrame) -> pd.DataFrame:
     """For each family, size and pair: the median of how many times as fast `solver` is as `other`.
 
     `low` and `high` are its 95% bootstrap interval. `faster` names the winner, or is "too close to call",
-    or "undecided" where one was wrong, or too few runs finished to tell.
+    or "undecided" where one was wrong or disputed, or too few runs finished to tell.
     """
     rows = []
     for cell in cells(runs):
@@ -119,7 +119,7 @@ def leaders(runs: pd.DataFrame) -> pd.DataFrame:
 
 def _lead(cell: Cell, absent: set[str], gave_out: set[str]) -> tuple[str, tuple[str, ...], str, float, str]:
     """Nobody leads against an absent solver, unless that gave out at a smaller size."""
-    field = [i for i in range(len(cell.solvers)) if not cell.wrong[:, i].any() and not cell.failed[:, i].all()]
+    field = [i for i in range(len(cell.solvers)) if not cell.challenged[:, i].any() and not cell.failed[:, i].all()]
     if absent and absent <= gave_out and len(cell.solvers) == len(field) == 1 and cell.solved.mean() > 0.5:
         return cell.solvers[0], (cell.solvers[0],), "", np.nan, ""
     meetings = {(a, b): each for a in field for b in field if a != b and (each := compare_pair(cell, a, b))}

@@ -12,11 +12,7 @@ def summary(runs: pd.DataFrame) -> pd.DataFrame:
     row holds such a run, so that its figures may be too low. Only solved and timed-out runs give nodes.
     """
     rows = scored(runs)
-    rows = rows.assign(
-        nodes=rows["nodes"].astype(float).mask(rows["failed"]),
-        wrong=rows["verdict"] == "wrong",
-        timeouts=rows["status"] == "timeout",
-    )
+    rows = rows.assign(nodes=rows["nodes"].astype(float).mask(rows["failed"]), timeouts=rows["status"] == "timeout")
     grouped = rows.groupby([*series_keys(runs), "size", "solver"], sort=False, dropna=False)
     table = grouped.agg(
         runs=("solved", "size"),
