@@ -201,6 +201,11 @@ def test_undecided_instances_widen_the_solvable_share():
     assert solvable_share(agreement, ["task"])[["low", "high"]].values.tolist() == [[0.25, 0.5]]
 
 
+def test_the_solvable_share_keeps_the_order_of_the_sweep():
+    agreement = pd.DataFrame({"task": "find", "answer": "yes", "load": ["low", "middle", "high"]})
+    assert solvable_share(agreement, ["load"])["load"].tolist() == ["low", "middle", "high"]
+
+
 @pytest.mark.parametrize(
     "before, after, expected",
     [

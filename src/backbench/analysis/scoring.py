@@ -65,4 +65,4 @@ def solvable_share(agreement: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     answer = agreement["answer"].fillna("").astype(str)
     none = (answer == "no") | ((agreement["task"] == "count") & (answer == "0"))
     rows = agreement[by].assign(low=(answer != "") & ~none, high=~none)
-    return rows.groupby(by, dropna=False).mean().reset_index()
+    return rows.groupby(by, sort=False, dropna=False).mean().reset_index()
