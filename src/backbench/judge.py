@@ -100,9 +100,9 @@ class _Court:
                 worth = self.case.notation.answer(witness.value)
                 return f"{found} the valid solution {brief(list(witness.solution))}, worth {worth}"
             if self.case.task == "count":
-                if has_whole_list and witness.digest != run.digest:
-                    for missing in sorted(set(witness.listed) - set(run.listed))[:1]:
-                        return f"{found} the valid solution {brief(list(missing))}, which it does not list"
+                differs = has_whole_list and witness.digest != run.digest
+                if differs and (missing := set(witness.listed) - set(run.listed)):
+                    return f"{found} the valid solution {brief(list(min(missing)))}, which it does not list"
                 if self._beats(witness.distinct, run.answer):
                     return f"{found} {witness.distinct} different valid solutions"
         return None
@@ -112,8 +112,8 @@ def _dispute(case: Case, standing: list[Run]) -> tuple[list[Run], str]:
     """The runs in a conflict that no evidence settles, and who stands on which side."""
 
     def sides(runs: list[Run], claim: Callable[[Run], Hashable]) -> dict[Any, str]:
-        claims = {claim(run): None for run in runs}
-        return {each: ", ".join({run.solver: 0 for run in runs if claim(run) == each}) for each in claims}
+        claims = dict.fromkeys(map(claim, runs))
+        return {each: ", ".join(dict.fromkeys(run.solver for run in runs if claim(run) == each)) for each in claims}
 
     if len({run.answer for run in standing}) > 1:
         said = sides(standing, lambda run: case.notation.answer(run.answer))

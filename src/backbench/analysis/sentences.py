@@ -1,5 +1,6 @@
 """The conclusion for each family in a sentence, only as strong as the data allows."""
 
+from decimal import ROUND_DOWN, Context, Decimal
 from itertools import groupby
 from typing import Any
 
@@ -48,7 +49,7 @@ def _lead(sizes: list[dict[Any, Any]]) -> str:
     for state, own in stretches:
         first, last = own[0]["size"], own[-1]["size"]
         where = "" if pd.isna(first) else f" at n = {first}" if first == last else f" from n = {first} to {last}"
-        close = ", ".join({name: None for size in own for name in size["contenders"]})
+        close = ", ".join(dict.fromkeys(name for size in own for name in size["contenders"]))
         parts.append((state + where).removesuffix(",") + f" ({close})" * (state == TOO_CLOSE))
     return "; ".join(parts)
 
@@ -71,7 +72,8 @@ def _margin(sizes: list[dict[Any, Any]]) -> str:
     """By how much, at the largest size with a measured lead."""
     led = [size for size in sizes if size["leader"]]
     parts = []
-    for size in [size for size in led if pd.notna(size["ratio"])][-1:]:
+    if measured := [size for size in led if pd.notna(size["ratio"])]:
+        size = measured[-1]
         times = f"{size['bound']} {_two_digits(size['ratio'])} times as fast as {size['runner_up']}".strip()
         parts.append(("" if pd.isna(size["size"]) else f"at n = {size['size']}, ") + f"{size['leader']} is {times}")
     if any(size["instances"] < FEW for size in led):
@@ -81,7 +83,4 @@ def _margin(sizes: list[dict[Any, Any]]) -> str:
 
 def _two_digits(ratio: float) -> str:
     """Rounded down, so that a margin is never overstated."""
-    if ratio < 10:
-        return f"{int(ratio * 10 + 1e-9) / 10:g}"
-    unit = 10 ** (len(str(int(ratio))) - 2)
-    return f"{int(ratio + 1e-9) // unit * unit:,}"
+    return f"{Context(2, ROUND_DOWN).normalize(Decimal(ratio + 1e-9)):,f}"

@@ -45,7 +45,7 @@ def review(
         bench = Bench(series.problem, supervisor, limits, witnesses)
         # The whole field runs once more, as any of them may hold the evidence.
         trial = bench.examine(case, suspects + others * (way in ("missed", "overstated")))
-        for finding in [each for each in trial.findings if each.solver in suspects][:1]:
+        if finding := next((each for each in trial.findings if each.solver in suspects), None):
             rivals = [solver for solver in suspects if solver != finding.solver]
             fault = write_up(series.problem, shrink(bench, finding, rivals), limits, out)
             if all((fault.solver, fault.task, fault.instance) != (f.solver, f.task, f.instance) for f in faults):

@@ -62,8 +62,8 @@ class Schedule:
             self._push(stream)
 
     def _open_next(self, family: str, after: int, due: float) -> None:
-        for size in [size for size in SIZES if size > after and self._families[family].has_size(size)][:1]:
-            self._push(Stream(due + min(size, 3), size, family))
+        if later := [size for size in SIZES if size > after and self._families[family].has_size(size)]:
+            self._push(Stream(due + min(later[0], 3), later[0], family))
 
     def _push(self, stream: Stream) -> None:
         heapq.heappush(self._queues[stream.size > LARGEST_SMALL], stream)

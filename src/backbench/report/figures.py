@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -55,7 +56,7 @@ def figures(results: Results) -> list[Figure]:
 
 
 def _groups(table: pd.DataFrame, by: list[str]) -> Iterator[tuple[str, pd.DataFrame]]:
-    for _, (key, group) in zip(range(MAX_FAMILIES), table.groupby(by, sort=False, dropna=False)):
+    for key, group in islice(table.groupby(by, sort=False, dropna=False), MAX_FAMILIES):
         yield ", ".join([str(key[0]), *(f"{name} {value}" for name, value in zip(by[1:], key[1:]))]), group
 
 

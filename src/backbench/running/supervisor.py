@@ -89,7 +89,10 @@ class Supervisor:
     ) -> Run:
         """`on_solution` hears of every solution under `count`, and of each better one under `optimize`."""
         try:
-            self.prepare(problem, solver, case.task, limits) if warm else self._load(problem, solver)
+            if warm:
+                self.prepare(problem, solver, case.task, limits)
+            else:
+                self._load(problem, solver)
         except InputError as error:
             run = Run(status="crashed", detail=str(error))
         else:
