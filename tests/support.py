@@ -1,11 +1,21 @@
-"""Runs a built-in solver in the test's own process, which is quick and shows tracebacks."""
+"""For the solvers' tests. A solver runs in the test's own process, which is quick and shows tracebacks."""
 
 from importlib import import_module
 
+from hypothesis import strategies as st
+
+from backbench.problems.queens import Queens
 from backbench.records import Limits
 from backbench.running.recorder import Recorder
 
 FOLDERS = {"textbook": "handwritten", "tuned": "handwritten", "cpsat": "models", "pyconstraint": "models"}
+
+
+@st.composite
+def small_boards(draw):
+    n = draw(st.integers(1, 8))
+    line = st.integers(0, n - 1)
+    return Queens(n, tuple(draw(st.lists(st.tuples(line, line), max_size=3))))
 
 
 def problem_of(instance):

@@ -3,19 +3,12 @@ from random import Random
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import answer, brute_answer, run
+from support import answer, brute_answer, run, small_boards
 
 from backbench.models.cpsat.queens import by_rows, by_squares
 from backbench.problems.queens import Queens, completion
 
 MODELS = ["cpsat", "pyconstraint"]
-
-
-@st.composite
-def small_boards(draw):
-    n = draw(st.integers(1, 8))
-    line = st.integers(0, n - 1)
-    return Queens(n, tuple(draw(st.lists(st.tuples(line, line), max_size=3))))
 
 
 @pytest.mark.parametrize("model", [by_rows, by_squares, "pyconstraint"])

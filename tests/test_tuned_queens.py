@@ -4,7 +4,7 @@ from random import Random
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import answer, brute_answer, run
+from support import answer, brute_answer, run, small_boards
 
 from backbench.handwritten.tuned import queens, queens_blocks, queens_lines
 from backbench.handwritten.tuned.queens_board import Progress
@@ -18,13 +18,6 @@ seeds = st.integers(0, 10**6)
 @pytest.fixture(scope="module", autouse=True)
 def compiled():
     queens.warm_up()
-
-
-@st.composite
-def small_boards(draw):
-    n = draw(st.integers(1, 8))
-    line = st.integers(0, n - 1)
-    return Queens(n, tuple(draw(st.lists(st.tuples(line, line), max_size=3))))
 
 
 def planted(n, free_rows, seed):

@@ -3,16 +3,8 @@
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-# The palette of Okabe and Ito, which colour-blind readers can tell apart.
-BLUE, GREEN, ORANGE, PINK, SKY, RED, YELLOW = (
-    "#0072B2",
-    "#009E73",
-    "#E69F00",
-    "#CC79A7",
-    "#56B4E9",
-    "#D55E00",
-    "#F0E442",
-)
+# From the palette of Okabe and Ito, which colour-blind readers can tell apart.
+BLUE, GREEN, ORANGE, PINK, SKY, RED = "#0072B2", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#D55E00"
 INK, GREY, PALE = "#222222", "#999999", "#E8E8E8"
 
 

@@ -8,15 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from backbench.canvas import GREY, INK
+
 Spec = dict[str, Any]
 MAX_POINTS = 150
+SIZE = {"width": 340, "height": 220}
 POWERS_OF_TEN = [10.0**power for power in range(-7, 12)]
 CONFIG = {
     "font": "system-ui, sans-serif",
     "view": {"stroke": None},
     "axis": {
         "gridColor": "#eeeeee",
-        "domainColor": "#999999",
+        "domainColor": GREY,
         "titleFontWeight": "normal",
         "labelOverlap": True,
     },
@@ -48,7 +51,7 @@ class Charts:
         """`medians` are those of one family; `along` is `size` or a swept parameter."""
         points = _points(medians, along, "time_s", "time_is_bound")
         axes = {"x": _along(medians[along], along), "y": _log(points, "y", "median seconds")}
-        return _chart(title, "Time", points, layer=self._marked(points, axes), width=340, height=220)
+        return _chart(title, "Time", points, layer=self._marked(points, axes), **SIZE)
 
     def nodes(self, medians: pd.DataFrame, along: str, title: str) -> Spec | None:
         """A panel for each solver, with its own scale, as the units differ."""
@@ -97,13 +100,13 @@ class Charts:
         axes = {"x": _along(shares[along], along), "y": _share("low", "share with a solution")}
         band = {"mark": {"type": "area", "color": "#dddddd"}, "encoding": axes | {"y2": {"field": "high"}}}
         line = {
-            "mark": {"type": "line", "color": "#222222", "point": {"color": "#222222"}, "tooltip": True},
+            "mark": {"type": "line", "color": INK, "point": {"color": INK}, "tooltip": True},
             "encoding": axes,
         }
         subtitle = "Instances with a solution" + "; undecided ones in grey" * bool(
             (points["low"] < points["high"]).any()
         )
-        return _chart(title, subtitle, points, layer=[band, line], width=340, height=220)
+        return _chart(title, subtitle, points, layer=[band, line], **SIZE)
 
     def _colour(self, points: pd.DataFrame, legend: bool = True) -> Spec:
         shown = [solver for solver in self.colours if solver in set(points["solver"])]
@@ -141,7 +144,7 @@ class Charts:
     def _steps(self, title: str, subtitle: str, points: pd.DataFrame, x: Spec, y: Spec, dots: bool = True) -> Spec:
         mark = {"type": "line", "interpolate": "step-after", "tooltip": True, "point": dots and {"size": 12}}
         encoding = {"x": x, "y": y, "color": self._colour(points)}
-        return _chart(title, subtitle, points, mark=mark, encoding=encoding, width=340, height=220)
+        return _chart(title, subtitle, points, mark=mark, encoding=encoding, **SIZE)
 
 
 def _chart(title: str, subtitle: str, points: pd.DataFrame, **body: Any) -> Spec:
