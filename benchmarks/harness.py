@@ -77,10 +77,7 @@ def targets() -> Iterator[Target]:
     fixed, (small, *_), (large, peak, page) = ours(1)[0], ours(10_000), ours(100_000)
     growth = (large - fixed) / (small - fixed) / 10
     yield Target(
-        "time per run, 100,000 against 10,000 runs, less start-up",
-        "1.3 times",
-        f"{growth:.2f} times",
-        growth <= 1.3,
+        "time per run, 100,000 against 10,000 runs, less start-up", "1.3 times", f"{growth:.2f} times", growth <= 1.3
     )
     yield Target("main process at 100,000 runs", "1 GB", f"{peak:.0f} MB", peak < 1024)
     yield Target("report at 100,000 runs", "10 MB", f"{page:.1f} MB", page < 10)

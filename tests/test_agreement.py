@@ -19,13 +19,7 @@ from backbench.reading import read_files
 
 CASES = Path(__file__).parent / "cases"
 HOUSE = ((0, 1), (0, 3), (1, 2), (1, 3), (1, 4), (2, 4), (3, 4))
-SIZES = {
-    "queens": "1..8",
-    "knapsack": "0,1,2,5,9,16",
-    "loading": "0,1,2,5,9,16",
-    "knight": "1..4",
-    "hamilton": "1..6",
-}
+SIZES = {"queens": "1..8", "knapsack": "0,1,2,5,9,16", "loading": "0,1,2,5,9,16", "knight": "1..4", "hamilton": "1..6"}
 TOO_SLOW = {("textbook", "knight/eight-off-corner.json"), ("textbook", "knight/minority-colour.json")}
 
 
@@ -41,9 +35,7 @@ def test_all_solvers_agree_on_every_family(name, task):
 
 @pytest.mark.parametrize("solver", FOLDERS)
 @pytest.mark.parametrize(
-    "row",
-    list(csv.DictReader((CASES / "expected.csv").read_text().splitlines())),
-    ids=lambda row: row["path"],
+    "row", list(csv.DictReader((CASES / "expected.csv").read_text().splitlines())), ids=lambda row: row["path"]
 )
 def test_awkward_case(row, solver):
     (case,) = read_files(load_problem(row["problem"]), row["task"], [str(CASES / row["path"])], {}).cases

@@ -25,13 +25,8 @@ def runs(size=10, family="f", repeat=0, nodes=100, **outcomes):
             rows.append(
                 dict.fromkeys(RUN_COLUMNS, "")
                 | {"problem": "p", "task": "count", "family": family, "size": size, "seed": seed, "solver": solver}
-                | {
-                    "instance": f"{family}-{size}-{seed}",
-                    "status": status,
-                    "answer": "1",
-                    "nodes": nodes,
-                    "repeat": repeat,
-                }
+                | {"instance": f"{family}-{size}-{seed}", "repeat": repeat}
+                | {"status": status, "answer": "1", "nodes": nodes}
                 | {"verdict": "wrong" if outcome == "wrong" else "ok" * (status == "solved"), "time_limit_s": LIMIT}
                 | {"time_s": 0.001 if isinstance(outcome, str) else outcome}
             )
@@ -170,14 +165,8 @@ def test_a_disputed_run_wins_nothing_but_is_not_counted_as_wrong(repeats):
 
 def test_the_summary_keeps_time_outs_and_wrong_runs_at_the_limit():
     (row,) = analysis.summary(runs(a=[1, 2, "wrong", "timeout", "timeout"])).itertuples()
-    assert (row.runs, row.solved, row.wrong, row.time_median_s, row.time_q1_s, row.lower_bound) == (
-        5,
-        2,
-        1,
-        LIMIT,
-        2,
-        True,
-    )
+    assert (row.runs, row.solved, row.wrong) == (5, 2, 1)
+    assert (row.time_median_s, row.time_q1_s, row.lower_bound) == (LIMIT, 2, True)
 
 
 def test_repeats_count_once_by_their_median():
@@ -187,11 +176,8 @@ def test_repeats_count_once_by_their_median():
 
 def test_curves():
     table = runs(a=[1, 4, "timeout", "timeout"], b=[2, 1, "wrong", 3])
-    assert analysis.cactus(table).query("solver == 'b'")[["time_s", "solved"]].values.tolist() == [
-        [1, 1],
-        [2, 2],
-        [3, 3],
-    ]
+    cactus = analysis.cactus(table).query("solver == 'b'")[["time_s", "solved"]]
+    assert cactus.values.tolist() == [[1, 1], [2, 2], [3, 3]]
     profile = analysis.performance_profile(table).sort_values(["solver", "factor"])[["factor", "solved_share"]]
     assert profile.values.tolist() == [[1, 0.25], [4, 0.5], [1, 0.5], [2, 0.75]]
 

@@ -83,10 +83,7 @@ def test_shrinking_settles_a_dispute(here):
 
 def test_the_death_of_a_process_is_shrunk():
     fault = check("knapsack", f"{SOLVERS}/unruly.py:exits", out=None).fault
-    assert (fault.verdict, fault.instance) == (
-        "crashed",
-        {"weights": [0] * 3, "values": [0] * 3, "capacity": 0},
-    )
+    assert (fault.verdict, fault.instance) == ("crashed", {"weights": [0] * 3, "values": [0] * 3, "capacity": 0})
 
 
 def test_state_kept_between_calls_is_pointed_out():

@@ -16,20 +16,13 @@ def test_agrees_with_brute_force(model, sides):
 
 
 @pytest.mark.parametrize(
-    "board",
-    [
-        *(Knight(4, 5, start) for start in [(0, 0), (0, 2), (1, 0), (2, 2), (3, 1)]),
-        Knight(3, 10, (1, 4), True),
-    ],
+    "board", [*(Knight(4, 5, start) for start in [(0, 0), (0, 2), (1, 0), (2, 2), (3, 1)]), Knight(3, 10, (1, 4), True)]
 )
 def test_counts_agree_with_the_plain_search(model, board):
     assert answer(model, board, "count") == answer("textbook", board, "count")
 
 
-@pytest.mark.parametrize(
-    ("board", "tours"),
-    [(Knight(5, 5), 304), (Knight(5, 5, (2, 2)), 64)],
-)
+@pytest.mark.parametrize(("board", "tours"), [(Knight(5, 5), 304), (Knight(5, 5, (2, 2)), 64)])
 def test_known_counts(model, board, tours):
     assert answer(model, board, "count") == tours
 
@@ -40,8 +33,7 @@ def test_finds_tours(model, board):
 
 
 @pytest.mark.parametrize(
-    "board",
-    [Knight(15, 15, (0, 1)), Knight(15, 15, closed=True), Knight(4, 30, (1, 7)), Knight(30, 4, closed=True)],
+    "board", [Knight(15, 15, (0, 1)), Knight(15, 15, closed=True), Knight(4, 30, (1, 7)), Knight(30, 4, closed=True)]
 )
 def test_refutes_what_counting_forbids(model, board):
     assert answer(model, board) == "no"

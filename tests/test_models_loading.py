@@ -20,10 +20,7 @@ TRAPS = {
     "only weightless containers": (Loading((0, 0), (0, 0)), 0),
     "too little room in all": (Loading((4, 5), (4, 4)), "no"),
     "capacities past 64 bits": (Loading((1, 2), (10**100, 10**100)), 3),
-    "loads that one float stands for": (
-        Loading((2**54, 2**54 + 1, 2**54 + 3), (2**54 + 2, 2**56)),
-        2**54 + 1,
-    ),
+    "loads that one float stands for": (Loading((2**54, 2**54 + 1, 2**54 + 3), (2**54 + 2, 2**56)), 2**54 + 1),
 }
 
 

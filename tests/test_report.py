@@ -52,13 +52,8 @@ def test_the_report_draws_every_chart_offline(here, browser):
     page = opened(browser)
     assert page.inner_text("h1") == results.verdict
     charts = page.locator("figure").all()
-    assert [chart.get_attribute("data-chart").rpartition("-")[2] for chart in charts] == [
-        "time",
-        "nodes",
-        "cactus",
-        "profile",
-        "improvements",
-    ]
+    kinds = [chart.get_attribute("data-chart").rpartition("-")[2] for chart in charts]
+    assert kinds == ["time", "nodes", "cactus", "profile", "improvements"]
     assert all(chart.locator("svg.marks .mark-line path").count() for chart in charts)
     assert "time-out" in charts[0].text_content()
 

@@ -86,20 +86,14 @@ def test_the_search_takes_over_when_the_walk_gives_up(board):
 
 @pytest.mark.parametrize(
     "board",
-    [
-        Knight(200, 200, (77, 3)),
-        Knight(200, 201, (5, 9), True),
-        Knight(3, 200, closed=True),
-        Knight(60, 4, (31, 3)),
-    ],
+    [Knight(200, 200, (77, 3)), Knight(200, 201, (5, 9), True), Knight(3, 200, closed=True), Knight(60, 4, (31, 3))],
 )
 def test_large_and_long_boards(board):
     assert answer("tuned", board) == "yes"
 
 
 @pytest.mark.parametrize(
-    ("board", "tours"),
-    [(Knight(5, 5), 304), (Knight(6, 6, (2, 2)), 52662), (Knight(6, 6, (1, 4), True), 9862)],
+    ("board", "tours"), [(Knight(5, 5), 304), (Knight(6, 6, (2, 2)), 52662), (Knight(6, 6, (1, 4), True), 9862)]
 )
 def test_known_counts(board, tours):
     assert answer("tuned", board, "count") == tours

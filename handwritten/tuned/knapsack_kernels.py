@@ -185,13 +185,7 @@ def _flip(items: Numbers, states: Numbers, merged: Numbers, progress: Numbers, r
 
 @kernel
 def grow_core(
-    items: Numbers,
-    placed: Flags,
-    lists: Numbers,
-    archive: Numbers,
-    stages: Numbers,
-    progress: Numbers,
-    budget: int,
+    items: Numbers, placed: Flags, lists: Numbers, archive: Numbers, stages: Numbers, progress: Numbers, budget: int
 ) -> int:
     """Run stages until no state is left, an array is too short, or the nodes reach `budget`.
 

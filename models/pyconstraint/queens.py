@@ -17,11 +17,7 @@ class NoAttacks(Constraint):  # type: ignore[misc]
     """
 
     def __call__(
-        self,
-        rows: Sequence[int],
-        domains: dict[int, Domain],
-        placed: dict[int, int],
-        forwardcheck: object = True,
+        self, rows: Sequence[int], domains: dict[int, Domain], placed: dict[int, int], forwardcheck: object = True
     ) -> bool:
         row, column = next(reversed(placed.items()))
         for other in rows:

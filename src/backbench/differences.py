@@ -63,10 +63,8 @@ def _load(name: str, out: Path) -> tuple[Results, set[tuple[str, int]]]:
 
 
 def _timing_obstacle(old: Results, new: Results) -> str:
-    if (
-        old.experiment.machine != new.experiment.machine
-        or len({*old.runs["host"].unique(), *new.runs["host"].unique()}) > 1
-    ):
+    hosts = {*old.runs["host"].unique(), *new.runs["host"].unique()}
+    if old.experiment.machine != new.experiment.machine or len(hosts) > 1:
         return "the runs were made on different machines"
     for setting in ("threads", "jobs", "cluster"):
         if old.experiment.settings[setting] != new.experiment.settings[setting]:

@@ -63,12 +63,7 @@ def _changes(pair: dict[Any, Any], compare_times: bool) -> Iterator[tuple[bool, 
             yield nodes[1] > STEADY_FACTOR * nodes[0], more, f"{nodes[0]:,.0f}", f"{nodes[1]:,.0f}"
         slower = _apart(pair["slowest before"], pair["fastest"])
         if compare_times and (slower or _apart(pair["slowest"], pair["fastest before"])):
-            yield (
-                slower,
-                "slower" if slower else "faster",
-                _seconds(pair["cost before"]),
-                _seconds(pair["cost"]),
-            )
+            yield slower, "slower" if slower else "faster", _seconds(pair["cost before"]), _seconds(pair["cost"])
 
 
 def _apart(short: float, long: float) -> bool:

@@ -36,7 +36,7 @@ class Comparison:
 def _bootstrap_rank(count: int) -> int:
     """The rank of the lower end of the 95% bootstrap interval of a median, among `count` sorted values.
 
-    A resample's median is the value at a beta-distributed share of the ranks, so nothing need be resampled.
+    A resample's median is the value at a beta-distributed share of the ranks, so one draw serves any values.
     """
     middle = (count + 1) // 2  # of two middle values the outer one, which keeps the interval wide enough
     shares = np.random.default_rng(0).beta(middle, count + 1 - middle, 20_000)
@@ -61,27 +61,25 @@ def compare_pair(cell: Cell, first: int, second: int) -> Comparison | None:
     both = ~np.isnan(cell.cost[:, first] + cell.cost[:, second])
     if not both.any():
         return None
-    cost, solved = (
-        np.maximum(cell.cost[both][:, [first, second]].T, 1e-9),
-        cell.solved[both][:, [first, second]].T,
-    )
+    pair = [first, second]
+    cost, solved = np.maximum(cell.cost[both][:, pair].T, 1e-9), cell.solved[both][:, pair].T
     ratios = cost[1] / cost[0]
     # A run that timed out could have taken any time longer. One that failed says nothing about time.
-    timed = ~cell.failed[both][:, [first, second]].any(axis=1)
+    timed = ~cell.failed[both][:, pair].any(axis=1)
     least, most = np.where(solved[0] & timed, ratios, 0), np.where(solved[1] & timed, ratios, np.inf)
     low, high = median_interval(least, most)
     at_least, at_most = _median(least), _median(most)
     ratio, bound = at_least, "" if at_least == at_most else "at least"
     if bound and not at_least > 1 and (at_most < 1 or not at_least > 0):
         ratio, bound = (at_most, "at most") if at_most < np.inf else (np.nan, "")
-    if np.isnan(ratio) or cell.challenged[:, [first, second]].any():
+    if np.isnan(ratio) or cell.challenged[:, pair].any():
         return Comparison(len(ratios), np.nan, "", np.nan, np.nan, None, UNDECIDED)
 
     faster = 0 if low > 1 else 1 if high < 1 else None
     distinct = abs(np.median(cost[1] - cost[0])) >= RESOLUTION_S
     if faster is None or not distinct or solved[faster].sum() < solved[1 - faster].sum():
         return Comparison(len(ratios), ratio, bound, low, high, None, TOO_CLOSE)
-    return Comparison(len(ratios), ratio, bound, low, high, faster, cell.solvers[(first, second)[faster]])
+    return Comparison(len(ratios), ratio, bound, low, high, faster, cell.solvers[pair[faster]])
 
 
 def speed_ratios(runs: pd.DataFrame) -> pd.DataFrame:
@@ -152,10 +150,7 @@ def crossovers_given(runs: pd.DataFrame, leads: pd.DataFrame) -> pd.DataFrame:
     # A change of leader is also a change within that pair, whose sizes are at least as close.
     leading = [(change[:-2], change[-2], change[-1]) for change in overall]
     rows = [
-        (
-            *change,
-            any(who == change[:-2] and start <= change[-2] and change[-1] <= end for who, start, end in leading),
-        )
+        (*change, any(who == change[:-2] and start <= change[-2] and change[-1] <= end for who, start, end in leading))
         for change in changes
     ]
     covered = {row[:-3] for row in rows if row[-1]}

@@ -51,31 +51,19 @@ def growth(runs: pd.DataFrame) -> pd.DataFrame:
     keys, rows = [*series_keys(runs), "solver"], []
     table = medians(runs).dropna(subset="size")
     table = table[table["size"] > 0]
-    sizes, timed_out = table["size"].to_numpy(dtype=float), (table["failed"] == 0).to_numpy()
+    sizes, none_failed = table["size"].to_numpy(dtype=float), (table["failed"] == 0).to_numpy()
     units = table["node_unit"].fillna("").to_numpy()
     groups: dict[Any, Any] = table.groupby(keys, sort=False, dropna=False).indices
     for measure, flag, floor in (("time_s", "time_is_bound", RESOLUTION_S), ("nodes", "nodes_is_bound", 1)):
         values, is_bound = table[measure].to_numpy(dtype=float), table[flag].to_numpy(dtype=bool)
         for key, own in groups.items():
             if not np.isnan(values[own]).all():
-                exact, bounds = (
-                    own[~is_bound[own] & (values[own] >= floor)],
-                    own[is_bound[own] & timed_out[own]],
-                )
+                exact = own[~is_bound[own] & (values[own] >= floor)]
+                bounds = own[is_bound[own] & none_failed[own]]
                 fit = _fit(sizes[exact], values[exact], sizes[bounds], values[bounds])
                 unit = "seconds" if measure == "time_s" else max(units[own])
                 rows.append((*key, measure, unit, len(exact), len(bounds), *fit))
-    own_columns = [
-        "measure",
-        "unit",
-        "sizes",
-        "timed_out_sizes",
-        "model",
-        "factor",
-        "exponent",
-        "r_squared",
-        "quality",
-    ]
+    own_columns = ["measure", "unit", "sizes", "timed_out_sizes", "model", "factor", "exponent", "r_squared", "quality"]
     return pd.DataFrame(rows, columns=[*keys, *own_columns])
 
 

@@ -22,14 +22,8 @@ def conclusions(runs: pd.DataFrame) -> pd.DataFrame:
     for key, group in groupby(leads.to_dict("records"), lambda row: tuple(row[name] for name in keys)):
         sizes, behind = list(group), overtakings.get(key, [])
         lead = "one solver ran, so there is nothing to compare" if alone else _lead(sizes)
-        rows.append(
-            (
-                *key,
-                lead,
-                "" if alone else _margin(sizes),
-                "; ".join(behind) if len(behind) <= 4 else "the others change places often",
-            )
-        )
+        others = "; ".join(behind) if len(behind) <= 4 else "the others change places often"
+        rows.append((*key, lead, "" if alone else _margin(sizes), others))
     return pd.DataFrame(rows, columns=[*keys, "lead", "margin", "behind"])
 
 

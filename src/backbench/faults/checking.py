@@ -93,11 +93,9 @@ def _like(problem: Problem[Any], case: Case, has_families: bool, params: Mapping
     """Keeps shrinking within what the user asked to have checked, or the saved test could outlast the mend."""
 
     def quirks(instance: Any) -> set[str]:
-        return (
-            {name for name, has in problem.quirks(instance).items() if has}
-            if problem.quirks and has_families
-            else set()
-        )
+        if not (problem.quirks and has_families):
+            return set()
+        return {name for name, has in problem.quirks(instance).items() if has}
 
     pinned = {name: getattr(case.instance, name) for name in params if name in problem.field_names}
     allowed = quirks(case.instance)

@@ -26,10 +26,7 @@ class Shrunk:
 
 
 def shrink(
-    bench: Bench,
-    finding: Finding,
-    rivals: Sequence[Solver],
-    admits: Callable[[Any], bool] = lambda instance: True,
+    bench: Bench, finding: Finding, rivals: Sequence[Solver], admits: Callable[[Any], bool] = lambda instance: True
 ) -> Shrunk:
     """`rivals` are the other sides of a dispute. Once evidence convicts one side, that one is followed."""
     problem, original, deadline = bench.problem, finding.case, monotonic() + BUDGET_S

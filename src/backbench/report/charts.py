@@ -17,12 +17,7 @@ POWERS_OF_TEN = [10.0**power for power in range(-7, 12)]
 CONFIG = {
     "font": "system-ui, sans-serif",
     "view": {"stroke": None},
-    "axis": {
-        "gridColor": "#eeeeee",
-        "domainColor": GREY,
-        "titleFontWeight": "normal",
-        "labelOverlap": True,
-    },
+    "axis": {"gridColor": "#eeeeee", "domainColor": GREY, "titleFontWeight": "normal", "labelOverlap": True},
     "legend": {
         "orient": "bottom",
         "title": None,
@@ -78,10 +73,8 @@ class Charts:
     def profile(self, curves: pd.DataFrame, title: str) -> Spec:
         points = _thinned(curves[["solver", "factor", "solved_share"]])
         ends = points.drop_duplicates("solver", keep="last").assign(factor=2 * points["factor"].max())
-        x, y = (
-            _log(points, "factor", "within this factor of the fastest", "~s"),
-            _share("solved_share", "share of instances"),
-        )
+        x = _log(points, "factor", "within this factor of the fastest", "~s")
+        y = _share("solved_share", "share of instances")
         return self._steps(title, "Performance profile: higher is better", pd.concat([points, ends]), x, y, dots=False)
 
     def improvements(self, trace: pd.DataFrame, ends: pd.DataFrame, title: str) -> Spec:
@@ -99,21 +92,16 @@ class Charts:
         points = shares[[along, "low", "high"]].set_axis(["x", "low", "high"], axis=1)
         axes = {"x": _along(shares[along], along), "y": _share("low", "share with a solution")}
         band = {"mark": {"type": "area", "color": "#dddddd"}, "encoding": axes | {"y2": {"field": "high"}}}
-        line = {
-            "mark": {"type": "line", "color": INK, "point": {"color": INK}, "tooltip": True},
-            "encoding": axes,
-        }
-        subtitle = "Instances with a solution" + "; undecided ones in grey" * bool(
-            (points["low"] < points["high"]).any()
-        )
+        line = {"mark": {"type": "line", "color": INK, "point": {"color": INK}, "tooltip": True}, "encoding": axes}
+        undecided = (points["low"] < points["high"]).any()
+        subtitle = "Instances with a solution" + ("; undecided ones in grey" if undecided else "")
         return _chart(title, subtitle, points, layer=[band, line], **SIZE)
 
     def _colour(self, points: pd.DataFrame, legend: bool = True) -> Spec:
         shown = [solver for solver in self.colours if solver in set(points["solver"])]
         scale = {"domain": shown, "range": [self.colours[solver] for solver in shown]}
-        return {"field": "solver", "type": "nominal", "scale": scale} | (
-            {"legend": {"columns": 4 if len(shown) <= 4 else 3} if legend else None}
-        )
+        layout = {"columns": 4 if len(shown) <= 4 else 3}
+        return {"field": "solver", "type": "nominal", "scale": scale, "legend": layout if legend else None}
 
     def _marked(self, points: pd.DataFrame, axes: Spec, legend: bool = True) -> list[Spec]:
         """Lines, with a triangle where a median is only a lower bound, and a cross where it is no time at all."""

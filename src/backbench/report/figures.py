@@ -29,21 +29,14 @@ class Figure(NamedTuple):
 def figures(results: Results) -> list[Figure]:
     runs, swept = results.runs, swept_columns(results.runs)
     charts = Charts(colours(runs["solver"].unique()))
-    medians, cactus, profile = (
-        analysis.medians(runs),
-        analysis.cactus(runs),
-        analysis.performance_profile(runs),
-    )
+    medians, cactus, profile = analysis.medians(runs), analysis.cactus(runs), analysis.performance_profile(runs)
     made: dict[str, Figure] = {}
     for (problem, task), instances in results.agreement.groupby(["problem", "task"], sort=False):
         section = f"{problem} ({task})"
         own_medians, own_cactus, own_profile = (
             table[(table["problem"] == problem) & (table["task"] == task)] for table in (medians, cactus, profile)
         )
-        specs = [
-            *_sweeps(charts, own_medians, instances, swept, section),
-            *_sizes(charts, own_medians, swept, section),
-        ]
+        specs = [*_sweeps(charts, own_medians, instances, swept, section), *_sizes(charts, own_medians, swept, section)]
         if len(own_cactus):
             specs.append(("cactus", charts.cactus(own_cactus, len(instances), section)))
             specs.append(("profile", charts.profile(own_profile, section)))
@@ -86,7 +79,6 @@ def _improvements(charts: Charts, results: Results, instances: pd.DataFrame) -> 
     traces = results.improvements[results.improvements["instance"].isin(instances["instance"])]
     if len(traces):
         name = str(traces["instance"].value_counts().idxmax())
-        ends = results.runs.loc[
-            (results.runs["instance"] == name) & (results.runs["repeat"] == 0), ["solver", "time_s"]
-        ]
+        runs = results.runs
+        ends = runs.loc[(runs["instance"] == name) & (runs["repeat"] == 0), ["solver", "time_s"]]
         yield "improvements", charts.improvements(traces[traces["instance"] == name], ends, name)

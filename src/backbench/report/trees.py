@@ -109,15 +109,8 @@ def _draw(canvas: Canvas, left: float, name: str, tree: Tree, level: float) -> N
     for branch in branches:
         y = TOP + branch.depth * level
         if branch.nodes > 1 and not branch.shown:
-            room = TOP + HEIGHT - y
-            _wedge(
-                canvas,
-                x[branch],
-                y,
-                max(8, 0.9 * room * branch.nodes / most),
-                min(12, 0.45 * gap),
-                branch.solutions,
-            )
+            length = max(8, 0.9 * (TOP + HEIGHT - y) * branch.nodes / most)
+            _wedge(canvas, x[branch], y, length, min(12, 0.45 * gap), branch.solutions)
         elif branch.solutions > sum(child.solutions for child in branch.shown):
             canvas.dot(x[branch], y, 4.5, GREEN)
         elif branch.shown:
