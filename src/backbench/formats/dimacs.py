@@ -2,20 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice, pairwise
 
 from backbench.limits import MAX_EDGES, within
-from backbench.source import Reading, Row, Source
+from backbench.source import HEAD_ROWS, Reading, Row, Source
 
 from .vertices import read_edge, read_vertices
 
+HEADER = re.compile(r"p ((edges?|col|sp) |\d+ \d+$|[a-z]+ \d+ \d+$)", re.IGNORECASE)  # but "p q 5" is a weighted edge
+
 
 def is_dimacs(source: Source) -> bool:
-    rows = _without_comments(source)
-    header, first = next(rows, Row(0, [""])).words, next(rows, Row(0, ["e", "1"])).words
-    # Among vertices named by letters, "p q 5" is an edge with its weight.
-    return (
-        header[0].lower() == "p" and len(header) > 2 and any(row[1:2] and row[1].isdigit() for row in (header, first))
-    )
+    first, *rest = [" ".join(row.words[:4]) for row in islice(_without_comments(source), HEAD_ROWS)] or [""]
+    return bool(HEADER.match(first)) or any(HEADER.match(line) and after[:2] == "e " for line, after in pairwise(rest))
 
 
 def read_dimacs(source: Source) -> Iterator[Reading]:

@@ -58,7 +58,7 @@ def read_edges(source: Source) -> Iterator[Reading]:
 
 def _headed(head: list[Row]) -> Layout | None:
     """Under a header such as `source, target`."""
-    for index, (_, words) in enumerate(head[:-1]):
+    for index, (_, words) in enumerate(head):
         plain = [re.sub(r"[\W_]", "", word[:40].lower()) for word in words[:100]]
         tails, heads = ([i for i, word in enumerate(plain) if end.fullmatch(word)] for end in (TAIL, HEAD))
         if len(tails) == len(heads) == 1:
@@ -86,7 +86,8 @@ def _unheaded(head: list[Row]) -> Layout:
 
 
 def _are_numbered(rows: list[Row]) -> bool:
-    return all(word.isascii() and word.isdigit() and len(word) < 20 for row in rows for word in row.words[:2])
+    ends = (word for row in rows for word in row.words[:2])
+    return len(rows[0].words) <= 3 and all(word.isascii() and word.isdigit() and len(word) < 20 for word in ends)
 
 
 def _starts_with_counts(source: Source, skipped: int) -> bool:
@@ -143,7 +144,8 @@ def read_text(source: Source) -> Iterator[Reading]:
 def _edges(source: Source, layout: Layout) -> tuple[Vertices, list[Edge]]:
     within(source.length - len(layout.above), MAX_EDGES, "edges")
     rows = islice(grid(source), len(layout.above), None)
-    first = next(rows)
+    if not (first := next(rows, None)):
+        raise source.error(layout.above[-1].line, "expected edges under the header")
     source.check_comments(layout.above[-1].line if layout.width else first.line)
     (tail, head), vertices, edges = layout.columns, Vertices(source), []
     least, most = max(layout.columns) + 1, layout.width or 2

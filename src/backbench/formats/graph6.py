@@ -29,5 +29,7 @@ def read_graph6(source: Source) -> Iterator[Reading]:
             graph = networkx.from_graph6_bytes(data)
         except (networkx.NetworkXError, IndexError):
             cause = "its length does not fit the number of vertices that it starts with"
-            raise source.error(line, f"not a graph in graph6: {cause}") from None
+            raise source.error(
+                line, f"not a graph in graph6: {cause}. An edge list has two vertices on each line"
+            ) from None
         yield Reading({"n": len(graph), "edges": list(graph.edges), "directed": False}, str(line), format="graph6")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
+from unicodedata import normalize
 
 from backbench.limits import MAX_ITEMS, within
 from backbench.numerals import Marks, Number, is_number, marks_shown, total
@@ -49,7 +50,7 @@ def read_items(source: Source, header: Header, roles: Sequence[str]) -> Items:
         for role, column in columns.items():
             words[role].append(cells[column])
         if name_column is not None:
-            names.append(cells[name_column].replace("\n", " "))
+            names.append(normalize("NFC", cells[name_column].replace("\n", " ")))
     if not lines:
         raise source.error(top, "expected items under the header")
 

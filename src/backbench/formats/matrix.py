@@ -53,8 +53,10 @@ def read_matrix(source: Source) -> Iterator[Reading]:
     if has_blanks and is_triangle and not is_symmetric and "directed" not in source.params:
         cure = "pass --param directed=false if it mirrors the other, or --param directed=true"
         raise source.error(None, f"half of this matrix is empty; {cure}")
+    titles = square.above - bool(square.names_above)
     edges = sorted(arcs if directed else {(min(arc), max(arc)) for arc in arcs})
-    remarks = ["any entry but 0 is an edge"] * any(entry != 1 for entry in arcs.values())
+    remarks = [f"skipped what is above line {head[titles].line}"] if titles else []
+    remarks += ["any entry but 0 is an edge"] * any(entry != 1 for entry in arcs.values())
     remarks += ["not symmetric, so each row holds the arcs that leave its vertex"] * bool(directed and not is_symmetric)
     fields = {"n": square.n, "edges": edges, "directed": directed}
     yield Reading(fields, names=names, format="matrix", remarks=remarks)
@@ -66,6 +68,8 @@ def _find_square(source: Source, head: list[Row]) -> Square | None:
         below, body = source.length - index - 1, head[index + 1 :]
         if body and _has_names_on_both_sides(source, head[index], body, below):
             return Square(index + 1, below, top[-below:], has_names_left=True)
+        if body and len(top) > 3 and body[0].words[0] in top[:2] and not is_number(top[0]):
+            _refuse_oblong(source, head[index], body[0], below)
         if body and len(body[0].words) == below and all(map(is_number, body[0].words)):
             if top == [str(below)]:
                 return Square(index + 1, below)
@@ -92,8 +96,16 @@ def _has_names_on_both_sides(source: Source, top: Row, body: list[Row], n: int) 
         return False
     is_full = len(body[0].words) == n + 1
     # Three columns could be edges with weights, so there it takes an empty corner or every name.
-    is_told = corner == [""] or (bool(corner) and n > 2) or (is_full and (n > 2 or sorted(left) == sorted(names)))
-    return is_told and _are_entries(body[0].words[1:])
+    is_told = (bool(corner) and n > 2) or (is_full and (n > 2 or sorted(left) == sorted(names)))
+    return corner == [""] or (is_told and _are_entries(body[0].words[1:]))
+
+
+def _refuse_oblong(source: Source, top: Row, first: Row, rows: int) -> None:
+    """Otherwise the names would pass for a title, and a row of totals could make the rest a square."""
+    if _are_entries(first.words[1:]):
+        columns = len(top.words) - (first.words[0] != top.words[0])
+        cause = f"these may be the names of a matrix's {columns:,} columns, but {rows:,} rows follow"
+        raise source.error(top.line, f"{cause}; leave one row and one column for each vertex, and no totals")
 
 
 def _count_up(words: list[str]) -> bool:

@@ -43,21 +43,29 @@ class Vertices:
     def _add(self, line: int, word: str) -> int:
         key: str | Number
         if word.isascii() and word.isdigit() and len(word) < 20:
-            name, key = word, int(word)
-        elif PLAIN.fullmatch(name := " ".join(unicodedata.normalize("NFKC", word[:1000]).split())):
+            name = str(key := int(word))
+        elif PLAIN.fullmatch(name := " ".join(unicodedata.normalize("NFC", word).split())):
             key = exact(name)
-        elif NO_NAME.fullmatch(name) and not re.fullmatch(r"\w+:\w+", name):
-            cause = "this looks like an adjacency list" if ":" in name else f"{word[:40]!r} is no name for a vertex"
+            name = str(key) if isinstance(key, int) else name  # a spreadsheet may write 2 as 2.0
+        elif NO_NAME.fullmatch(name[:200]) and not re.fullmatch(r"\w+:\w+", name):
+            found = f"{word[:40]!r} is no name for a vertex" if word else "a cell is empty"
+            cause = "this looks like an adjacency list" if ":" in name else found
             raise self.source.error(line, f"{cause}; write one edge on each line, as in 'a,b'")
         else:
-            key = name.casefold().rstrip(".") if len(name) > 1 and not self.source.format else name
+            key = (
+                unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+                if len(name) > 1 and not self.source.format
+                else name
+            )
         index = self._keys.setdefault(key, len(self.names))
         if index == len(self.names):
             self.names.append(name)
             self._lines.append(line)
         elif name != (other := self.names[index]):
             cure = "spell them alike" + ", or pass --format edges if they differ" * isinstance(key, str)
-            raise self.source.error(line, f"{name!r} may be the vertex {other!r} of line {self._lines[index]}; {cure}")
+            raise self.source.error(
+                line, f"{name[:40]!r} may be the vertex {other[:40]!r} of line {self._lines[index]}; {cure}"
+            )
         return index
 
     def refuse_strays(self, edges: list[Edge]) -> None:
