@@ -28,8 +28,7 @@ def answers(results):
 
 
 @pytest.mark.parametrize(
-    "folder",
-    ["knapsack/pisinger", "knapsack/pisinger-csv", "knapsack/kplib", "hamilton/tsplib", "hamilton/graph6"],
+    "folder", ["knapsack/pisinger", "knapsack/pisinger-csv", "knapsack/kplib", "hamilton/tsplib", "hamilton/graph6"]
 )
 def test_every_file_gives_its_published_answer(data, folder):
     expected = published(data, folder)
@@ -49,10 +48,7 @@ def test_hard_files_give_their_published_answer_or_time_out(data, folder, least)
 def test_an_optimum_in_a_file_is_a_known_value(data):
     expected = published(data, "knapsack/pisinger") | published(data, "knapsack/pisinger-csv")
     cases = read_files(
-        load_problem("knapsack"),
-        "optimize",
-        [f"{data}/knapsack/pisinger", f"{data}/knapsack/pisinger-csv"],
-        {},
+        load_problem("knapsack"), "optimize", [f"{data}/knapsack/pisinger", f"{data}/knapsack/pisinger-csv"], {}
     ).cases
     stated = {case.name: case.known.answer for case in cases if case.known}
     assert len(stated) == 421

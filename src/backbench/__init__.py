@@ -9,10 +9,11 @@ if TYPE_CHECKING:
     from backbench.errors import InputError
     from backbench.faults.checking import check
     from backbench.problem import Family, Problem
+    from backbench.records import Known
     from backbench.results import Results
     from backbench.source import Reading, Source
 
-__all__ = ["Family", "InputError", "Problem", "Reading", "Results", "Search", "Source", "check", "compare"]
+__all__ = ["Family", "InputError", "Known", "Problem", "Reading", "Results", "Search", "Source", "check", "compare"]
 
 # Loaded on first use, so that neither a worker nor `--help` waits for pandas.
 _HOMES = {
@@ -22,6 +23,7 @@ _HOMES = {
     "InputError": "errors",
     "Family": "problem",
     "Problem": "problem",
+    "Known": "records",
     "Results": "results",
     "Reading": "source",
     "Source": "source",
@@ -32,3 +34,7 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'backbench' has no attribute {name!r}")
     return getattr(import_module(f"backbench.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

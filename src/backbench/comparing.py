@@ -166,10 +166,10 @@ def _runner(
     if settings.cluster:
         from backbench.experiments.cluster import on_cluster
 
-        solvers = list({solver: None for series in plan for solver in series.solvers})
+        solvers = list(dict.fromkeys(solver for series in plan for solver in series.solvers))
         return stack.enter_context(on_cluster(cluster, plan[0].problem.reference, solvers, settings.limits))
     if settings.jobs > 1:
-        return SideBySide(supervisors, settings.limits, settings.jobs)
+        return SideBySide(supervisors, settings.limits)
     return InTurn(supervisors[0], settings.limits)
 
 

@@ -1,5 +1,6 @@
 """The one error that a user is expected to see, and how errors are put into words."""
 
+import signal
 import sysconfig
 import traceback
 from collections.abc import Iterable, Iterator
@@ -50,3 +51,10 @@ def describe(error: BaseException) -> str:
     code, line = own[-1]
     text = traceback.FrameSummary(code.co_filename, line, code.co_name).line
     return f"{summary} ({Path(code.co_filename).name}, line {line}{f': {text[:120]}' if text else ''})"
+
+
+def describe_exit(code: int) -> str:
+    """A process's end, from its exit code or the negative of its signal."""
+    if code < 0 and -code in set(signal.Signals):
+        return f"was killed by {signal.Signals(-code).name}"
+    return f"exited with code {code}"

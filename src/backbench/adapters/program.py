@@ -7,7 +7,6 @@ lines `solution 0 1 1`, `nodes 42` and `unsupported REASON`, and perhaps a bare 
 import os
 import re
 import selectors
-import signal
 import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -16,6 +15,7 @@ from decimal import Decimal
 from itertools import islice, takewhile
 
 from backbench.contract import Search
+from backbench.errors import describe_exit
 
 NUMBER = re.compile(r"[+-]?(\d{1,200}\.?\d{0,200}|\.\d{1,200})([eE][+-]?\d{1,2})?", re.ASCII)
 MAX_LINE = 32 << 20
@@ -110,10 +110,3 @@ def _lines(program: "subprocess.Popen[bytes]", search: Search) -> Iterator[str |
     if code := program.wait():
         last_words = errors.decode(errors="replace").strip().rpartition("\n")[2]
         raise ProgramError(f"it {describe_exit(code)}" + (f": {last_words}" if last_words else ""))
-
-
-def describe_exit(code: int) -> str:
-    """A process's end, from its exit code or the negative of its signal."""
-    if code < 0 and -code in set(signal.Signals):
-        return f"was killed by {signal.Signals(-code).name}"
-    return f"exited with code {code}"

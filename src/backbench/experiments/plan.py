@@ -54,10 +54,7 @@ class Growth:
 
 
 def plan(
-    settings: Settings,
-    solvers: Sequence[SolverChoice],
-    extra: Sequence[SolverChoice],
-    instances: Sequence[Any],
+    settings: Settings, solvers: Sequence[SolverChoice], extra: Sequence[SolverChoice], instances: Sequence[Any]
 ) -> list[Series]:
     if (settings.format or settings.decimal) and not settings.files:
         raise InputError("--format and --decimal say how to read files, so they need some")

@@ -28,7 +28,9 @@ class Assignment:
 
 
 class Runner(Protocol):
-    jobs: int
+    @property
+    def jobs(self) -> int:
+        """How many runs go at once."""
 
     def run(self, assignments: Iterator[Assignment]) -> Iterator[tuple[Assignment, list[Run]]]:
         """Yields runs as they finish, each once."""
@@ -61,7 +63,10 @@ class SideBySide:
 
     supervisors: list[Supervisor]
     limits: Limits
-    jobs: int
+
+    @property
+    def jobs(self) -> int:
+        return len(self.supervisors)
 
     def run(self, assignments: Iterator[Assignment]) -> Iterator[tuple[Assignment, list[Run]]]:
         news: queue.SimpleQueue[Any] = queue.SimpleQueue()

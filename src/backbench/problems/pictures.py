@@ -53,10 +53,7 @@ class Hold(NamedTuple):
 
 def draw_holds(holds: Sequence[Hold]) -> str:
     """A bar for each hold, all to one scale, with its items side by side."""
-    canvas, largest = (
-        Canvas(800 + 2 * MARGIN, 90 * len(holds) + MARGIN),
-        max(1, *(hold.capacity for hold in holds)),
-    )
+    canvas, largest = (Canvas(800 + 2 * MARGIN, 90 * len(holds) + MARGIN), max(1, *(hold.capacity for hold in holds)))
     for index, hold in enumerate(holds):
         top, left = MARGIN + 90 * index + 20, float(MARGIN)
         canvas.text(MARGIN, top - 14, hold.title, 14, "start")

@@ -8,10 +8,9 @@ from random import Random
 from time import monotonic
 from typing import Any, Self
 
-from backbench.adapters.program import describe_exit
 from backbench.catalog import Solver
 from backbench.contract import Solution, Task
-from backbench.errors import InputError
+from backbench.errors import InputError, describe_exit
 from backbench.instances import generate
 from backbench.problem import Problem
 from backbench.records import Case, Limits, Run
