@@ -29,6 +29,7 @@ example: .venv/has-base  # results/example/, from the default suite
 		--picture results/example/trees.svg
 
 $(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("backbench needs Python 3.11 or later: name one, as in make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 
 .venv/has-base: pyproject.toml | $(BIN)/python

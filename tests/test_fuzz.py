@@ -45,7 +45,7 @@ def mutated(sample, rng):
 @pytest.mark.parametrize("problem", PROBLEMS)
 def test_any_bytes_give_an_instance_or_a_message_of_ours(tmp_path, problem):
     files = sorted([*EXAMPLES.glob(f"{problem}/*"), *ROOT.glob(f"tests/cases/{problem}/*")][:8])
-    samples = [b"", *map(str.encode, SAMPLES[problem]), *(file.read_bytes() for file in files)]
+    samples = [b"", *map(str.encode, SAMPLES.get(problem, [])), *(file.read_bytes() for file in files)]
     params = {"knapsack": {"capacity": "12"}, "loading": {"capacities": "50,50"}, "hamilton": {"n": "5"}}
     rng, path, read = Random(ROUNDS), tmp_path / "input", 0
     for _ in range(ROUNDS):

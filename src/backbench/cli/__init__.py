@@ -28,7 +28,7 @@ def backbench(version: Version = False) -> None:
     Examples:
       backbench solve queens --size 8
       backbench compare knapsack items.csv --param capacity=10
-      backbench check knapsack mine.py
+      backbench check knapsack mine.py --budget 5
     """
 
 
