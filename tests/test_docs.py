@@ -24,6 +24,7 @@ from backbench.cli import app
 
 PAGES = {page.name: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 TEXTS = {name: page.read_text(encoding="utf-8") for name, page in PAGES.items()}
+FOUND = re.compile(r"(?m)(?<=^  instance ).*|(?<=^  its answer ).*|(?<=^  right answer ).*|(?<=^  evidence ).*")
 MAIN = typer.main.get_command(app)
 
 
@@ -73,7 +74,8 @@ def test_the_code_on_a_page_runs_in_order(shell, name):
                     shell(line)
             case ["console"]:
                 for line, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block.content, re.MULTILINE):
-                    said = shell(line)
+                    # Which small instance a hunt ends on depends on the clock.
+                    shown, said = (FOUND.sub("", text) for text in (shown, shell(line)))
                     assert doctest.OutputChecker().check_output(shown, said, doctest.ELLIPSIS), f"{line}\n{said}"
             case ["python"]:
                 Path("snippet.py").write_text(block.content, encoding="utf-8")
@@ -133,7 +135,7 @@ def test_the_limits_are_those_stated():
     assert [int(each.replace(",", "")) for each in stated] == actual
 
 
-@pytest.mark.parametrize("problem", map(load_problem, PROBLEMS), ids=PROBLEMS)
+@pytest.mark.parametrize("problem", [*map(load_problem, PROBLEMS)], ids=PROBLEMS)
 def test_each_problem_is_described(problem):
     row = next(line for line in TEXTS["problems.md"].splitlines() if line.startswith(f"| `{problem.name}` |"))
     assert all(name in row for name in [*problem.tasks, *problem.field_names, *problem.families])

@@ -41,6 +41,13 @@ def test_stated_optima_and_names_within_a_file():
         'name weight value\n"a b"  1,5  3\nc\t2 4,25\n',
         "name\t\tweight\tvalue\ntent\t\t1.5\t3\ncampingstove\t2\t4.25\n",
         'name,weight,value\n"two\nlines",1.5,3\n12" pan,2,4.25\n',
+        "Capacity: 2.5\nweight,value\n1.5,3\n2,4.25\n",
+        "# weight,value\n1.5,3\n2,4.25\n",
+        "#\tItem\tWeight\tValue\n1\ta\t1.5\t3\n2\tb\t2\t4.25\n",
+        'weight,value,notes\n1.5,3,"big, green\nand new"\n2,4.25,\n',
+        '"weight" "value"\n"1" 1.5 3\n"2" 2 4.25\n',
+        "weight,value,,\n1.5,3,,\n2,4.25,,my note\n",
+        "2 2,5\n3 1,5\n4,25 2\n",
         "Capacity:,2.5\nweight,value\n1.5,3\n2,4.25\n",
         "name,weight,value\na,1.5,3\nb,2,4.25\ncapacity,2.5,\n",
         "# value weight\n2 2.5\n3 1.5\n4.25 2",
@@ -63,6 +70,10 @@ def test_knapsack_forms(read, text):
         "1.5\n2\n",
         "tea,1.5\nrice,2\n",
         "capacities,3,4\nname,weight\ntea,1.5\nrice,2\n",
+        "Capacity 2,4\nCapacity of ship 1,3\nname,weight\ntea,1.5\nrice,2\n",
+        "name,weight\ntea,1.5\nrice,2\nShip A capacity,3\nShip B capacity,4\n",
+        '"weight"\n"1",1.5\n"2",2\n',
+        "Weight, kg\n1,5\n2\n",
         "weight,capacity\n1.5,9\n2,\n",
         "2 3 4\n1.5 2\n",
     ],
@@ -111,6 +122,18 @@ def test_a_mark_means_what_the_other_cells_show(read, cells, weights):
         ("# weight value\n1 9\n5 10\n", "line 1: this comment has the weight first", {"format": "weight-value"}, "1 5"),
         ("weight,value\n1,2\n3,4\n4,6\n", "line 4: .*totals.*sum.*--format table", {"format": "table"}, "1 3 4"),
         ("name,weight,value\nAll,6,9\na,1,2\nb,2,3\nc,3,4\n", "line 2: .*totals", {"format": "table"}, "6 1 2 3"),
+        (
+            "kind,item,weight,value\nCamp,a,5,9\nCamp Total,,5,9\n",
+            "line 3: 'Camp Total' may be",
+            {"format": "table"},
+            "5 5",
+        ),
+        (
+            "n,weight,value\na,1.33,5\nb,2.33,4\nc,4.33,4\nZ,8,13\n",
+            "line 5: .*sum",
+            {"format": "table"},
+            "1.33 2.33 4.33 8",
+        ),
         ("name,weight,value\na,1.26,2\nb,1.26,3\n,2.5,5\n", "line 4: .*no name", {"format": "table"}, "1.26 1.26 2.5"),
     ],
 )
@@ -125,8 +148,9 @@ def test_an_ambiguous_knapsack_is_settled_as_the_message_says(read, text, unclea
     [
         ("10 40 40\n", "promises 10 weights.*--format weights", "weights", "10 40 40"),
         ("10,40\n20,5\n", "no names.*--format weights", "weights", "10 40 20 5"),
-        ("2\n40\n50\n", "a weight, or how many.*--format weights", "weights", "2 40 50"),
-        ("weight\n10\n20\n30\n", "line 4: .*totals.*--format table", "table", "10 20 30"),
+        ("2\n40\n50\n", "a weight or their number.*--format weights", "weights", "2 40 50"),
+        ("weight\n10\n20\n30\n60\n", "line 5: .*totals.*--format table", "table", "10 20 30 60"),
+        ("name,weight\na,5\nShip 1,10\n", "line 3: 'Ship 1' may be .*a capacity.*--format table", "table", "5 10"),
     ],
 )
 def test_an_ambiguous_loading_is_settled_as_the_message_says(read, text, unclear, format, weights):
@@ -135,8 +159,27 @@ def test_an_ambiguous_loading_is_settled_as_the_message_says(read, text, unclear
     assert as_written(read("loading", text, capacities="9,9", format=format)[0], "weights") == weights
 
 
+@pytest.mark.parametrize(
+    "text, decimal, weights",
+    [
+        ("1,5\n2,25\n", "comma", "1.5 2.25"),
+        ("1,500\n2,250\n", "point", "1500 2250"),
+        ("weight\n100,200\n", "point", "100200"),
+    ],
+)
+def test_commas_in_one_column(read, text, decimal, weights):
+    with pytest.raises(InputError, match="--decimal"):
+        read("loading", text, capacities="9,9")
+    assert as_written(read("loading", text, capacities="9,9", decimal=decimal)[0], "weights") == weights
+
+
+def test_a_name_beside_a_number_with_a_comma_needs_a_header(read):
+    with pytest.raises(InputError, match="unclear which number is the weight"):
+        read("loading", "A 1,500\nB 2,250\n", capacities="9,9")
+
+
 def test_a_named_item_may_be_the_sum_of_two_others(read):
-    case, _ = read("knapsack", "name,weight,value\nTotal Recall,1,2\nb,2,3\nc,3,5\n", capacity="4")
+    case, _ = read("knapsack", "name,weight,value\na,1,2\nb,2,3\nc,3,5\n", capacity="4")
     assert case.instance.weights == (1, 2, 3)
 
 
@@ -154,7 +197,7 @@ def test_a_named_item_may_be_the_sum_of_two_others(read):
         ("3 1\n1 2\n3 4\n5 6\n1 1 1\n", "line 5: .*more than the capacity"),
         ("weight,value\n1,2\n", "pass --param capacity="),
         ("weight,value\n", "expected items under the header"),
-        ("weight,value\n1,5,2\n", "line 2: .*more cells"),
+        ("weight,value\n1,5,2\n", "line 2: .*3 cells for 2 columns"),
         ("weight,value\n1,\n", "line 2: expected a value.*an empty cell"),
         ("wieght,value\n1,2\n", "no column is headed 'weight'.*if 'wieght' is the one"),
         ("weight,price\n1,2\n", "no column is headed 'value' or 'profit'"),
@@ -163,9 +206,11 @@ def test_a_named_item_may_be_the_sum_of_two_others(read):
         ("id,name,weight,value\n1,a,1,2\n2,Subtotal,1,2\n3,b,7,7\n", "line 3: .*totals"),
         ("name,weight,value,Qty\na,1,2,3\n", "line 2: 'Qty' is '3'.*give each piece a row"),
         ("weight,value\n2 kg,1\n500 g,1\n", "line 3: '500 g' is not in the unit of '2 kg'"),
+        ("name,weight,value\na,500g,5\ncapacity,1kg\n", "line 3: '1kg' is not in the unit of '500g'"),
+        ("weight,value\n0.1,5\n0.2,4\n0.4,4\n0.7000000000000001,13\n", "line 5: .*totals"),
         ("weight (g),value,capacity (kg)\n1,2,3\n", "weights are in g, but the capacity is in kg"),
         ("weight,value,capacity\n1,2,3\n1,2,4\n", "line 3: .*differs"),
-        ("1,2\nweight,value\n3,4\n", "line 1: .*above the header"),
+        ("1,2\nweight,value\n3,4\n", "line 1: .*an item or a title"),
         ("name,weight,value\n#1,1,2\nb,1,2\n", "line 2: .*a row or a comment"),
         ('weight,value,name\n1,2,"a\n3,4,b\n', "line 2: .*quote is not closed"),
     ],
@@ -185,8 +230,8 @@ def test_a_capacity_that_is_in_doubt(read, text, capacity, message):
 
 
 def test_the_note_names_what_was_assumed_and_left_out(read):
-    _, note = read("knapsack", "Trip\nProduct;Weight (kg);Profit;Colour\ntent;1,5;3;red\n", capacity="2")
+    _, note = read("knapsack", "Trip\nProduct;Weight (kg);Profit;Colour\ntent;1,5;3;red\n# pan;1;1;\n", capacity="2")
     assert note.detail == (
         "1 item, capacity 2; weights from 'Weight (kg)', values from 'Profit', names from 'Product'; "
-        "ignored 'Colour'; skipped the title above line 2; decimal commas"
+        "ignored 'Colour'; skipped the title above line 2; skipped 1 comment with cells; decimal commas"
     )

@@ -57,7 +57,7 @@ def test_a_claim_past_a_limit(read, problem, text, what):
         ("hamilton", "", "Bw\n", limits.MAX_INSTANCES + 1, "instances"),
         ("knight", "", "5 5 0 0 0\n", limits.MAX_INSTANCES + 1, "instances"),
         ("queens", "8", "\n", limits.MAX_LINES + 1, "lines"),
-        ("queens", "8", ",8", limits.MAX_CELLS + 1, "cells"),
+        ("queens", "8", ",8", limits.MAX_ITEMS + 1, "cells"),
     ],
     ids=lambda value: str(value)[:20],
 )

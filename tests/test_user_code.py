@@ -14,7 +14,9 @@ from backbench.analysis.measurements import swept_columns
 from backbench.testing import assert_solves
 from backbench.userfiles import load_file
 
-PAIRS = re.findall(r"```python\n(.*?)```", (ROOT / "docs/problems.md").read_text(), re.DOTALL)[0]
+PAIRS = re.findall(r"```python pairs.py\n(.*?)```", (ROOT / "docs/solvers.md").read_text(encoding="utf-8"), re.DOTALL)[
+    0
+]
 
 
 def test_the_manuals_problem_works(here):

@@ -2,14 +2,13 @@
 
 MAX_FILE_MB = 100
 MAX_LINES = 6_000_000
-MAX_CELLS = 4_000_000  # on one line
 MAX_INSTANCES = 500_000  # in one file
 MAX_NESTING = 20
 
 MAX_DIGITS = 100  # numbers go up to 10 to this power
 MAX_PLACES = 30
 
-MAX_ITEMS = 2_000_000
+MAX_ITEMS = 2_000_000  # and cells on one line
 MAX_EDGES = 5_000_000
 MAX_VERTICES = 2 * MAX_EDGES  # all that an edge list can name, so that counting its lines is enough
 MAX_QUEENS = 100_000

@@ -3,6 +3,7 @@
 import csv
 import logging
 import re
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,15 +12,17 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from backbench.errors import InputError
-from backbench.limits import MAX_CELLS, MAX_FILE_MB, MAX_LINES, within
-from backbench.numerals import CONVENTIONS, Marks, Number, parse
+from backbench.limits import MAX_FILE_MB, MAX_ITEMS, MAX_LINES, within
+from backbench.numerals import CONVENTIONS, GROUPED, LONGEST, Marks, Number, is_number, parse
 
 HEAD_ROWS = 50
 DELIMITERS = ";\t,|"  # a comma may also be a decimal mark, so it loses a tie
 # A line with nothing to read: a comment ("#," starts a header), bare separators, a rule, a code fence, Excel's "sep=;".
-IDLE_LINE = re.compile(r'\n(?:[^\S\n]*+(?:[#%](?![,;])|//|```|"?sep=).*|(?:[^\S\n]|[-,;|:+="])*+)(?=\n)')
+IDLE_LINE = re.compile(r'\n(?:[^\S\n]*+(?:[#%](?![,;\t])|//|```|"?sep=).*|(?:[^\S\n]|[-,;|:+="])*+)(?=\n)')
 ROW_OR_COMMENT = re.compile(r"\n[#%][^\s#%][^\n,;\t]*+[,;\t]")
 COMMENTED_NUMBER = re.compile(r"([,;\t] ?[\d.]++) ++#.*")  # but "Box #3" is a name
+# Marks in these say nothing of the delimiter: quotes, networkx's attributes, a comment, the end of a MATLAB row.
+NOT_TELLING = re.compile(r'(")[^"]*"|\{.*|(?<=\d) +# .*|(?<=\d);$')
 SEPARATORS = re.compile(r'[\s;|"]+')
 
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # its warning would repeat our error
@@ -103,23 +106,29 @@ class Source:
         """The numbered lines, without empty ones and comments."""
         for number, match in enumerate(re.finditer(r"(.*)\n", self._content[0])):
             if line := match[1]:
-                if len(line) > MAX_CELLS:
-                    within(sum(map(line.count, f"{DELIMITERS} ")), MAX_CELLS, f"cells in line {number}")
+                if len(line) > MAX_ITEMS:
+                    within(max(map(line.count, f"{DELIMITERS} ")), MAX_ITEMS, f"items or cells in line {number}")
                 yield number, line
 
     @cached_property
     def delimiter(self) -> str | None:
         """What parts cells: the mark on the longest run of the first lines. None stands for white space."""
-        head = [re.sub(r'"[^"]*"', "_", line[:10_000]).strip(" ") for _, line in islice(self.lines(), HEAD_ROWS)]
+        head = [NOT_TELLING.sub(r"\1", line[:10_000]).strip(" ") for _, line in islice(self.lines(), HEAD_ROWS)]
 
         def longest_run(mark: str) -> int:
             return max(len(list(run)) * has for has, run in groupby(mark in line for line in head))
 
         # A title may hold any mark, so it takes one of the last lines to propose it.
         mark = max((mark for mark in DELIMITERS if mark in "".join(head[-2:])), key=longest_run, default=None)
-        widths = {len(line.partition(" #")[0].split()) for line in head}
-        is_aligned_by_hand = len({line.count("\t") for line in head}) > len(widths) == 1
-        return None if mark == "\t" and is_aligned_by_hand else mark
+        words = [line.partition(" #")[0].split() for line in head]
+        if mark == "\t" and len({line.count("\t") for line in head}) > len({*map(len, words)}) == 1:
+            return None  # columns aligned by hand
+        if mark == "," and all(is_number(word) and word == word.strip(",") for line in words for word in line):
+            # The commas may belong to the numbers: they do if spaces part them, or if the user says so.
+            is_grouped = all(GROUPED.fullmatch(word[:LONGEST]) for line in words for word in line if "," in word)
+            is_spaced = all(len(line) > 1 for line in words)
+            return None if is_spaced or self.decimal == "comma" or (self.decimal and is_grouped) else mark
+        return mark
 
     def rows(self) -> Iterator[Row]:
         """The lines as words, parted by white space or any delimiter."""
@@ -135,28 +144,31 @@ class Source:
 
     def cells(self, delimiter: str | None) -> Iterator[Row]:
         """The lines as a spreadsheet reads them: a cell may be empty, or hold spaces or quoted marks."""
-        starts: list[int] = []
+        starts: list[int] = []  # of the row's lines
+        quotes: list[int] = []
 
         def feed() -> Iterator[str]:
             for number, line in self.lines():
                 starts.append(number)
+                quotes.append(line.count('"'))
                 if " #" in line and '"' not in line:
                     line = COMMENTED_NUMBER.sub(r"\1", line) if delimiter else line.partition(" #")[0]
-                yield (line if delimiter else " ".join(line.split())) + "\n"
+                yield (line if delimiter else " ".join(line.split()).rstrip(";")) + "\n"
 
         try:
             for cells in csv.reader(feed(), delimiter=delimiter or " ", skipinitialspace=True):
                 # Without this, a stray quote would swallow the rows after it.
-                if (len(starts) > 1 or "\n" in cells[-1]) and any("\n" in c and (delimiter or " ") in c for c in cells):
+                if (len(starts) > 1 or "\n" in cells[-1]) and sum(quotes) % 2:
                     raise csv.Error("a quote is not closed on this line")
                 yield Row(starts[0], [cell.strip() for cell in cells])
                 starts.clear()
+                quotes.clear()
         except csv.Error as error:
             raise self.error(starts[0], f"not a row of cells: {error}") from None
 
     def check_comments(self, after: int) -> None:
         """In a table, `#1,tent,5` after line `after` would vanish as a comment."""
-        for match in ROW_OR_COMMENT.finditer(self.text):
+        for match in deque(ROW_OR_COMMENT.finditer(self.text), maxlen=1):
             if (line := self.line_at(match)) > after:
                 cure = "quote a row's first cell, or put a space after a comment's mark"
                 raise self.error(line, f"this may be a row or a comment; {cure}")

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from backbench.source import Reading, Source
 
 from .dimacs import is_dimacs, read_dimacs
-from .edge_list import has_header, read_counted, read_edges, read_text
+from .edge_list import read_counted, read_edges, read_text
 from .graph6 import is_graph6, read_graph6
+from .grid import grid_head
 from .matrix import is_matrix, read_matrix
 from .tsplib import is_tsplib, read_tsplib
 
@@ -43,9 +44,9 @@ def read(source: Source) -> Iterator[Reading]:
         return read_dimacs(source)
     if _is_text(source):
         return read_text(source)
-    return read_matrix(source) if not has_header(source) and is_matrix(source) else read_edges(source)
+    return read_matrix(source) if is_matrix(source) else read_edges(source)
 
 
 def _is_text(source: Source) -> bool:
-    first, *rest = (row.words for row in source.head[:2])
+    first, *rest = (row.words for row in grid_head(source)[:2])
     return len(first) == 3 and all(map(str.isdigit, first)) and all(len(words) == 2 for words in rest)

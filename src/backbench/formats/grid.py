@@ -1,9 +1,12 @@
-"""What edge lists and matrices share: cells without their margins."""
+"""What tables share: cells without their margins, a column of row numbers, and the words for totals."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from backbench.source import HEAD_ROWS, Row, Source
+
+TOTALS = re.compile(r"\b(((grand|sub) ?-?)?total[set]?|sum|average|mean|summe|gesamt|totaal|suma|somme|\u03c3)\b", re.I)
 
 
 def grid(source: Source) -> Iterator[Row]:
@@ -15,10 +18,27 @@ def grid(source: Source) -> Iterator[Row]:
         words = row.words
         if left and not any(words[:left]):
             del words[:left]
-        while words and not words[-1]:
+        if len(words) > 2 and words[2].startswith("{"):  # networkx's dictionary of an edge's attributes
+            del words[2:]
+        while len(words) > 1 and not words[-1]:
             words.pop()
-        yield row if words else Row(row.line, [""])
+        if len(words) == 1 and len(words[0]) == source.length > 1 and not words[0].strip("01"):
+            words[:] = words[0]  # a row of a matrix, without separators
+        yield row
 
 
 def grid_head(source: Source) -> list[Row]:
     return list(islice(grid(source), HEAD_ROWS))
+
+
+def count_up(words: Sequence[str]) -> bool:
+    """From 0 or from 1, as the numbers of rows or vertices do."""
+    counting = [str(number) for number in range(len(words) + 1)]
+    return list(words) in (counting[:-1], counting[1:])
+
+
+def lacks_index_heading(source: Source, header: Row, body: list[Row]) -> bool:
+    """R and pandas number the rows under a header that is one cell short. So would a stray decimal comma, unquoted."""
+    is_wider = all(len(row.words) == len(header.words) + 1 for row in body)
+    is_told = source.delimiter != "," or '\n"1",' in source.text[:10_000]
+    return bool(body) and is_wider and is_told and count_up([row.words[0] for row in body])

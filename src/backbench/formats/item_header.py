@@ -10,6 +10,8 @@ from backbench.errors import InputError, nearest
 from backbench.numerals import is_number
 from backbench.source import DELIMITERS, HEAD_ROWS, Row, Source
 
+from .grid import lacks_index_heading
+
 # For each role, its headings. One in an earlier group wins; two in the same group are ambiguous.
 HEADINGS = {
     "weight": [{"weight", "weights"}, {"w", "wt"}],
@@ -19,7 +21,7 @@ HEADINGS = {
     "quantity": [{"quantity", "qty", "count", "copies", "pieces", "pcs"}],
 }
 UNITS = {"kg", "g", "grams", "t", "tons", "tonnes", "lb", "lbs", "oz", "usd", "eur", "gbp"}
-FILLERS = {"item", "container", "ship", "in", *UNITS}
+FILLERS = {"item", "container", "ship", "in", "of", "first", "second", "a", "b", *UNITS}
 BRACKETED = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 AMOUNT = re.compile(r"\W?\s?[\d.,]+([eE][+-]?\d+)?\s?[^\d,;]{0,4}")
 ONE_COLUMN = "\x1f"  # a delimiter that no file uses
@@ -41,19 +43,34 @@ class Header:
 
 def find_header(source: Source, roles: Sequence[str]) -> Header | None:
     """The first row that names a column for each role, and has numbers under it. A title has none."""
+    if "w" not in source.text[:1_000_000].lower():  # spares a long line of numbers being split in every way
+        return None
     without_numbers = None
-    for delimiter in dict.fromkeys((ONE_COLUMN, source.delimiter, *DELIMITERS, None)):
+    for delimiter in dict.fromkeys((source.delimiter, ONE_COLUMN, *DELIMITERS, None)):
         head = _head(source, delimiter)
         for index, row in enumerate(head):
-            header = Header(delimiter, head[: index + 1], row.words)
+            body = head[index + 1 :]
+            has_index = delimiter == source.delimiter and lacks_index_heading(source, row, body)
+            header = Header(delimiter, head[: index + 1], [""] * has_index + row.words)
             if all(map(header.columns, roles)) and not _is_unsplit(row):
-                column = header.columns(roles[0])[0]
-                under = [cell for below in head[index + 1 : index + 2] for cell in below.words[column : column + 1]]
-                if under and AMOUNT.fullmatch(under[0]):
+                column, under = header.columns(roles[0])[0], body[0].words if body else []
+                # Under a single heading, 1,5 is one number.
+                is_split = len(header.headings) == 1 < len(under) or _is_unit(row.words[1:], delimiter)
+                if column < len(under) and AMOUNT.fullmatch(under[column]) and not is_split:
                     return header
                 if delimiter == source.delimiter:
                     without_numbers = without_numbers or header
     return without_numbers
+
+
+def commented_header(source: Source, roles: Sequence[str]) -> Header | None:
+    """As numpy writes it: `# weight,value`, just above the first row."""
+    above = source.text[:10_000].split("\n")[: source.head[0].line - 1]
+    if not above or not above[-1].startswith(("#", "%")):
+        return None
+    header = Header(source.delimiter, [], [word.strip() for word in above[-1][1:].split(source.delimiter)])
+    is_as_wide = len(header.headings) == len(next(source.cells(source.delimiter)).words)
+    return header if is_as_wide and all(map(header.columns, roles)) else None
 
 
 def missing_column(source: Source, roles: Sequence[str]) -> str:
@@ -76,7 +93,7 @@ def unit_of(heading: str) -> str:
 
 
 def is_capacity(label: str) -> bool:
-    return "apacit" in label.lower() and _core(label) in HEADINGS["capacity"][0]
+    return _core(label) in HEADINGS["capacity"][0]
 
 
 def _head(source: Source, delimiter: str | None) -> list[Row]:
@@ -94,6 +111,11 @@ def _core(heading: str) -> str:
     """Both "Item weight (kg)" and "weight_kg" are a weight, but "value/weight" and "weight limit" are not."""
     words = [] if "/" in BRACKETED.sub("", heading[:100]) else _words(heading)
     return " ".join([word for word in words if word not in FILLERS] or words[:1])
+
+
+def _is_unit(rest: list[str], delimiter: str | None) -> bool:
+    """Whether the rest of a header is only the end of `weight, kg` or `weight (kg)`."""
+    return delimiter in (",", None) and len(rest) == 1 and rest[0].lower().strip("()[]") in UNITS
 
 
 def _is_unsplit(row: Row) -> bool:

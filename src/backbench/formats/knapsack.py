@@ -10,7 +10,7 @@ from backbench.limits import MAX_INSTANCES, MAX_ITEMS, within
 from backbench.numerals import Number, is_number, total
 from backbench.source import Reader, Reading, Row, Source
 
-from .item_header import Header, find_header, missing_column
+from .item_header import Header, commented_header, find_header, missing_column
 from .item_table import read_items, unheaded
 
 ROLES = ("weight", "value")
@@ -24,7 +24,8 @@ def read(source: Source) -> Iterable[Reading]:
     first, *rest = source.head
     if [row.words[0].lower() for row in rest[:2]] == ["n", "c"]:
         return read_pisinger_csv(source)
-    if not is_number(first.words[0]):
+    has_count = first.words[0] in (str(source.length - 1), str(source.length - 2)) and source.delimiter in (None, "\t")
+    if not is_number(first.words[0]) or (commented_header(source, ROLES) and not has_count):
         return read_table(source)
     if len(first.words) == 1 and rest:
         reader = read_kplib if len(rest[0].words) == 1 else read_jooken
@@ -40,7 +41,7 @@ def read(source: Source) -> Iterable[Reading]:
 
 
 def read_table(source: Source) -> Iterator[Reading]:
-    if not (header := find_header(source, ROLES)):
+    if not (header := find_header(source, ROLES) or commented_header(source, ROLES)):
         cause = missing_column(source, ROLES) or f"the columns have no names; {IF_ITEMS} or --format value-weight"
         raise source.error(None, cause)
     return _table(source, header, "table")

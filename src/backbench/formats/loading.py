@@ -7,7 +7,7 @@ from backbench.limits import MAX_ITEMS, within
 from backbench.numerals import Number, is_number
 from backbench.source import Reading, Row, Source
 
-from .item_header import Header, find_header, missing_column
+from .item_header import ONE_COLUMN, Header, commented_header, find_header, missing_column
 from .item_table import read_items, unheaded
 
 ROLES = ("weight",)
@@ -16,31 +16,46 @@ ADD_HEADER = "put a header such as 'name,weight' above the columns"
 
 
 def read(source: Source) -> Iterator[Reading]:
-    if header := find_header(source, ROLES):
+    if header := find_header(source, ROLES) or commented_header(source, ROLES):
         return _table(source, header)
-    first = source.head[0]
+    first, last = source.head[0], source.head[-1]
     if not is_number(first.words[0]):
-        is_named = all(sum(map(is_number, row.words[-2:])) == is_number(row.words[-1]) == 1 for row in source.head)
-        return _table(source, unheaded(source, ROLES)) if is_named else read_table(source)
-    if len(first.words) == 3 and source.delimiter in (None, "\t"):
+        if cause := missing_column(source, ROLES):
+            raise source.error(None, cause)
+        # In "box 1,5", the weight may be 5 or 1.5.
+        if any(is_number(word) for row in source.head for word in row.words[1:-1]):
+            raise source.error(first.line, f"it is unclear which number is the weight; {ADD_HEADER}")
+    elif len(first.words) == 3 and source.delimiter in (None, "\t"):
         return read_text(source)
-    if len(first.words) > 1:
-        raise source.error(first.line, f"the columns have no names; {ADD_HEADER}, or, {IF_WEIGHTS}")
-    if first.words[0] in (str(source.length - 1), str(source.length - 3)) or len(source.head[-1].words) > 1:
-        raise source.error(
-            first.line, f"{first} may be a weight, or how many there are; remove a count, or, {IF_WEIGHTS}"
-        )
+    elif len(first.words) > 1:
+        cure = f"{ADD_HEADER}, or, {IF_WEIGHTS}"
+        if source.delimiter == "," and is_number(",".join(first.words)):
+            cure += ". If each line is one number, pass --decimal comma or --decimal point"
+        raise source.error(first.line, f"the columns have no names; {cure}")
+    else:
+        # It may count the lines below, or those after two capacities.
+        counts = {source.length - 1, *[source.length - 3] * ("capacities" not in source.params)}
+        if first.words[0] in map(str, counts) or len(last.words) > 1:
+            raise source.error(first.line, f"{first} may be a weight or their number; remove a count, or, {IF_WEIGHTS}")
     return _table(source, unheaded(source, ROLES))
 
 
 def read_table(source: Source) -> Iterator[Reading]:
-    header = find_header(source, ROLES)
+    header = find_header(source, ROLES) or commented_header(source, ROLES)
     if not header and (cause := missing_column(source, ROLES)):
         raise source.error(None, cause)
     return _table(source, header or unheaded(source, ROLES))
 
 
 def _table(source: Source, header: Header) -> Iterator[Reading]:
+    if (
+        header.delimiter == ONE_COLUMN
+        and source.length == len(header.above) + 1
+        and source.delimiter
+        and not source.decimal
+    ):
+        cure = "put each weight on a line of its own, or pass --decimal if it is one"
+        raise source.error(source.head[-1].line, f"this may be one weight or several; {cure}")
     items = read_items(source, header, ROLES)
     fields: dict[str, Any] = {"weights": items.numbers["weight"]}
     if len(items.capacities) == 2:

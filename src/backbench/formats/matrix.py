@@ -10,7 +10,8 @@ from backbench.limits import MAX_EDGES, within
 from backbench.numerals import Number, is_number
 from backbench.source import Reading, Row, Source
 
-from .grid import grid, grid_head
+from .edge_layout import find_header
+from .grid import TOTALS, count_up, grid, grid_head
 
 ZERO_OR_ONE = re.compile(r"[01]([.,]0*)?(e\+0+)?")
 
@@ -28,15 +29,19 @@ def is_matrix(source: Source) -> bool:
     head = grid_head(source)
     if not (square := _find_square(source, head)):
         return False
-    if square.has_names_left:
-        return True
     body = head[square.above :]
-    is_binary = all(ZERO_OR_ONE.fullmatch(word) for row in body for word in row.words)
-    has_loops = any(row.words[index : index + 1] and row.words[index].strip("0.,eE+") for index, row in enumerate(body))
-    # As edges, three rows of zeros and ones would be a list of repeats between two vertices.
-    if square.n > 2 and (is_binary or (square.n > 3 and not has_loops)):
+    left = {row.words[0] for row in body} if square.has_names_left else set()
+    if left and not all(map(is_number, left)):
         return True
-    if square.n <= 3 and has_loops and not is_binary:
+    entries = [row.words[bool(left) :] for row in body]
+    if not all(map(_are_entries, entries)) and find_header(source, head):
+        return False
+    is_binary = all(ZERO_OR_ONE.fullmatch(word) for words in entries for word in words if word)
+    has_loops = any("".join(words[index : index + 1]).strip("0.,eE+") for index, words in enumerate(entries))
+    # As edges, three rows of zeros and ones would be a list of repeats between two vertices.
+    if square.n > 2 and (is_binary or (square.n + bool(left) > 3 and not has_loops)):
+        return True
+    if has_loops and not is_binary and (square.n <= 3 or find_header(source, head)):
         return False
     cause = f"this may be a {square.n} x {square.n} matrix, or {square.n} edges"
     raise source.error(body[0].line, f"{cause}; pass --format matrix or --format edges")
@@ -64,54 +69,57 @@ def read_matrix(source: Source) -> Iterator[Reading]:
 
 def _find_square(source: Source, head: list[Row]) -> Square | None:
     """By the number of rows below it, each row may be the names, the count, or the first of the matrix."""
-    for index, (_, top) in enumerate(head):
-        below, body = source.length - index - 1, head[index + 1 :]
-        if body and _has_names_on_both_sides(source, head[index], body, below):
-            return Square(index + 1, below, top[-below:], has_names_left=True)
-        if body and len(top) > 3 and body[0].words[0] in top[:2] and not is_number(top[0]):
-            _refuse_oblong(source, head[index], body[0], below)
-        if body and len(body[0].words) == below and all(map(is_number, body[0].words)):
-            if top == [str(below)]:
-                return Square(index + 1, below)
-            if len(set(top)) == len(top) == below and (not any(map(is_number, top)) or _count_up(top)):
-                return Square(index + 1, below, top)
-        if body and _are_entries(top[1:]):
-            if is_number(top[0]) and len(top) == below + 1:
-                return Square(index, below + 1)
-            if not is_number(top[0]) and len(top) == below + 2 > 3:
-                return Square(index, below + 1, has_names_left=True)
+    for index, row in enumerate(head[:-1]):
+        top, first, below = row.words, head[index + 1].words, source.length - index - 1
+        corner, names = top[:-below], top[-below:]
+        are_names = len(corner) <= 1 and 1 < below == len(set(names) - {""})
+        if are_names and corner and is_number(corner[0]):
+            _refuse_numbered_corner(source, row, head[index + 1 :])
+        elif are_names and (
+            corner == [""] or not any(map(is_number, names)) or (below > 2 and _can_name(names, first))
+        ):
+            # Where empty cells stand for 0, a row ends early.
+            is_short = len(first) <= below and bool(corner) and first[0] in names and source.delimiter
+            if (len(first) == below + 1 or is_short) and (corner == [""] or _are_entries(first[1:])):
+                return Square(index + 1, below, names, has_names_left=True)
+            if len(first) == below and not corner and all(map(is_number, first)):
+                return Square(index + 1, below, names)
+        if top == [str(below)] and len(first) == below:
+            return Square(index + 1, below)
+        if len(top) > 3 and first[0] in top[:2] and not is_number(top[0]) and _are_entries(first[1:]):
+            _refuse_oblong(source, row, first, below)
+        if _are_entries(top[1:]) and is_number(top[0]) and len(top) == below + 1:
+            return Square(index, below + 1)
+        if _are_entries(top[1:]) and not is_number(top[0]) and len(top) == below + 2 > 3:
+            return Square(index, below + 1, has_names_left=True)
         if all(map(is_number, top)):
             break
     return None
 
 
-def _has_names_on_both_sides(source: Source, top: Row, body: list[Row], n: int) -> bool:
-    corner, names, left = top.words[:-n], top.words[-n:], [row.words[0] for row in body]
-    if len(corner) > 1 or not 1 < n == len(set(names) - {""}) or left[0] not in names:
-        return False
-    if corner and is_number(corner[0]):  # then it is a row, and a symmetric matrix repeats it in its first column
-        if _count_up(names) and left == names[: len(left)] and not source.format:
-            cure = "above names, empty the corner; otherwise pass --format matrix"
-            raise source.error(top.line, f"this may be a row of the matrix, or its names; {cure}")
-        return False
-    is_full = len(body[0].words) == n + 1
-    # Three columns could be edges with weights, so there it takes an empty corner or every name.
-    is_told = (bool(corner) and n > 2) or (is_full and (n > 2 or sorted(left) == sorted(names)))
-    return corner == [""] or (is_told and _are_entries(body[0].words[1:]))
+def _can_name(numbers: list[str], first: list[str]) -> bool:
+    """Numbers are names if they count up, or if the row below starts with one of them and has an entry for each."""
+    return count_up(numbers) or (first[0] in numbers and len(first) == len(numbers) + 1)
 
 
-def _refuse_oblong(source: Source, top: Row, first: Row, rows: int) -> None:
+def _refuse_numbered_corner(source: Source, top: Row, body: list[Row]) -> None:
+    """A symmetric matrix repeats its first row in its first column, as names do."""
+    names = top.words[1:]
+    if (
+        len(names) > 2
+        and count_up(names)
+        and [row.words[0] for row in body] == names[: len(body)]
+        and not source.format
+    ):
+        cure = "above names, empty the corner; otherwise pass --format matrix"
+        raise source.error(top.line, f"this may be a row of the matrix, or its names; {cure}")
+
+
+def _refuse_oblong(source: Source, top: Row, first: list[str], rows: int) -> None:
     """Otherwise the names would pass for a title, and a row of totals could make the rest a square."""
-    if _are_entries(first.words[1:]):
-        columns = len(top.words) - (first.words[0] != top.words[0])
-        cause = f"these may be the names of a matrix's {columns:,} columns, but {rows:,} rows follow"
+    if len(first) >= len(top.words) and not is_number(first[0]):
+        cause = f"these may be the names of a matrix's {len(first) - 1:,} columns, but {rows:,} rows follow"
         raise source.error(top.line, f"{cause}; leave one row and one column for each vertex, and no totals")
-
-
-def _count_up(words: list[str]) -> bool:
-    """As the numbers of three or more vertices do."""
-    counting = [str(number) for number in range(len(words) + 1)]
-    return len(words) > 2 and words in (counting[:-1], counting[1:])
 
 
 def _are_entries(words: list[str]) -> bool:
@@ -123,21 +131,38 @@ def _entries(source: Source, square: Square) -> tuple[Sequence[str], dict[tuple[
     n, left = square.n, square.has_names_left
     numbers: dict[str, Number] = {"": 0} if left else {}  # only names show where a row of empty cells would be
     rows: dict[str, tuple[array[int], list[Number]]] = {}
-    columns, count, has_blanks = set(square.names_above), 0, False
+    lines: dict[str, int] = {}
+    count, has_blanks = 0, False
     for row in islice(grid(source), square.above, None):
         name, words = row.words[0] if left else str(len(rows)), row.words[left:]
         if len(words) > n or (len(words) < n and not (left and source.delimiter)):
             cause = f"an adjacency matrix of {n:,} rows needs {n:,} entries in each, but this has {len(words):,}"
             raise source.error(row.line, cause)
-        if name in rows or (left and columns and name not in columns):
-            raise source.error(row.line, f"the row {name[:40]!r} must have the name of a column, and of no other row")
+        if name in rows:
+            raise source.error(row.line, f"a second row is named {name[:40]!r}")
+        lines[name] = row.line
         has_blanks = has_blanks or len(words) < n or "" in words
         numbers |= {word: source.number(row.line, word, "an entry") for word in set(words).difference(numbers)}
         entries = list(map(numbers.__getitem__, words))
         rows[name] = array("i", compress(range(n), entries)), list(filter(None, entries))
         count = within(count + len(rows[name][0]), MAX_EDGES, "entries that are edges")
     source.expect_count(0, n, len(rows), "rows")
-    # The rows may be sorted in another order than the columns.
-    ordered = [rows[name] for name in square.names_above] if left and columns else rows.values()
-    arcs = {(u, v): entry for u, row_entries in enumerate(ordered) for v, entry in zip(*row_entries)}
-    return square.names_above or list(rows), arcs, has_blanks
+    names, order = _names_and_order(source, square, lines)
+    arcs = {(u, v): entry for u, name in enumerate(order) for v, entry in zip(*rows[name])}
+    return names, arcs, has_blanks
+
+
+def _names_and_order(source: Source, square: Square, lines: dict[str, int]) -> tuple[Sequence[str], Sequence[str]]:
+    """The vertices' names, and the rows' own names in the order of the columns, as they may be sorted in another."""
+    left, above = list(lines), square.names_above
+    if (TOTALS.fullmatch(left[-1]) or left[-1] == "All") and not source.format:
+        cause = f"{left[-1]!r} may be totals, or a vertex"
+        raise source.error(lines[left[-1]], f"{cause}; remove its row and column, or pass --format matrix")
+    if square.has_names_left and set(left) == set(above):
+        return above, above
+    if not above or count_up(above):
+        return left if square.has_names_left or not above else above, left
+    if not count_up(left):
+        stray = min(set(left) - set(above), key=lines.__getitem__)
+        raise source.error(lines[stray], f"the row {stray[:40]!r} must have the name of a column")
+    return above, left

@@ -1,29 +1,31 @@
 """The vertices that an edge list names. One that is spelled in two ways would silently become two."""
 
 import re
-import unicodedata
-from collections import Counter
 from collections.abc import Sequence
-from itertools import chain
+from unicodedata import normalize
 
 from backbench.limits import MAX_VERTICES, within
 from backbench.numerals import PLAIN, Number, exact
 from backbench.source import Source
 
-from .item_table import TOTALS
 from .vertices import Edge
 
+# What is left of an arrow, of another separator, of a bracketed pair, or of a missing value.
 NO_NAME = re.compile(
-    r"[-=<>→\u2013\u2014.*?]*|.*[:;\t].*|[\d\s.]+\s[\d.]+|[(\[{][^)\]}]*|[^(\[{]*[)\]}]|nan|n/a|#\S+[!?]", re.I
+    r"[-=<>→\u2013\u2014.*?{}]*|.*(:|: .*|[;\t].*)|[\d\s.]+\s[\d.]+|[(\[{][^)\]}]*|[^(\[{]*[)\]}]|nan|n/a|#\S+[!?]",
+    re.I,
 )
 
 
 class Vertices:
+    """In the order of their first mention."""
+
     def __init__(self, source: Source) -> None:
         self.source = source
         self.names: list[str] = []
-        self._lines: list[int] = []
-        self._keys: dict[str | Number, int] = {}
+        self.lines: list[int] = []
+        self.keys: dict[str | Number, int] = {}
+        """Each vertex by its number, or by its name without what may be a slip."""
         self._words: dict[str, int] = {}
 
     def __contains__(self, word: str) -> bool:
@@ -31,70 +33,55 @@ class Vertices:
 
     @property
     def are_numbers(self) -> bool:
-        return not any(isinstance(key, str) for key in self._keys)
+        return not any(isinstance(key, str) for key in self.keys)
 
     def index(self, line: int, word: str) -> int:
-        """In the order of first mention."""
         index = self._words.get(word)
         if index is None:
             index = self._words[word] = self._add(line, word)
         return index
 
     def _add(self, line: int, word: str) -> int:
-        key: str | Number
+        name, key = self._name_and_key(line, word)
+        index = self.keys.setdefault(key, len(self.names))
+        if index == len(self.names):
+            self.names.append(name)
+            self.lines.append(line)
+        elif name != (other := self.names[index]):
+            cause = f"{name[:40]!r} may be the vertex {other[:40]!r} of line {self.lines[index]}"
+            cure = "spell them alike" + ", or pass --format edges if they differ" * isinstance(key, str)
+            raise self.source.error(line, f"{cause}; {cure}")
+        return index
+
+    def _name_and_key(self, line: int, word: str) -> tuple[str, str | Number]:
         if word.isascii() and word.isdigit() and len(word) < 20:
-            name = str(key := int(word))
-        elif PLAIN.fullmatch(name := " ".join(unicodedata.normalize("NFC", word).split())):
-            key = exact(name)
-            name = str(key) if isinstance(key, int) else name  # a spreadsheet may write 2 as 2.0
-        elif NO_NAME.fullmatch(name[:200]) and not re.fullmatch(r"\w+:\w+", name):
+            return str(int(word)), int(word)
+        name = " ".join(normalize("NFC", word).split())
+        if PLAIN.fullmatch(name):
+            number = exact(name)
+            return str(number) if isinstance(number, int) else name, number  # a spreadsheet may write 2 as 2.0
+        if NO_NAME.fullmatch(name[:200]):
             found = f"{word[:40]!r} is no name for a vertex" if word else "a cell is empty"
             cause = "this looks like an adjacency list" if ":" in name else found
             raise self.source.error(line, f"{cause}; write one edge on each line, as in 'a,b'")
-        else:
-            key = (
-                unicodedata.normalize("NFKC", name).casefold().rstrip(".")
-                if len(name) > 1 and not self.source.format
-                else name
-            )
-        index = self._keys.setdefault(key, len(self.names))
-        if index == len(self.names):
-            self.names.append(name)
-            self._lines.append(line)
-        elif name != (other := self.names[index]):
-            cure = "spell them alike" + ", or pass --format edges if they differ" * isinstance(key, str)
-            raise self.source.error(
-                line, f"{name[:40]!r} may be the vertex {other[:40]!r} of line {self._lines[index]}; {cure}"
-            )
-        return index
+        is_exact = len(name) == 1 or self.source.format  # mathematicians do tell a from A
+        return name, name if is_exact else normalize("NFKC", name).casefold().rstrip(".")
 
-    def refuse_strays(self, edges: list[Edge]) -> None:
-        """A vertex of only one line that is unlike the others: `Graph 1`, `Total 7`, or a closing `0 0`."""
-        lines_of = Counter(chain.from_iterable(map(set, edges)))
-        words = sum(isinstance(key, str) for key in self._keys)
-        for key, index in self._keys.items():
-            if lines_of[index] > 1:
-                continue
-            is_word = isinstance(key, str) and (2 * words < len(self.names) or TOTALS.fullmatch(key) or " # " in key)
-            if is_word or (key in (0, -1) and edges[-1] == (index, index) and len(edges) > 1):
-                cause = f"{self.names[index][:40]!r} is on no other line, so it may be a title, total or comment"
-                raise self.source.error(self._lines[index], f"{cause}; if it is an edge, pass --format edges")
-
-    def numbered(self, edges: list[Edge]) -> tuple[Sequence[object], list[Edge]]:
-        """The names and edges, with numbered vertices in their order. --param n adds those without an edge."""
-        numbers = [key for key in self._keys if not isinstance(key, str)]
+    def numbered(self, edges: list[Edge], n: object = None) -> tuple[Sequence[object], list[Edge]]:
+        """The names and edges, with numbered vertices in their order. `n` or --param n adds those without an edge."""
+        numbers = [key for key in self.keys if not isinstance(key, str)]
         if len(numbers) < len(self.names):
             return self.names, edges
-        count, least, most = len(numbers), min(numbers), max(numbers)
-        n = self.source.params.get("n")
+        count, least, most = len(numbers), min(numbers, default=1), max(numbers, default=0)
+        n = n or self.source.params.get("n")
         if least >= 0 and all(isinstance(number, int) for number in numbers) and n != count:
             first = min(int(least), 1)
             whole = int(most) + 1 - first
             if type(n) is int and n >= whole:
                 new = [int(number) - first for number in numbers]
                 return range(first, first + within(n, MAX_VERTICES, "vertices")), [(new[u], new[v]) for u, v in edges]
-            if whole > count and (least <= 1 or most < 2 * count) and not self.source.format:
-                gap = next(number for number in range(first, whole + 1) if number not in self._keys)
+            if whole > count and (least <= 1 or most < 2 * count) and not (self.source.format or n):
+                gap = next(number for number in range(first, whole + 1) if number not in self.keys)
                 cause = f"no edge has vertex {gap}, so it is unclear whether the graph has it"
                 cure = f"pass --param n={whole} if it does, or --format edges if the numbers are only names"
                 raise self.source.error(None, f"{cause}; {cure}")

@@ -18,11 +18,11 @@ def whole(name: str, value: Any, least: int = 0, most: int = MAX_NUMBER) -> int:
     if type(value) is not int and (isinstance(value, bool) or not isinstance(value, Integral)):
         found = f"the text {value[:40]!r}" if isinstance(value, str) else str(value)[:40]
         if isinstance(value, list) or (isinstance(value, str) and "," in value):
-            raise ValueError(f"{name} must be one number, not {found}; write it without commas, as in 1234.5")
+            raise ValueError(f"{name} must be one number; write it without commas, as in 1234.5")
         raise ValueError(f"{name} must be a whole number, not {found}")
     number = int(value)
     if number < least:
-        raise ValueError(f"{name} must be at least {least}, not {value}")
+        raise ValueError(f"{name} must be at least {least}")
     if number > most:
         raise ValueError(f"{name} is past the limit of {f'10^{MAX_DIGITS}' if most == MAX_NUMBER else f'{most:,}'}")
     return number

@@ -1,0 +1,90 @@
+"""Signs that what was read as an edge list is something else, or has a line that is no edge.
+
+One such line is enough to turn the answer, so each is an error until --format edges vouches for the file.
+"""
+
+import re
+from collections import Counter
+from itertools import chain
+
+from backbench.source import Row, Source
+
+from .edge_layout import IF_AN_EDGE, Layout
+from .grid import TOTALS, count_up
+from .vertex_names import Vertices
+from .vertices import Edge
+
+STATED = re.compile(r"\b(nodes|vertices|edges) ?[:=] ?(\d{1,20})\b(?![,.]\d)", re.IGNORECASE)
+FLAGS = {"0": False, "false": False, "no": False, "1": True, "true": True, "yes": True}
+
+
+def refuse_doubts(source: Source, layout: Layout, body: list[Row], vertices: Vertices, edges: list[Edge]) -> None:
+    """`body` holds the first rows that were read as edges."""
+    lines_of = Counter(chain.from_iterable(map(set, edges)))
+    if not layout.header and len(edges) > 1:
+        _first_row(source, body[0], vertices, edges, lines_of)
+    _strays(source, vertices, edges, lines_of)
+    _first_column(source, body, edges, lines_of)
+    if layout.columns == (0, 1) and len(body) > 1 and all(len(row.words) == 3 for row in body):
+        _third_column(source, body, vertices, bool(layout.header))
+    _stated_counts(source, body[0].line, len(vertices.names), len(edges))
+
+
+def _first_row(source: Source, row: Row, vertices: Vertices, edges: list[Edge], lines_of: Counter[int]) -> None:
+    u, v = edges[0]
+    has_default = source.delimiter and row.words[:2] == ["0", "1"]  # as pandas heads unnamed columns
+    is_apart = lines_of[u] == lines_of[v] == 1 and (not vertices.are_numbers or (has_default and len(edges) > 3))
+    spoils_a_cycle = has_default and [*lines_of.values()].count(1) == lines_of[u] == 1
+    if is_apart or spoils_a_cycle:
+        raise source.error(row.line, f"{row} may be a header or an edge; make a header 'from,to', or, {IF_AN_EDGE}")
+
+
+def _strays(source: Source, vertices: Vertices, edges: list[Edge], lines_of: Counter[int]) -> None:
+    """A vertex of only one line that is unlike the others: `Graph 1`, `Total 7`, or a closing `0 0`."""
+    words = sum(isinstance(key, str) for key in vertices.keys)
+    for key, index in vertices.keys.items():
+        name, line = vertices.names[index], vertices.lines[index]
+        if isinstance(key, str):
+            if name in ("NA", "NULL", "None") or ("," in name and all(p.strip() in vertices for p in name.split(","))):
+                cause = f"{name[:40]!r} may be a missing vertex, or a list of several"
+                raise source.error(line, f"{cause}; write one edge on each line, or, {IF_AN_EDGE}")
+            is_unlike = 2 * words < len(vertices.names) or TOTALS.match(key) or " # " in key
+        else:
+            is_unlike = key in (0, -1) and edges[-1] == (index, index) and len(edges) > 1
+        if is_unlike and lines_of[index] == 1:
+            cause = f"{name[:40]!r} is on no other line, so it may be a title, a total or a comment"
+            raise source.error(line, f"{cause}; {IF_AN_EDGE}")
+
+
+def _first_column(source: Source, body: list[Row], edges: list[Edge], lines_of: Counter[int]) -> None:
+    """As in `A-B 5`, or in a list of each vertex's neighbours. A star has one vertex in its second column."""
+    if len(edges) > 2 and all(lines_of[u] == 1 for u, _ in edges) and len({v for _, v in edges}) > 1:
+        cause = "no vertex of the first column is on a second line, so the columns may not be the two ends of edges"
+        raise source.error(body[0].line, f"{cause}; write each edge as in 'a,b', or pass --format edges if they are")
+
+
+def _third_column(source: Source, body: list[Row], vertices: Vertices, has_header: bool) -> None:
+    """It is ignored as a weight, which would misread row numbers, neighbours, or a row for each entry of a matrix."""
+    firsts, seconds, thirds = zip(*(row.words for row in body))
+    are_neighbours = len(set(firsts)) == len(firsts) and all(
+        third in vertices and third not in ends for *ends, third in zip(firsts, seconds, thirds)
+    )
+    is_ring = firsts[1:] == seconds[:-1]
+    flags = {FLAGS.get(word.lower()) for word in thirds}
+    if False in flags and None not in flags:
+        cause = "the third column may be a weight, or whether the edge is there; list just the edges"
+    elif not has_header and (are_neighbours or (len(body) > 2 and count_up(firsts) and not is_ring)):
+        cause = "the third column may be a weight, or another vertex; name the columns, as in 'id,from,to'"
+    else:
+        return
+    raise source.error(body[0].line, f"{cause}, or pass --format edges if it is a weight")
+
+
+def _stated_counts(source: Source, first_line: int, n: int, m: int) -> None:
+    """As in SNAP's `# Nodes: 5 Edges: 7`, where an edge that is listed both ways may count once."""
+    for match in STATED.finditer(source.text, 0, 10_000):
+        what, stated, line = match[1].lower(), int(match[2]), source.line_at(match)
+        if line < first_line and what == "edges" and 2 * stated != m:
+            source.expect_count(line, stated, m, "edges", "if the count is out of date, pass --format edges")
+        elif line < first_line and what != "edges" and "n" not in source.params:
+            source.expect_count(line, stated, n, "vertices", f"pass --param n={stated} if some have no edge")
