@@ -42,6 +42,9 @@ def test_stated_optima_and_names_within_a_file():
         "name\t\tweight\tvalue\ntent\t\t1.5\t3\ncampingstove\t2\t4.25\n",
         'name,weight,value\n"two\nlines",1.5,3\n12" pan,2,4.25\n',
         "Capacity: 2.5\nweight,value\n1.5,3\n2,4.25\n",
+        "ItemName,WeightKg,ValueUSD\na,1.5,3\nb,2,4.25\n",
+        "Knapsack capacity,2.5,kg\nWeight/kg,Value/$,Value ($/kg)\n1.5,3,2\n2,4.25,2.125\n",
+        "i,w_i,v_i\n1,1.5,3\n2,2,4.25\n",
         "# weight,value\n1.5,3\n2,4.25\n",
         "#\tItem\tWeight\tValue\n1\ta\t1.5\t3\n2\tb\t2\t4.25\n",
         'weight,value,notes\n1.5,3,"big, green\nand new"\n2,4.25,\n',
@@ -115,6 +118,8 @@ def test_a_mark_means_what_the_other_cells_show(read, cells, weights):
             "1234",
         ),
         ("weight\tvalue\n1.234\t2,5\n", r"'1.234' may be 1234", {"decimal": "point"}, "1.234"),
+        ("weight\tvalue\n1.200\t2\n800\t3\n", "'1.200' may be 1200", {"decimal": "comma"}, "1200 800"),
+        ("// w v\n1 9\n5 10\n", "line 1: this comment has the weight first", {"format": "weight-value"}, "1 5"),
         ("5,10\n4,7\n", "no names.*--format weight-value or --format value-weight", {"format": "weight-value"}, "5 4"),
         ("5 10\n4 7\n", "promises 5 items, but 1 follow.*--format value-weight", {"format": "value-weight"}, "10 7"),
         ("tent,5,10\nrope,4,7\n", "no names.*--format weight-value", {"format": "weight-value"}, "5 4"),
@@ -230,8 +235,8 @@ def test_a_capacity_that_is_in_doubt(read, text, capacity, message):
 
 
 def test_the_note_names_what_was_assumed_and_left_out(read):
-    _, note = read("knapsack", "Trip\nProduct;Weight (kg);Profit;Colour\ntent;1,5;3;red\n# pan;1;1;\n", capacity="2")
+    _, note = read("knapsack", "Trip\nProduct;Weight (kg);Profit;Colour\ntent;1,5;3 €;red\n# pan;1;1;\n", capacity="2")
     assert note.detail == (
-        "1 item, capacity 2; weights from 'Weight (kg)', values from 'Profit', names from 'Product'; "
+        "1 item, capacity 2; values in €; weights from 'Weight (kg)', values from 'Profit', names from 'Product'; "
         "ignored 'Colour'; skipped the title above line 2; skipped 1 comment with cells; decimal commas"
     )

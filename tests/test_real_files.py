@@ -40,9 +40,10 @@ def test_every_file_gives_its_published_answer(data, folder):
 
 @pytest.mark.parametrize("folder, least", [("knapsack/jooken", 8), ("hamilton/fhcp", 19)])
 def test_hard_files_give_their_published_answer_or_time_out(data, folder, least):
-    found = answers(backbench.compare(folder.split("/")[0], data / folder, solvers="tuned", time_limit=2, out=None))
-    assert len(found) >= least
-    assert found.items() <= published(data, folder).items()
+    results = backbench.compare(folder.split("/")[0], data / folder, solvers="tuned", time_limit=2, out=None)
+    assert set(results.agreement["instance"]) == published(data, folder).keys()
+    assert len(answers(results)) >= least
+    assert answers(results).items() <= published(data, folder).items()
 
 
 def test_an_optimum_in_a_file_is_a_known_value(data):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from backbench.source import Row, Source
 
-from .item_header import Header, is_capacity, unit_of
+from .item_header import UNITS, Header, is_capacity, unit_of
 
 IN_ONE_CELL = re.compile(r"(.*apacit\w+[^:=]*)[:=] ?(\d.*)", re.IGNORECASE)
 SECOND = re.compile(r"(?<![a-z\d])(2|b|second)(?![a-z\d])", re.IGNORECASE)
@@ -29,4 +29,6 @@ def in_row(source: Source, header: Header, row: Row) -> list[Stated]:
     label, *words = [word for word in row.words if word] or [""]
     if not words and (both := IN_ONE_CELL.fullmatch(label[:100])):
         label, words = both[1], [both[2]]
+    if len(words) > 1 and words[-1].lower() in UNITS:
+        label += f" ({words.pop()})"
     return [stated(source, header, row.line, label, word) for word in words] if is_capacity(label) else []

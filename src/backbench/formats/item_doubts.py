@@ -9,7 +9,10 @@ from backbench.source import Source
 
 from .grid import TOTALS
 
-NO_ITEM = re.compile(rf"{TOTALS.pattern}|capacit(y|ies)|^(count|(first |second )?ship( \w)?)$", re.IGNORECASE)
+NO_ITEM = re.compile(
+    rf"{TOTALS.pattern}|capacit(y|ies)|limit$|^max\w* (weight|load)|^(count|(first |second )?ship( \w)?)$",
+    re.IGNORECASE,
+)
 
 
 def check_label(source: Source, line: int, label: str) -> None:

@@ -14,14 +14,14 @@ from .grid import lacks_index_heading
 
 # For each role, its headings. One in an earlier group wins; two in the same group are ambiguous.
 HEADINGS = {
-    "weight": [{"weight", "weights"}, {"w", "wt"}],
-    "value": [{"value", "values", "profit", "profits"}, {"v", "p", "val"}],
+    "weight": [{"weight", "weights"}, {"w", "wt", "w i"}],
+    "value": [{"value", "values", "profit", "profits"}, {"v", "p", "val", "v i", "p i"}],
     "name": [{"name", "names"}, {"item", "items", "container", "label"}, {"id"}],
     "capacity": [{"capacity", "capacities", "max capacity"}],
-    "quantity": [{"quantity", "qty", "count", "copies", "pieces", "pcs"}],
+    "quantity": [{"quantity", "qty", "count", "copies", "pieces", "pcs", "units", "number items"}],
 }
-UNITS = {"kg", "g", "grams", "t", "tons", "tonnes", "lb", "lbs", "oz", "usd", "eur", "gbp"}
-FILLERS = {"item", "container", "ship", "in", "of", "first", "second", "a", "b", *UNITS}
+UNITS = {"kg", "g", "grams", "t", "tons", "tonnes", "lb", "lbs", "oz", "usd", "eur", "gbp", "dollars", "euros"}
+FILLERS = {"item", "container", "ship", "knapsack", "available", "in", "of", "first", "second", "a", "b", *UNITS}
 BRACKETED = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 AMOUNT = re.compile(r"\W?\s?[\d.,]+([eE][+-]?\d+)?\s?[^\d,;]{0,4}")
 ONE_COLUMN = "\x1f"  # a delimiter that no file uses
@@ -104,12 +104,17 @@ def _head(source: Source, delimiter: str | None) -> list[Row]:
 
 
 def _words(heading: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+", BRACKETED.sub(" ", heading[:100]).lower())
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", BRACKETED.sub(" ", heading[:100])).lower())
 
 
 def _core(heading: str) -> str:
     """Both "Item weight (kg)" and "weight_kg" are a weight, but "value/weight" and "weight limit" are not."""
-    words = [] if "/" in BRACKETED.sub("", heading[:100]) else _words(heading)
+    words = _words(heading)
+    # A weight may be "Weight/kg", but "Value ($/kg)" is a rate.
+    if re.search(r"/|\bper\b", heading[:100]) and not re.fullmatch(
+        r"(?i)weight ?/ ?\w{1,3}|\w+ ?/ ?[$€£]", heading[:100]
+    ):
+        return ""
     return " ".join([word for word in words if word not in FILLERS] or words[:1])
 
 

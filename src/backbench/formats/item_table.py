@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 from backbench.errors import counted
 from backbench.limits import MAX_ITEMS, within
-from backbench.numerals import Marks, Number, is_number, marks_shown
+from backbench.numerals import TWO_WAY, Marks, Number, is_number, marks_shown
 from backbench.source import Row, Source
 
 from .item_capacities import Stated, in_row, stated
@@ -58,15 +58,16 @@ def read_items(source: Source, header: Header, roles: Sequence[str]) -> Items:
     capacities.sort(key=lambda each: each.is_second)
     count, every_line = len(lines), lines + [each.line for each in capacities]
     words["weight"] += [each.word for each in capacities]
+    units = [f"{role}s in {unit[0].strip()}" for role, column in words.items() if (unit := UNIT.search(column[0]))]
     words = {role: _without_unit(source, every_line, column, count) for role, column in words.items()}
-    marks = source.marks if source.decimal else marks_shown(set().union(*words.values()), source.marks)
+    marks = _marks(source, list(words.values()))
     numbers = {role: _numbers(source, every_line, words.pop(role), f"a {role}", marks) for role in roles}
     rooms = list(zip(every_line[count:], numbers["weight"][count:]))
     del numbers["weight"][count:]
     if source.format != "table":
         cure = "pass --format table" if header.above or len(roles) == 1 else "move it between the others"
         check_ends(source, lines, names, list(numbers.values()), cure)
-    return Items(numbers, names, rooms, _remarks(source, header, {**columns, "name": name_column}, marks))
+    return Items(numbers, names, rooms, units + _remarks(source, header, {**columns, "name": name_column}, marks))
 
 
 def _only_column(source: Source, header: Header, role: str, line: int) -> int:
@@ -128,6 +129,18 @@ def _without_unit(source: Source, lines: list[int], words: list[str], needed: in
         if (unit[0].strip() != first[0].strip()) if unit else index < needed:
             raise source.error(lines[index], f"{word[:40]!r} is not in the unit of {words[0][:40]!r}; use one unit")
     return [UNIT.sub("", word, count=1) for word in words]
+
+
+def _marks(source: Source, columns: list[list[str]]) -> Marks:
+    if source.decimal:
+        return source.marks
+    distinct = [set(column) for column in columns]
+    # A spreadsheet that writes 800 would write the decimal 1.200 as 1.2, so there the point may part thousands.
+    is_padded = source.delimiter != "," and any(
+        any(map(str.isdigit, words)) and any(word[-1:] == "0" and TWO_WAY.fullmatch(word) for word in words)
+        for words in distinct
+    )
+    return marks_shown(set().union(*distinct), Marks() if is_padded else source.marks)
 
 
 def _numbers(source: Source, lines: list[int], words: list[str], what: str, marks: Marks) -> list[Number]:

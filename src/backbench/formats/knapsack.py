@@ -15,7 +15,7 @@ from .item_table import read_items, unheaded
 
 ROLES = ("weight", "value")
 IF_ITEMS = "if these are just items, put a header such as 'weight,value' above them, or pass --format weight-value"
-WEIGHT_FIRST = re.compile(r"^[#%].*\bweights?[\s,;]+(value|profit)", re.IGNORECASE | re.MULTILINE)
+WEIGHT_FIRST = re.compile(r"([#%]|//).{0,80}\b(weights?|wt?)[\s,;]+(values?|profits?|val|[vp])\b", re.IGNORECASE)
 
 
 def read(source: Source) -> Iterable[Reading]:
