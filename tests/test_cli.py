@@ -7,7 +7,7 @@ import sys
 import tomllib
 
 import pytest
-from commands import EXAMPLES, ROOT, backbench, table
+from commands import EXAMPLES, ROOT, backbench, start, table
 
 from backbench import compare
 from backbench.cli import main
@@ -144,6 +144,12 @@ def test_output_in_a_pipe_is_plain(here, arguments):
     assert said.isascii() and said.replace("\n", "").isprintable()
 
 
+def test_a_closed_pipe_loses_nothing(here):
+    with start("compare", "hamilton", EXAMPLES / "hamilton", "--solvers", "textbook") as command:
+        command.stdout.close()
+    assert (command.returncode, len(table("runs"))) == (0, 6)
+
+
 def test_a_script_is_not_named_after_its_interpreter(here):
     (here / "mine.py").write_text("print(2)")
     assert "mine: count 2" in backbench("solve", "queens", "--size", 4, "--solver", f"cmd:{sys.executable} mine.py")
@@ -164,6 +170,7 @@ def test_list(here):
         ("compare queens --family completon", "did you mean 'completion'"),
         ("compare --task optimise", "did you mean 'optimize'"),
         ("solve hamilton graph.txt --format edge", "did you mean 'edges'"),
+        ("solve queens 8", "pass --size 8"),
         ("solve hamilton --format edges", "need one"),
         ("compare hamilton --decimal comma", "need some"),
         (f"solve {EXAMPLES}/knapsack/hiking.csv", "name the problem before the file"),

@@ -44,6 +44,8 @@ def test_stated_optima_and_names_within_a_file():
         "Capacity: 2.5\nweight,value\n1.5,3\n2,4.25\n",
         "ItemName,WeightKg,ValueUSD\na,1.5,3\nb,2,4.25\n",
         "Knapsack capacity,2.5,kg\nWeight/kg,Value/$,Value ($/kg)\n1.5,3,2\n2,4.25,2.125\n",
+        "Item No  Weight (kg)  Value  Priority\nsleeping bag  1.5  3  1\nmap  2  4.25  2\n",
+        "Capacity: 2.5 kilos\nweight (kg),unit,value\n1.5,kg,CHF 3\n2 kg,kg,CHF 4.25\n",
         "i,w_i,v_i\n1,1.5,3\n2,2,4.25\n",
         "# weight,value\n1.5,3\n2,4.25\n",
         "#\tItem\tWeight\tValue\n1\ta\t1.5\t3\n2\tb\t2\t4.25\n",
@@ -77,12 +79,22 @@ def test_knapsack_forms(read, text):
         "name,weight\ntea,1.5\nrice,2\nShip A capacity,3\nShip B capacity,4\n",
         '"weight"\n"1",1.5\n"2",2\n',
         "Weight, kg\n1,5\n2\n",
+        "Box 1;1,5\nBox 2;2\n",
         "weight,capacity\n1.5,9\n2,\n",
         "2 3 4\n1.5 2\n",
     ],
 )
 def test_loading_forms(read, text):
     assert read("loading", text, capacities="3,4")[0].instance == Loading((15, 20), (30, 40))
+
+
+def test_capacities_above_one_column(read):
+    assert read("loading", "capacity,50,60\nweight\n10\n20\n")[0].instance == Loading((10, 20), (50, 60))
+
+
+def test_the_note_on_an_unnamed_pair_of_columns_offers_the_other_order(read):
+    assert "--format contest" in read("knapsack", "2 8\n3 30\n4 50\n")[1].detail
+    assert read("knapsack", "2 8\n3 30\n4 50\n", format="contest")[0].instance == Knapsack((3, 4), (30, 50), 8)
 
 
 def test_an_id_column_is_not_taken_for_the_start_of_a_decimal(read):
@@ -210,10 +222,17 @@ def test_a_named_item_may_be_the_sum_of_two_others(read):
         ("name,weight,value\na,1,2\nTotal:,1,2\n", "line 3: .*totals"),
         ("id,name,weight,value\n1,a,1,2\n2,Subtotal,1,2\n3,b,7,7\n", "line 3: .*totals"),
         ("name,weight,value,Qty\na,1,2,3\n", "line 2: 'Qty' is '3'.*give each piece a row"),
-        ("weight,value\n2 kg,1\n500 g,1\n", "line 3: '500 g' is not in the unit of '2 kg'"),
-        ("name,weight,value\na,500g,5\ncapacity,1kg\n", "line 3: '1kg' is not in the unit of '500g'"),
+        ("weight,value\n2 kg,1\n500 g,1\n", "line 3: .*in kg and in g"),
+        ("name,weight,value\na,500g,5\ncapacity,1kg\n", "line 3: .*in g and in kg"),
+        ("weight,value\n2000 g,1\ncapacity (kg),3\n", "line 3: .*in g and in kg"),
+        ("weight,unit,value\n2,kg,90\n400,g,40\n", "line 3: .*in kg and in g"),
+        ("weight,value\n2 kg,1\n500,1\n", "line 3: other cells of this column are in kg"),
+        ("Item No Weight Value Ratio\n1 10 60 6\n2 20 100 5\n", "line 1: .*one cell for each heading"),
+        ("Item,1,2,3\nWeight,2,3,4\nValue,3,4,5\n", "transpose the table"),
+        ("item,weight,value,take\na,1,20,1\nb,3,4,0\nPacked,1,20,\n", "line 4: 'Packed' may be a line of totals"),
+        ("item,weight,value\na,2,90\nb,1,45\nGesamtgewicht,3,135\n", "line 4: .*totals"),
         ("weight,value\n0.1,5\n0.2,4\n0.4,4\n0.7000000000000001,13\n", "line 5: .*totals"),
-        ("weight (g),value,capacity (kg)\n1,2,3\n", "weights are in g, but the capacity is in kg"),
+        ("weight (g),value,capacity (kg)\n1,2,3\n", "in g and in kg"),
         ("weight,value,capacity\n1,2,3\n1,2,4\n", "line 3: .*differs"),
         ("1,2\nweight,value\n3,4\n", "line 1: .*an item or a title"),
         ("name,weight,value\n#1,1,2\nb,1,2\n", "line 2: .*a row or a comment"),

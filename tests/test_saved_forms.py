@@ -156,6 +156,18 @@ def test_all_bad_files_are_reported_at_once(here):
         read_path("queens", ".")
 
 
+def test_options_for_one_file_of_a_folder_do_not_misread_another(here):
+    for name, text in {"gap": "1 2\n2 4\n4 1\n", "house.col": (EXAMPLES / "hamilton/house.col").read_text()}.items():
+        (here / name).write_text(text)
+    assert [case.size for case in read_path("hamilton", ".", n="4").cases] == [4, 5]
+    assert "kept its own n" in read_path("hamilton", ".", n="4").notes[1].detail
+    (here / "house.col").write_text("Bw\n")
+    assert [note.format for note in read_path("hamilton", ".", format="edges").notes] == ["edges", "graph6"]
+    (here / "triangle").write_text("0 1 1\n1 0 1\n1 1 0\n")
+    with pytest.raises(InputError, match="triangle: --format says edges, but by its content this is matrix"):
+        read_path("hamilton", ".", format="edges")
+
+
 def test_each_sample_says_how_it_was_read(monkeypatch):
     monkeypatch.chdir(EXAMPLES)
     notes = [note for problem in ("knapsack", "hamilton") for note in read_path(problem, problem).notes]

@@ -68,7 +68,7 @@ def compare(
     chosen, extra, given = names(solvers), many(with_solvers), list(instances)
     settings = Settings(
         problem=None if problem is None else str(problem),
-        files=list(map(str, many(files))),
+        files=[str(file).rstrip("/") or "/" for file in many(files)],
         format=format,
         decimal=decimal,
         task=task,
@@ -146,7 +146,7 @@ def _to_resume(stored: list[Experiment], described: Mapping[str, Mapping[str, An
         if changed:
             raise InputError(
                 f"cannot resume experiment {experiment.id}, because this changed: {'; '.join(changed[:8])}. "
-                "Restore it, or leave out --resume to start anew"
+                "Restore it, give --resume alone, or leave it out to start anew"
             )
     return experiment
 

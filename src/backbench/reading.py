@@ -1,31 +1,22 @@
 """Files and folders as cases to run, with a note of how each file was read."""
 
 import os
-import re
 import traceback
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import MISSING, dataclass, field, fields
+from collections.abc import Iterable, Mapping
+from contextlib import nullcontext, suppress
+from dataclasses import MISSING, dataclass, field, fields, replace
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 from backbench.contract import Task
-from backbench.errors import InputError, blaming, unknown
+from backbench.errors import InputError, blaming, counted, unknown
+from backbench.folders import in_folder
 from backbench.formats.json_text import is_json, read_json
 from backbench.numerals import CONVENTIONS, places_of, shifted
 from backbench.problem import Problem
-from backbench.records import STORE_NAME, Case, FileNote, Known, Notation
+from backbench.records import Case, FileNote, Known, Notation
 from backbench.source import Reading, Source
-
-NOT_INSTANCES = {
-    "hidden": r"(\.|~\$).*|.*~|__pycache__|__MACOSX|Thumbs\.db|desktop\.ini",
-    "a document": r"(read[-_ ]?me|licen[cs]e|copying|notes?)(\..*)?|.*\.(md|rst|html?|pdf|docx?|log)",
-    "a solution": r".*\.(tour|sol)",
-    "a program": r"makefile|.*\.(py|pyc|ipynb|sh|c|cpp|h|java)",
-    "a picture": r".*\.(png|svg|jpe?g|gif)",
-    "a workbook; save its sheet as CSV": r".*\.(xlsx?|ods|numbers)",
-    "an archive; unpack it": r".*\.(zip|gz|tgz|bz2|xz|7z|tar)",
-}
 
 
 @dataclass
@@ -50,66 +41,74 @@ def read_files(
         raise unknown(f"format of {problem.name}", str(format), problem.format_names)
     if decimal not in (None, *CONVENTIONS):
         raise unknown("--decimal", str(decimal), CONVENTIONS)
-    files, errors, seen = Files(), [], set()
-    for given in paths:
-        is_folder = os.path.isdir(given)
-        family = (Path(given) if is_folder else Path(given).parent).resolve().name or "files"
-        listed = list(_in_folder(given)) if is_folder else [(given, "")]
-        if all(reason for _, reason in listed):
-            others = "".join(f"; passed over {path} ({reason})" for path, reason in listed[:10])
-            errors.append(InputError(f"{given}: no instance files in this folder{others}"))
-        for path, reason in listed:
-            if path in seen:
-                continue
-            seen.add(path)
-            if reason:
-                files.notes.append(FileNote(path, "", 0, reason))
-                continue
-            try:
-                with blaming(path):
-                    source = Source.open(path, params, format=format, decimal=decimal)
-                    cases, note = _read(problem, task, source, family)
-            except InputError as error:
-                traceback.clear_frames((error.__cause__ or error).__traceback__)  # they hold the whole file
-                errors.append(error)
-            else:
-                files.cases += cases
-                files.notes.append(note)
-    if len(errors) > 1:
-        raise InputError("\n  ".join([f"{len(errors):,} files cannot be read:", *map(str, errors)]))
+    listed, files, errors = _listed(paths), Files(), []
+    among_others = sum(not reason for reason, _ in listed.values()) > 1
+    for path, (reason, family) in listed.items():
+        if reason:
+            files.notes.append(FileNote(path, "", 0, reason))
+            continue
+        try:
+            with blaming(path):
+                source = Source.open(path, params, format=format, decimal=decimal)
+                readings = _among_others(problem, source) if among_others else _readings(problem, source)
+                cases, note = _cases(problem, task, source, readings, family, among_others)
+        except InputError as error:
+            traceback.clear_frames((error.__cause__ or error).__traceback__)  # they hold the whole file
+            errors.append(error)
+        else:
+            files.cases += cases
+            files.notes.append(note)
+    if errors and among_others:
+        lines = [f"{counted(len(errors), 'file')} cannot be read:", *(f"  {error}" for error in errors)]
+        raise InputError("\n".join([*lines, "Mend each, or move it away if it is no instance."]))
     if errors:
         raise errors[0]
     return files
 
 
-def _in_folder(folder: str) -> Iterator[tuple[str, str]]:
-    """Each path, in natural order, with the reason to pass it over if there is one."""
-    try:
-        entries = list(os.scandir(folder))
-    except OSError as error:
-        raise InputError(f"{folder}: {error.strerror}") from None
-    for entry in sorted(entries, key=lambda each: re.sub(r"\d+", lambda digits: digits[0].zfill(20), each.name)):
-        kind = next((kind for kind, name in NOT_INSTANCES.items() if re.fullmatch(name, entry.name, re.I)), "")
-        if not entry.is_dir():
-            yield entry.path, kind or ("" if entry.is_file() else "not a plain file")
-        elif kind == "hidden" or entry.is_symlink():
-            yield entry.path, kind or "a link to a folder"
-        elif Path(entry, STORE_NAME).exists():
-            yield entry.path, "a results folder"
-        else:
-            yield from _in_folder(entry.path)
+def _listed(paths: Iterable[str]) -> dict[str, tuple[str, str]]:
+    """For each file, any reason to pass it over, and its family, which is the name of its folder."""
+    listed: dict[str, tuple[str, str]] = {}
+    for given in paths:
+        is_folder = os.path.isdir(given)
+        family = (Path(given) if is_folder else Path(given).parent).resolve().name or "files"
+        found = list(in_folder(given)) if is_folder else [(given, "")]
+        if all(reason for _, reason in found):
+            others = "".join(f"; passed over {path} ({reason})" for path, reason in found[:10])
+            raise InputError(f"{given}: no instance files in this folder{others}")
+        listed |= {path: (reason, family) for path, reason in found if path not in listed or not is_folder}
+    return listed
 
 
-def _read(problem: Problem[Any], task: Task, source: Source, family: str) -> tuple[list[Case], FileNote]:
-    """A file with several instances is a family of its own."""
-    # JSON is never in doubt, so a folder may mix it with files that need --format.
+def _readings(problem: Problem[Any], source: Source) -> list[Reading]:
     if source.format == "json" or is_json(source):
-        readings = read_json(source)
-    else:
-        reader = problem.formats[source.format] if source.format else problem.read or read_json
-        readings = list(reader(source))
+        return read_json(source)
+    return list((problem.formats[source.format] if source.format else problem.read or read_json)(source))
+
+
+def _among_others(problem: Problem[Any], source: Source) -> list[Reading]:
+    """--format may be meant for other files, so it must not turn a clear file into another instance."""
+    named, clear = None, None
+    with suppress(ValueError):
+        clear = _readings(problem, replace(source, format=None)) if source.format else None
+    with suppress(ValueError) if clear else nullcontext():
+        named = _readings(problem, source)
+    if clear and named and [each.fields for each in clear] != [each.fields for each in named]:
+        cause = f"--format says {source.format}, but by its content this is {clear[0].format}"
+        raise source.error(None, f"{cause}; run it apart from the other files, or give them a header")
+    return named or clear or []
+
+
+def _cases(
+    problem: Problem[Any], task: Task, source: Source, readings: list[Reading], family: str, among_others: bool
+) -> tuple[list[Case], FileNote]:
+    """A file with several instances is a family of its own."""
     if not readings:
         raise source.error(None, "no instance in this file")
+    own = _own_fields(readings[0], source.params)
+    if own and not among_others:  # among others, --param is for the files that lack the field
+        cause = f"read as {readings[0].format}, the file has its own {own[0]}"
+        raise source.error(None, f"{cause}; leave out --param {own[0]}, or name the right --format")
     several, unique = len(readings) > 1, len({reading.label for reading in readings}) == len(readings)
     cases = []
     for number, reading in enumerate(readings, 1):
@@ -122,26 +121,29 @@ def _read(problem: Problem[Any], task: Task, source: Source, family: str) -> tup
             known = Known(shifted(reading.optimum, places.get("answer", 0)), "the optimum in the file")
         own_family, size = Path(source.path).name if several else family, problem.size_of(instance)
         cases.append(Case(task, instance, name, own_family, size, None, {}, known, Notation(reading.names, places)))
-    return cases, _note(problem, source.path, readings[0], cases)
+    return cases, _note(problem, source.path, readings[0], cases, [f"kept its own {name}" for name in own])
 
 
-def _note(problem: Problem[Any], path: str, first: Reading, cases: list[Case]) -> FileNote:
+def _own_fields(reading: Reading, params: Mapping[str, Any]) -> list[str]:
+    """Those in which the file differs from --param."""
+    stated = {name: list(value) if isinstance(value, tuple) else value for name, value in reading.fields.items()}
+    return [name for name, value in params.items() if stated.get(name, value) != value]
+
+
+def _note(problem: Problem[Any], path: str, first: Reading, cases: list[Case], remarks: list[str]) -> FileNote:
     largest = max(cases, key=lambda case: case.size or 0)
     facts = f"size {largest.size}" if largest.size is not None else "one instance"
     if problem.describe:
         facts = problem.describe(largest.instance, largest.notation)
     if len(cases) > 1:
         facts = f"{len(cases):,} instances" + f", up to {facts}" * (largest.size is not None)
-    return FileNote(path, first.format, len(cases), "; ".join([facts, *first.remarks]))
+    return FileNote(path, first.format, len(cases), "; ".join([facts, *remarks, *first.remarks]))
 
 
 def _completed(problem: Problem[Any], reading: Reading, params: Mapping[str, Any]) -> dict[str, Any]:
-    for name, value in reading.fields.items():
+    for name in reading.fields:
         if name not in problem.field_names:
             raise ValueError(str(unknown(f"field of {problem.name}", name, problem.field_names)))
-        if name in params and params[name] != (list(value) if isinstance(value, tuple) else value):
-            cause = f"read as {reading.format}, the file has its own {name}"
-            raise ValueError(f"{cause}; leave out --param {name}, or name the right --format")
     values = {**params, **reading.fields}
     for each in fields(problem.instance):
         if each.init and each.name not in values and each.default is each.default_factory is MISSING:

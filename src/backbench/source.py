@@ -17,6 +17,7 @@ from backbench.numerals import CONVENTIONS, GROUPED, LONGEST, Marks, Number, is_
 
 HEAD_ROWS = 50
 DELIMITERS = ";\t,|"  # a comma may also be a decimal mark, so it loses a tie
+ALIGNED = "  "  # as a delimiter: tabs, or two spaces or more
 # A line with nothing to read: a comment ("#," starts a header), bare separators, a rule, a code fence, Excel's "sep=;".
 IDLE_LINE = re.compile(r'\n(?:[^\S\n]*+(?:[#%](?![,;\t])|//|```|"?sep=).*|(?:[^\S\n]|[-,;|:+="])*+)(?=\n)')
 ROW_OR_COMMENT = re.compile(r"\n[#%][^\s#%][^\n,;\t]*+[,;\t]")
@@ -153,10 +154,14 @@ class Source:
                 quotes.append(line.count('"'))
                 if " #" in line and '"' not in line:
                     line = COMMENTED_NUMBER.sub(r"\1", line) if delimiter else line.partition(" #")[0]
+                if delimiter == ALIGNED:
+                    line = re.sub(r"\s{2,}", "\t", line.strip())
                 yield (line if delimiter else " ".join(line.split()).rstrip(";")) + "\n"
 
         try:
-            for cells in csv.reader(feed(), delimiter=delimiter or " ", skipinitialspace=True):
+            for cells in csv.reader(
+                feed(), delimiter="\t" if delimiter == ALIGNED else delimiter or " ", skipinitialspace=True
+            ):
                 # Without this, a stray quote would swallow the rows after it.
                 if (len(starts) > 1 or "\n" in cells[-1]) and sum(quotes) % 2:
                     raise csv.Error("a quote is not closed on this line")

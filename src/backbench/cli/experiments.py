@@ -35,10 +35,10 @@ def compare(
     context: Context,
     problem: Annotated[
         str | None,
-        Argument(metavar="[PROBLEM]", help=f"{PROBLEM_HELP} Default: all.", autocompletion=completion.problems),
+        Argument(metavar="PROBLEM", help=f"{PROBLEM_HELP} Default: all.", autocompletion=completion.problems),
     ] = None,
     files: Annotated[
-        list[str] | None, Argument(metavar="[FILE_OR_FOLDER ...]", help="Instance files. Default: generated instances.")
+        list[str] | None, Argument(metavar="FILE_OR_FOLDER", help="Instance files. Default: generated instances.")
     ] = None,
     format: Format = None,
     decimal: DecimalMark = None,
@@ -150,7 +150,7 @@ def check(
 
 
 def report(
-    folder: Annotated[Path, Argument(metavar="[DIR]", help="The results folder.")] = Path("results"),
+    folder: Annotated[Path, Argument(metavar="DIR", help="The results folder.")] = Path("results"),
     experiment: Annotated[int | None, Option(metavar="N", help="As in 'backbench list'. Default: the latest.")] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="Where to write. Default: the results folder.")] = None,
     charts: Annotated[str | None, Option(metavar="svg|png", help="Also save each chart, under charts/.")] = None,
@@ -181,7 +181,7 @@ def report(
 def diff(
     experiments: Annotated[
         list[str] | None,
-        Argument(metavar="[OLD [NEW]]", help="Each a number, DIR or DIR#NUMBER. Default: the last two in --out."),
+        Argument(metavar="OLD NEW", help="Each a number, DIR or DIR#NUMBER. Default: the last two in --out."),
     ] = None,
     out: Out = Path("results"),
 ) -> None:

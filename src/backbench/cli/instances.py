@@ -110,11 +110,13 @@ def solve(
         )
         if notes:
             facts |= {"read": " ".join(map(str, notes)), "names": list(map(str, case.notation.names))}
-        print(json.dumps(facts))
+        say(json.dumps(facts))
     else:
         if solution is not None and not every:
             show(solution)
         say(_outcome(case, run, verdict))
+        if run.status == "timeout":
+            say("Raise --time-limit" + ", or pass --task find for one solution" * (case.task == "count") + ".")
     if picture and posed.draw and solution is not None:
         save_picture(posed.draw(case.instance, solution, case.notation), picture)
     elif picture:
@@ -215,11 +217,11 @@ def generate(
     if out:
         replace_file(out, written.encode())
     else:
-        print(written, end="")
+        say(written.removesuffix("\n"))
 
 
 def _outcome(case: Case, run: Run, verdict: Verdict) -> str:
-    noun = {"find": "answer", "count": "count", "optimize": "optimum"}[case.task]
+    noun = {"count": "count", "optimize": "optimum"}.get(case.task, "answer") if run.answer != "no" else "answer"
     answer = case.notation.answer(run.answer)
     said = (
         f"{noun} {answer or 'invalid'}" if run.status == "solved" else run.status + f", so far {answer}" * bool(answer)

@@ -19,9 +19,7 @@ from .terminal import say, say_table
 def list_(
     what: Annotated[
         str | None,
-        Argument(
-            metavar="[PROBLEM_OR_DIR]", help="A problem, or a results folder.", autocompletion=completion.problems
-        ),
+        Argument(metavar="PROBLEM_OR_DIR", help="A problem, or a results folder.", autocompletion=completion.problems),
     ] = None,
     out: Out = Path("results"),
 ) -> None:

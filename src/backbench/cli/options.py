@@ -64,9 +64,7 @@ MemoryLimit = Annotated[str, Option(metavar="SIZE", help="Resident memory of eac
 Threads = Annotated[int, Option(metavar="N", help="How many threads a solver may use.")]
 Out = Annotated[Path, Option(metavar="DIR", help="The results folder.")]
 
-InstanceFile = Annotated[
-    str | None, Argument(metavar="[FILE]", help="An instance file; FILE#NAME picks one of several.")
-]
+InstanceFile = Annotated[str | None, Argument(metavar="FILE", help="An instance file; FILE#NAME picks one of several.")]
 Size = Annotated[int | None, Option(metavar="N", help="Generate an instance of this size.")]
 OneFamily = Annotated[
     str | None,

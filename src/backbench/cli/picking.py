@@ -29,6 +29,8 @@ def pick_case(
     if file:
         if size is not None or family:
             raise InputError("give a file, or --size and --family, but not both")
+        if file.isdigit() and not os.path.exists(file):
+            raise InputError(f"there is no file {file}; for a generated instance, pass --size {file}")
         path = file if os.path.exists(file) else file.rpartition("#")[0] or file
         files = read_files(problem, chosen_task, [path], params, format, decimal)
         return _named(files.cases, file, path), files.notes

@@ -1,5 +1,7 @@
 """Printing. Names and messages come from users, so none is ever read as markup or as a control sequence."""
 
+import os
+import shutil
 import sys
 from collections.abc import Iterable, Sequence
 
@@ -7,7 +9,10 @@ from backbench.progress import printable
 
 
 def say(text: object = "") -> None:
-    print(printable(str(text)))
+    try:
+        print(printable(str(text)), flush=True)
+    except BrokenPipeError:  # as after `| head`: the work goes on, and the exit status still tells its outcome
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def complain(text: object) -> None:
@@ -23,6 +28,7 @@ def say_table(rows: Iterable[Sequence[object]], indent: int = 0) -> None:
     cells = [[Text(printable(str(cell)), overflow="fold") for cell in row] for row in rows]
     for row in cells:
         table.add_row(*row)
-    console = Console(width=None if sys.stdout.isatty() else 100_000)  # in a pipe, a row is a line
+    # In a pipe, a row is a line. In a very narrow terminal, long lines read better than broken words.
+    console = Console(width=max(80, shutil.get_terminal_size().columns) if sys.stdout.isatty() else 100_000)
     for line in console.render_lines(table, console.options.update(width=console.width - indent), pad=False):
-        print((" " * indent + "".join(segment.text for segment in line)).rstrip())
+        say((" " * indent + "".join(segment.text for segment in line)).rstrip())

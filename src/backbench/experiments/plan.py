@@ -68,7 +68,9 @@ def plan(
     if not settings.files and not instances:
         return list(_generated(problem, task, chosen, settings))
     if settings.family or settings.sizes or settings.sweep:
-        raise InputError("--family, --sizes and --sweep generate instances, so they do not go with files")
+        raise InputError(
+            "--family, --sizes and --sweep generate instances, so they do not go with files. Part sizes by commas"
+        )
     files = read_files(problem, task, settings.files, parse_params(settings.params), settings.format, settings.decimal)
     cases = files.cases + [given_case(problem, task, each, f"given#{number}") for number, each in enumerate(instances)]
     _check_runs(len(cases) * len(chosen) * settings.repeat)

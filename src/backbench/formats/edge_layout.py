@@ -15,6 +15,7 @@ NOUN = r"(node|vertex|city|town|id|name|label)"
 TAIL = re.compile(rf"(source|src|from|start|tail|origin)({NOUN})*|[ui]|({NOUN}|v)[1a]")
 HEAD = re.compile(rf"(target|dst|to|end|head|dest|destination)({NOUN})*|[vj]|({NOUN}|v)[2b]")
 INDEX_HEADINGS = ("", "#", "id", "index", "no", "nr", "row", "edge")
+COORDINATES = (["x", "y"], ["lat", "lon"], ["latitude", "longitude"])
 IF_AN_EDGE = "if it is an edge, pass --format edges"
 
 
@@ -48,6 +49,8 @@ def find_header(source: Source, head: list[Row]) -> Layout | None:
             ends = {words[tails[0]], words[heads[0]]}
             if not any(ends.intersection(other.words) for other in head if other.words != row.words):
                 return Layout(head[:index], Row(row.line, words), (tails[0], heads[0]))
+        if plain[0] and plain[1:3] in COORDINATES:
+            raise source.error(row.line, "these are coordinates of points; a graph needs its edges, under 'from,to'")
         has_index = plain[0] in INDEX_HEADINGS and body and count_up([other.words[0] for other in body])
         is_told = len(words) == len(row.words) or not any(map(is_number, words))
         if has_index and is_told and len(words) in (3, 4) and words[0] == row.words[0] and len(body[0].words) > 2:
@@ -62,19 +65,20 @@ def _titles(head: list[Row]) -> list[Row]:
     for index, (_, words) in enumerate(head[:-1]):
         later = {word for row in head[index + 1 :] for word in row.words[:2] if not is_number(word)}
         is_unlike = len(words) != width or (is_numbered and (words[0].endswith(":") or not any(map(is_number, words))))
-        if is_number(words[0]) or not is_unlike or (len(words) > 1 and later.intersection(words)):
+        if (is_number(words[0]) and len(words) > 1) or not is_unlike or (len(words) > 1 and later.intersection(words)):
             return head[:index]
     return head[:-1]
 
 
 def starts_with_counts(source: Source, layout: Layout, first: Row) -> bool:
     """Whether the first row is `n m`, as contests have it, rather than an edge like the others."""
-    if layout.header or len(first.words) > 3 or not all(w.isdecimal() and len(w) < 20 for w in first.words[:2]):
+    if (
+        layout.header
+        or len(first.words) not in (2, 3)
+        or not all(w.isdecimal() and len(w) < 20 for w in first.words[:2])
+    ):
         return False
     found = within(source.length - layout.above - 1, MAX_EDGES, "edges")
-    if len(first.words) == 1:
-        cause = f"expected an edge, or the numbers of vertices and edges, but found {first}"
-        raise source.error(first.line, f"{cause}; if it is the number of vertices, remove it and pass --param n=N")
     n, m = map(int, first.words[:2])
     others: set[str] = set()
     for _, words in islice(grid(source), layout.above + 1, None):

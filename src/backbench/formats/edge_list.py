@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
+from backbench.errors import counted
 from backbench.limits import MAX_EDGES, within
 from backbench.numerals import is_number
 from backbench.source import Reading, Row, Source
@@ -15,7 +16,7 @@ from .grid import grid, grid_head
 from .vertex_names import Vertices
 from .vertices import Edge, read_edge, read_vertices
 
-SAYS_DIRECTED = re.compile(r"(?<![A-Za-z])(?:[Dd]irected|DIRECTED|[Dd]igraph|% asym)\b")
+SAYS_DIRECTED = re.compile(r"(?<![A-Za-z])(?:[Dd]irected|DIRECTED|[Dd]igraph|% asym)\b|(?<=\w) ?(->|→)")
 
 
 def read_edges(source: Source) -> Iterator[Reading]:
@@ -31,16 +32,34 @@ def read_edges(source: Source) -> Iterator[Reading]:
     if layout.header and layout.columns[1] < 2 and any(layout.header.words[i] in vertices for i in layout.columns):
         layout, body = Layout(layout.titles), head[len(layout.titles) :]
         vertices, edges = _edges(source, layout)
-    for row in layout.titles:
-        has_vertex = len(row.words) > 1 and any(word in vertices and not is_number(word) for word in row.words)
-        if all(map(is_number, row.words)) or (has_vertex and not layout.header):
-            raise source.error(row.line, f"{row} may be a title or part of the graph; mend it, or start it with #")
+    for title in layout.titles:
+        _check_title(source, title, vertices, layout)
     if not source.format:
         refuse_doubts(source, layout, body, vertices, edges)
     remarks = [f"skipped the title in line {layout.titles[0].line}"] if layout.titles else []
-    if len(body[0].words) > 2:
+    if others := [repr(word[:40]) for word in _other_headings(layout)[:10]]:
+        remarks.append(f"ignored {', '.join(others)}")
+    elif len(body[0].words) > 2:
         remarks.append(f"edges from columns {layout.columns[0] + 1} and {layout.columns[1] + 1}")
     yield _reading(source, "edges", *vertices.numbered(edges), remarks)
+
+
+def _other_headings(layout: Layout) -> list[str]:
+    words = layout.header.words if layout.header else []
+    return [word for column, word in enumerate(words) if word and column not in layout.columns]
+
+
+def _check_title(source: Source, title: Row, vertices: Vertices, layout: Layout) -> None:
+    words = title.words
+    if len(words) == 1 and words[0].isdigit():
+        if words[0] != str(source.params.get("n", len(vertices.names))):
+            cause = f"{title} may be the number of vertices, but the edges name {len(vertices.names):,}"
+            raise source.error(title.line, f"{cause}; pass --param n={words[0][:20]} if it is, or remove it")
+        return
+    has_vertex = len(words) > 1 and any(word in vertices and not is_number(word) for word in words)
+    is_vertex_or_set = len("".join(words)) == 1 or "{" in "".join(words)
+    if all(map(is_number, words)) or (not layout.header and (has_vertex or is_vertex_or_set)):
+        raise source.error(title.line, f"{title} may be a title or part of the graph; mend it, or start it with #")
 
 
 def read_counted(source: Source) -> Iterator[Reading]:
@@ -89,28 +108,26 @@ def _edges(source: Source, layout: Layout) -> tuple[Vertices, list[Edge]]:
     for row in chain([first], rows):
         line, words = row
         if len(words) not in widths:
-            raise source.error(line, _not_an_edge(source, row, layout, row is first))
+            raise source.error(line, _not_an_edge(row, layout, row is first))
         if words == heading:
             raise source.error(line, "this repeats the header; remove it, or save each graph in a file of its own")
         edges.append((vertices.index(line, words[tail]), vertices.index(line, words[head])))
     return vertices, edges
 
 
-def _not_an_edge(source: Source, row: Row, layout: Layout, is_first: bool) -> str:
-    cause = f"expected an edge, as two vertices, but found {row}"
-    if len(row.words) < 3 or layout.header:
-        return f"{cause}, which is {len(row.words)} {'cell' if len(row.words) == 1 else 'cells'}"
-    if is_first and all(map(is_number, row.words[1:])):
-        cause += f", and for a matrix there are too {'many' if source.length > len(row.words) else 'few'} rows"
-        return f"{cause}; if the columns are edges and more, name them, as in 'from,to,cost'"
-    return f"{cause}; quote a name with spaces, start a title with #, or pass --format edges to read two columns"
+def _not_an_edge(row: Row, layout: Layout, is_first: bool) -> str:
+    cause = f"expected an edge, as two vertices, but found {counted(len(row.words), 'cell')} in {row}"
+    if is_first and len(row.words) > 3 and not layout.header:
+        cure = "if the columns are edges and more, name them, as in 'from,to,cost'"
+        return f"{cause}, and a matrix would be a square of numbers; {cure}"
+    return f"{cause}; write each edge as 'a,b', start a title with #, and name any further columns in a header"
 
 
 def _reading(source: Source, format: str, names: Sequence[object], edges: list[Edge], remarks: list[str]) -> Reading:
     if "directed" not in source.params:
         if hint := SAYS_DIRECTED.search(source.text):
             cure = "pass --param directed=true or --param directed=false"
-            raise source.error(source.line_at(hint), f"{hint[0]!r} suggests that the edges are arcs; {cure}")
+            raise source.error(source.line_at(hint), f"{hint[0].strip()!r} suggests that the edges are arcs; {cure}")
         remarks.append("for arcs, pass --param directed=true")
     # A mistyped name is a vertex with one edge.
     degrees = Counter(chain.from_iterable(edges))

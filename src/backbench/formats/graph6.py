@@ -32,4 +32,6 @@ def read_graph6(source: Source) -> Iterator[Reading]:
             raise source.error(
                 line, f"not a graph in graph6: {cause}. An edge list has two vertices on each line"
             ) from None
+        if (data[-1] - 63) % (1 << -(len(graph) * (len(graph) - 1) // 2) % 6):  # the padding must be zeros
+            raise source.error(line, "not a graph in graph6; an edge list parts its two vertices, as in 'a,b'")
         yield Reading({"n": len(graph), "edges": list(graph.edges), "directed": False}, str(line), format="graph6")

@@ -49,4 +49,6 @@ def read(source: Source) -> Iterator[Reading]:
 
 def _is_text(source: Source) -> bool:
     first, *rest = (row.words for row in grid_head(source)[:2])
-    return len(first) == 3 and all(map(str.isdigit, first)) and all(len(words) == 2 for words in rest)
+    return (
+        len(first) == 3 and all(map(str.isdigit, first)) and first[0] != "0" and all(len(words) == 2 for words in rest)
+    )

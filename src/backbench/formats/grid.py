@@ -6,7 +6,10 @@ from itertools import islice
 
 from backbench.source import HEAD_ROWS, Row, Source
 
-TOTALS = re.compile(r"\b(((grand|sub) ?-?)?total[set]?|sum|average|mean|summe|gesamt|totaal|suma|somme|\u03c3)\b", re.I)
+TOTALS = re.compile(
+    r"\b(((grand|sub) ?-?)?total[set]?|sum|average|mean|summe|gesamt\w*|totaal|suma|somme|\u03c3)\b", re.I
+)
+JOINED = re.compile(r"(\w+)(?: ?(?:->|→|--?) ?(?<! -)| to )(\w+)")
 
 
 def grid(source: Source) -> Iterator[Row]:
@@ -14,17 +17,26 @@ def grid(source: Source) -> Iterator[Row]:
     head = list(islice(source.cells(source.delimiter), HEAD_ROWS))
     filled = ([index for index, word in enumerate(row.words) if word] for row in head)
     left = min((columns[0] for columns in filled if len(columns) > 1), default=0)
+    is_joined = not source.delimiter and _joined(head[-1].words)
     for row in source.cells(source.delimiter):
         words = row.words
+        if is_joined:
+            words[:] = _joined(words) or words
         if left and not any(words[:left]):
             del words[:left]
-        if len(words) > 2 and words[2].startswith("{"):  # networkx's dictionary of an edge's attributes
+        if len(words) > 2 and words[2].startswith(("{}", "{'")):  # networkx's dictionary of an edge's attributes
             del words[2:]
         while len(words) > 1 and not words[-1]:
             words.pop()
         if len(words) == 1 and len(words[0]) == source.length > 1 and not words[0].strip("01"):
             words[:] = words[0]  # a row of a matrix, without separators
         yield row
+
+
+def _joined(words: list[str]) -> list[str]:
+    """The ends of `a-b`, `a -> b` or `a to b`."""
+    match = JOINED.fullmatch(" ".join(words[:4])[:200])
+    return list(match.groups()) if match else []
 
 
 def grid_head(source: Source) -> list[Row]:

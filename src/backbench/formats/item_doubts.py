@@ -10,7 +10,8 @@ from backbench.source import Source
 from .grid import TOTALS
 
 NO_ITEM = re.compile(
-    rf"{TOTALS.pattern}|capacit(y|ies)|limit$|^max\w* (weight|load)|^(count|(first |second )?ship( \w)?)$",
+    rf"{TOTALS.pattern}|capacit(y|ies)|limit$|^max\w* (weight|load)"
+    r"|^(count|packed|selected|chosen|used|(first |second )?ship( \w)?)$",
     re.IGNORECASE,
 )
 

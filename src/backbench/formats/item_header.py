@@ -8,9 +8,10 @@ from itertools import islice
 
 from backbench.errors import InputError, nearest
 from backbench.numerals import is_number
-from backbench.source import DELIMITERS, HEAD_ROWS, Row, Source
+from backbench.source import ALIGNED, DELIMITERS, HEAD_ROWS, Row, Source
 
 from .grid import lacks_index_heading
+from .item_units import SPELLINGS, words_of
 
 # For each role, its headings. One in an earlier group wins; two in the same group are ambiguous.
 HEADINGS = {
@@ -18,12 +19,12 @@ HEADINGS = {
     "value": [{"value", "values", "profit", "profits"}, {"v", "p", "val", "v i", "p i"}],
     "name": [{"name", "names"}, {"item", "items", "container", "label"}, {"id"}],
     "capacity": [{"capacity", "capacities", "max capacity"}],
+    "unit": [{"unit", "weight unit"}],
     "quantity": [{"quantity", "qty", "count", "copies", "pieces", "pcs", "units", "number items"}],
 }
-UNITS = {"kg", "g", "grams", "t", "tons", "tonnes", "lb", "lbs", "oz", "usd", "eur", "gbp", "dollars", "euros"}
-FILLERS = {"item", "container", "ship", "knapsack", "available", "in", "of", "first", "second", "a", "b", *UNITS}
-BRACKETED = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
-AMOUNT = re.compile(r"\W?\s?[\d.,]+([eE][+-]?\d+)?\s?[^\d,;]{0,4}")
+FILLERS = {"item", "container", "ship", "knapsack", "available", "needed", "in", "of", "first", "second", "a", "b"}
+RATE = re.compile(r"\bper\b|(?<!weight)(?<!weight )/(?! ?[$€£])", re.IGNORECASE)  # "Value ($/kg)", but not "Weight/kg"
+AMOUNT = re.compile(r"([A-Z]{3} |[A-Z]{0,2}\W)?\s?[\d.,]+([eE][+-]?\d+)?\s?[^\d,;]{0,9}")
 ONE_COLUMN = "\x1f"  # a delimiter that no file uses
 
 
@@ -45,8 +46,8 @@ def find_header(source: Source, roles: Sequence[str]) -> Header | None:
     """The first row that names a column for each role, and has numbers under it. A title has none."""
     if "w" not in source.text[:1_000_000].lower():  # spares a long line of numbers being split in every way
         return None
-    without_numbers = None
-    for delimiter in dict.fromkeys((source.delimiter, ONE_COLUMN, *DELIMITERS, None)):
+    doubtful = None  # its rows will show what is wrong
+    for delimiter in dict.fromkeys((source.delimiter, ONE_COLUMN, *DELIMITERS, None, ALIGNED)):
         head = _head(source, delimiter)
         for index, row in enumerate(head):
             body = head[index + 1 :]
@@ -56,11 +57,20 @@ def find_header(source: Source, roles: Sequence[str]) -> Header | None:
                 column, under = header.columns(roles[0])[0], body[0].words if body else []
                 # Under a single heading, 1,5 is one number.
                 is_split = len(header.headings) == 1 < len(under) or _is_unit(row.words[1:], delimiter)
-                if column < len(under) and AMOUNT.fullmatch(under[column]) and not is_split:
+                if column < len(under) and AMOUNT.fullmatch(under[column]) and not is_split and _fits(header, body):
                     return header
                 if delimiter == source.delimiter:
-                    without_numbers = without_numbers or header
-    return without_numbers
+                    doubtful = doubtful or (header, body)
+    if doubtful and not _fits(*doubtful):
+        cause = "the rows do not have one cell for each heading"
+        raise source.error(doubtful[0].above[-1].line, f"{cause}; part the columns by commas, or by two spaces or more")
+    return doubtful and doubtful[0]
+
+
+def _fits(header: Header, body: list[Row]) -> bool:
+    """Between spaces, a heading or a name of two words would shift the columns."""
+    widths = [len(row.words) for row in body]
+    return header.delimiter not in (None, ALIGNED) or max(widths, default=len(header.headings)) == len(header.headings)
 
 
 def commented_header(source: Source, roles: Sequence[str]) -> Header | None:
@@ -75,7 +85,10 @@ def commented_header(source: Source, roles: Sequence[str]) -> Header | None:
 
 def missing_column(source: Source, roles: Sequence[str]) -> str:
     """What a row that looks like a header lacks."""
-    head = [row for row in _head(source, source.delimiter) if not any(map(is_number, row.words))]
+    rows = _head(source, source.delimiter)
+    if all(map(Header(None, [], [row.words[0] for row in rows]).columns, roles)):
+        return "the headings are in the first column; transpose the table, so that each row is an item"
+    head = [row for row in rows if not any(map(is_number, row.words))]
     headers = [Header(source.delimiter, [row], row.words) for row in head]
     if not (best := max(headers, key=lambda h: (sum(map(bool, map(h.columns, roles))), len(h.headings)), default=None)):
         return ""
@@ -84,12 +97,6 @@ def missing_column(source: Source, roles: Sequence[str]) -> str:
     close = nearest(role, best.headings)
     cure = f"if {close[:40]!r} is the one, rename it" if close else "rename the one that holds it"
     return f"no column is headed {names} in {best.above[0]} on line {best.above[0].line}; {cure}"
-
-
-def unit_of(heading: str) -> str:
-    """The kg of "Weight (kg)" or "weight_kg"."""
-    bracketed = BRACKETED.search(heading)
-    return bracketed[1][:20].strip().lower() if bracketed else next(iter(UNITS.intersection(_words(heading))), "")
 
 
 def is_capacity(label: str) -> bool:
@@ -103,27 +110,18 @@ def _head(source: Source, delimiter: str | None) -> list[Row]:
     return head
 
 
-def _words(heading: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", BRACKETED.sub(" ", heading[:100])).lower())
-
-
 def _core(heading: str) -> str:
     """Both "Item weight (kg)" and "weight_kg" are a weight, but "value/weight" and "weight limit" are not."""
-    words = _words(heading)
-    # A weight may be "Weight/kg", but "Value ($/kg)" is a rate.
-    if re.search(r"/|\bper\b", heading[:100]) and not re.fullmatch(
-        r"(?i)weight ?/ ?\w{1,3}|\w+ ?/ ?[$€£]", heading[:100]
-    ):
-        return ""
-    return " ".join([word for word in words if word not in FILLERS] or words[:1])
+    words = [] if RATE.search(heading[:100]) else words_of(heading)
+    return " ".join([word for word in words if word not in FILLERS and word not in SPELLINGS] or words[:1])
 
 
 def _is_unit(rest: list[str], delimiter: str | None) -> bool:
     """Whether the rest of a header is only the end of `weight, kg` or `weight (kg)`."""
-    return delimiter in (",", None) and len(rest) == 1 and rest[0].lower().strip("()[]") in UNITS
+    return delimiter in (",", None) and len(rest) == 1 and rest[0].lower().strip("()[]") in SPELLINGS
 
 
 def _is_unsplit(row: Row) -> bool:
     """`item,weight` in one cell is two headings under the wrong delimiter, but `weight, kg` is one."""
     first, *rest = re.split(f"[{DELIMITERS}]", row.words[0][:100].lower())
-    return len(row.words) == 1 and bool(rest) and not (first and rest[-1].strip() in UNITS)
+    return len(row.words) == 1 and bool(rest) and not (first and rest[-1].strip() in SPELLINGS)

@@ -11,12 +11,12 @@ from backbench.limits import MAX_ITEMS, within
 from backbench.numerals import TWO_WAY, Marks, Number, is_number, marks_shown
 from backbench.source import Row, Source
 
-from .item_capacities import Stated, in_row, stated
+from .item_capacities import Stated, in_row
 from .item_doubts import check_ends, check_label
 from .item_header import Header
+from .item_units import in_heading, strip_unit
 
 COMMENTED_ROW = re.compile(r"\n(?:[#%] |//)[^\n,;\t]*+[,;\t] ?\d")
-UNIT = re.compile(r"^[$€£¥₹]\s?(?=\d)|(?<=\d)\s?([$€£¥₹]|[A-Za-z]{1,3})$")
 
 
 class Items(NamedTuple):
@@ -58,8 +58,9 @@ def read_items(source: Source, header: Header, roles: Sequence[str]) -> Items:
     capacities.sort(key=lambda each: each.is_second)
     count, every_line = len(lines), lines + [each.line for each in capacities]
     words["weight"] += [each.word for each in capacities]
-    units = [f"{role}s in {unit[0].strip()}" for role, column in words.items() if (unit := UNIT.search(column[0]))]
-    words = {role: _without_unit(source, every_line, column, count) for role, column in words.items()}
+    named = {role: [(top, in_heading(header.headings[column]))] for role, column in columns.items()}
+    named["weight"] += [*((each.line, in_heading(each.label)) for each in capacities), *_unit_column(source, header)]
+    units = {role: strip_unit(source, every_line, words[role], named[role], count) for role in roles}
     marks = _marks(source, list(words.values()))
     numbers = {role: _numbers(source, every_line, words.pop(role), f"a {role}", marks) for role in roles}
     rooms = list(zip(every_line[count:], numbers["weight"][count:]))
@@ -67,7 +68,8 @@ def read_items(source: Source, header: Header, roles: Sequence[str]) -> Items:
     if source.format != "table":
         cure = "pass --format table" if header.above or len(roles) == 1 else "move it between the others"
         check_ends(source, lines, names, list(numbers.values()), cure)
-    return Items(numbers, names, rooms, units + _remarks(source, header, {**columns, "name": name_column}, marks))
+    remarks = [f"{role}s in {unit}" for role, unit in units.items() if unit]
+    return Items(numbers, names, rooms, remarks + _remarks(source, header, {**columns, "name": name_column}, marks))
 
 
 def _only_column(source: Source, header: Header, role: str, line: int) -> int:
@@ -86,14 +88,19 @@ def _name_column(source: Source, header: Header) -> int | None:
     return next((column for column in (*header.columns("name"), *worded) if column not in taken), None)
 
 
+def _unit_column(source: Source, header: Header) -> Iterator[tuple[int, str]]:
+    """The units of weight that a column beside the weights gives, with their lines."""
+    for column in header.columns("unit"):
+        for line, cells in islice(source.cells(header.delimiter), len(header.above), None):
+            yield line, in_heading("".join(cells[column : column + 1]))
+
+
 def _capacities_above(source: Source, header: Header, columns: dict[str, int]) -> Iterator[Stated]:
     for row in header.above[:-1]:
-        if capacities := in_row(source, header, row):
+        if capacities := in_row(row):
             yield from capacities
         elif all(column < len(row.words) and is_number(row.words[column]) for column in columns.values()):
-            raise source.error(
-                row.line, "this may be an item or a title; put the header first, or start this line with #"
-            )
+            raise source.error(row.line, "this may be an item or a title; put the header first, or start it with #")
 
 
 def _item_rows(source: Source, header: Header, capacities: list[Stated]) -> Iterator[Row]:
@@ -103,7 +110,7 @@ def _item_rows(source: Source, header: Header, capacities: list[Stated]) -> Iter
     for row in islice(source.cells(header.delimiter), len(header.above), None):
         line, cells = row
         label = next(filter(None, cells), "")
-        if "apacit" in label.lower() and (own := in_row(source, header, row)):
+        if "apacit" in label.lower() and (own := in_row(row)):
             capacities += own
             continue
         if len(cells) > width and any(cells[width:]):
@@ -112,23 +119,12 @@ def _item_rows(source: Source, header: Header, capacities: list[Stated]) -> Iter
         cells += [""] * (width - len(cells))
         for each in {label, cells[names[0]]} if names else [label]:
             check_label(source, line, each)
-        capacities += [stated(source, header, line, headings[i], cells[i]) for i in rooms if cells[i]]
+        capacities += [Stated(line, headings[i], cells[i]) for i in rooms if cells[i]]
         for column in quantities:
             if cells[column] not in ("", "1", "1.0"):
                 cause = f"{headings[column][:40]!r} is {cells[column][:20]!r}, but a row is one item"
                 raise source.error(line, f"{cause}; give each piece a row, or rename the column to have it ignored")
         yield row
-
-
-def _without_unit(source: Source, lines: list[int], words: list[str], needed: int) -> list[str]:
-    """The words without the $ or kg of the first, which the first `needed` must all have."""
-    if not (first := UNIT.search(words[0])):
-        return words
-    for index, word in enumerate(words):
-        unit = UNIT.search(word)
-        if (unit[0].strip() != first[0].strip()) if unit else index < needed:
-            raise source.error(lines[index], f"{word[:40]!r} is not in the unit of {words[0][:40]!r}; use one unit")
-    return [UNIT.sub("", word, count=1) for word in words]
 
 
 def _marks(source: Source, columns: list[list[str]]) -> Marks:
@@ -159,7 +155,7 @@ def _remarks(source: Source, header: Header, columns: dict[str, int | None], mar
         if column is not None and header.headings[column].lower() not in (role, "")
     ]
     ignored = [repr(heading[:40]) for index, heading in enumerate(header.headings) if heading and index not in used]
-    titles = [row for row in header.above[:-1] if not in_row(source, header, row)]
+    titles = [row for row in header.above[:-1] if not in_row(row)]
     comments = len(COMMENTED_ROW.findall(source.text)) if header.above else 0
     remarks = [
         ", ".join(taken),

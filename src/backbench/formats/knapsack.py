@@ -32,11 +32,11 @@ def read(source: Source) -> Iterable[Reading]:
     elif source.delimiter in (None, "\t") and len(first.words) == 2 and first.words[0].isdigit():
         reader = read_pisinger
     else:
-        cure = "or --format value-weight; if the first line is 'n capacity', pass --format pisinger"
+        cure = "or --format value-weight; if the first line is 'n capacity', pass --format pisinger or contest"
         raise source.error(first.line, f"the columns have no names; {IF_ITEMS} {cure}")
     if comment := WEIGHT_FIRST.search(source.text[:10_000]):
         cause = "this comment has the weight first, but in the public formats the value comes first"
-        raise source.error(source.line_at(comment), f"{cause}; {IF_ITEMS}. Otherwise remove the comment")
+        raise source.error(source.line_at(comment), f"{cause}; {IF_ITEMS}. Under 'n capacity', pass --format contest")
     return reader(source)
 
 
@@ -70,7 +70,16 @@ def read_pisinger(source: Source) -> Iterator[Reading]:
     n = _count(source, first, source.length - 1 - has_selection)
     fields = _items(source, islice(rows, n), "value", "weight") | {"capacity": capacity}
     optimum = _worth(source, next(rows), fields) if has_selection else None
-    yield Reading(fields, optimum=optimum, format="pisinger", remarks=["value before weight"])
+    remark = "value before weight" + " (for weight first, pass --format contest)" * (optimum is None)
+    yield Reading(fields, optimum=optimum, format="pisinger", remarks=[remark])
+
+
+def read_contest(source: Source) -> Iterator[Reading]:
+    """As programming contests have it: like Pisinger's form, but with the weight first."""
+    rows = source.rows()
+    capacity = source.numbers(first := next(rows), "n", "capacity")[1]
+    _count(source, first, source.length - 1)
+    yield Reading(_items(source, rows, "weight", "value") | {"capacity": capacity}, format="contest")
 
 
 def read_kplib(source: Source) -> Iterator[Reading]:
@@ -157,6 +166,7 @@ FORMATS: dict[str, Reader] = {
     "value-weight": partial(_read_unheaded, ("value", "weight")),
     "pisinger": read_pisinger,
     "pisinger-csv": read_pisinger_csv,
+    "contest": read_contest,
     "kplib": read_kplib,
     "jooken": read_jooken,
 }

@@ -23,7 +23,7 @@ def read(source: Source) -> Iterator[Reading]:
         if cause := missing_column(source, ROLES):
             raise source.error(None, cause)
         # In "box 1,5", the weight may be 5 or 1.5.
-        if any(is_number(word) for row in source.head for word in row.words[1:-1]):
+        if source.delimiter == "," and any(is_number(word) for row in source.head for word in row.words[1:-1]):
             raise source.error(first.line, f"it is unclear which number is the weight; {ADD_HEADER}")
     elif len(first.words) == 3 and source.delimiter in (None, "\t"):
         return read_text(source)

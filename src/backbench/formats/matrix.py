@@ -36,8 +36,8 @@ def is_matrix(source: Source) -> bool:
     entries = [row.words[bool(left) :] for row in body]
     if not all(map(_are_entries, entries)) and find_header(source, head):
         return False
-    is_binary = all(ZERO_OR_ONE.fullmatch(word) for words in entries for word in words if word)
-    has_loops = any("".join(words[index : index + 1]).strip("0.,eE+") for index, words in enumerate(entries))
+    is_binary = all(ZERO_OR_ONE.fullmatch(word) for words in entries for word in words if word.strip("-"))
+    has_loops = any("".join(words[index : index + 1]).strip("0.,eE+-") for index, words in enumerate(entries))
     # As edges, three rows of zeros and ones would be a list of repeats between two vertices.
     if square.n > 2 and (is_binary or (square.n + bool(left) > 3 and not has_loops)):
         return True
@@ -84,13 +84,13 @@ def _find_square(source: Source, head: list[Row]) -> Square | None:
                 return Square(index + 1, below, names, has_names_left=True)
             if len(first) == below and not corner and all(map(is_number, first)):
                 return Square(index + 1, below, names)
-        if top == [str(below)] and len(first) == below:
+        if top in ([str(below)], [str(below)] * 2) and len(first) == below:
             return Square(index + 1, below)
         if len(top) > 3 and first[0] in top[:2] and not is_number(top[0]) and _are_entries(first[1:]):
             _refuse_oblong(source, row, first, below)
-        if _are_entries(top[1:]) and is_number(top[0]) and len(top) == below + 1:
+        if _are_entries(top) and top[0] and len(top) == below + 1:
             return Square(index, below + 1)
-        if _are_entries(top[1:]) and not is_number(top[0]) and len(top) == below + 2 > 3:
+        if _are_entries(top[1:]) and not _are_entries(top[:1]) and len(top) == below + 2 > 3:
             return Square(index, below + 1, has_names_left=True)
         if all(map(is_number, top)):
             break
@@ -123,13 +123,15 @@ def _refuse_oblong(source: Source, top: Row, first: list[str], rows: int) -> Non
 
 
 def _are_entries(words: list[str]) -> bool:
-    return all(is_number(word) or not word for word in words)
+    return all(is_number(word) or word in ("", "-") for word in words)
 
 
 def _entries(source: Source, square: Square) -> tuple[Sequence[str], dict[tuple[int, int], Number], bool]:
     """The names, the entries that are not 0, and whether any cell is empty."""
     n, left = square.n, square.has_names_left
-    numbers: dict[str, Number] = {"": 0} if left else {}  # only names show where a row of empty cells would be
+    numbers: dict[str, Number] = (
+        {"-": 0, "": 0} if left else {"-": 0}
+    )  # only names show where a row of empty cells would be
     rows: dict[str, tuple[array[int], list[Number]]] = {}
     lines: dict[str, int] = {}
     count, has_blanks = 0, False
@@ -142,7 +144,9 @@ def _entries(source: Source, square: Square) -> tuple[Sequence[str], dict[tuple[
             raise source.error(row.line, f"a second row is named {name[:40]!r}")
         lines[name] = row.line
         has_blanks = has_blanks or len(words) < n or "" in words
-        numbers |= {word: source.number(row.line, word, "an entry") for word in set(words).difference(numbers)}
+        numbers |= {
+            word: source.number(row.line, word, "an entry such as 0 or 1") for word in set(words).difference(numbers)
+        }
         entries = list(map(numbers.__getitem__, words))
         rows[name] = array("i", compress(range(n), entries)), list(filter(None, entries))
         count = within(count + len(rows[name][0]), MAX_EDGES, "entries that are edges")

@@ -16,10 +16,11 @@ def freeze(instance: object, **values: object) -> None:
 
 def whole(name: str, value: Any, least: int = 0, most: int = MAX_NUMBER) -> int:
     if type(value) is not int and (isinstance(value, bool) or not isinstance(value, Integral)):
-        found = f"the text {value[:40]!r}" if isinstance(value, str) else str(value)[:40]
         if isinstance(value, list) or (isinstance(value, str) and "," in value):
             raise ValueError(f"{name} must be one number; write it without commas, as in 1234.5")
-        raise ValueError(f"{name} must be a whole number, not {found}")
+        if isinstance(value, str):
+            raise ValueError(f"{name} must be a number without quotes or a unit, not the text {value[:40]!r}")
+        raise ValueError(f"{name} must be a whole number, not {str(value)[:40]}")
     number = int(value)
     if number < least:
         raise ValueError(f"{name} must be at least {least}")
