@@ -88,6 +88,16 @@ def test_loading_forms(read, text):
     assert read("loading", text, capacities="3,4")[0].instance == Loading((15, 20), (30, 40))
 
 
+@pytest.mark.parametrize("n", range(1, 6))
+def test_many_short_instances_in_one_file(tmp_path, n):
+    (path := tmp_path / "many").write_text("".join(f"a{i}\nn {n}\nc 5\n" + "1,2,3,0\n" * n for i in range(30)))
+    assert [case.instance for case in read_path("knapsack", path).cases] == [Knapsack((3,) * n, (2,) * n, 5)] * 30
+
+
+def test_a_header_under_a_megabyte_of_comments(read):
+    assert read("knapsack", "#1,2\n" * 210_000 + "weight,value\n1,2\n", capacity="3")[0].instance.values == (2,)
+
+
 def test_capacities_above_one_column(read):
     assert read("loading", "capacity,50,60\nweight\n10\n20\n")[0].instance == Loading((10, 20), (50, 60))
 

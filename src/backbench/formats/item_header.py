@@ -44,8 +44,8 @@ class Header:
 
 def find_header(source: Source, roles: Sequence[str]) -> Header | None:
     """The first row that names a column for each role, and has numbers under it. A title has none."""
-    if "w" not in source.text[:1_000_000].lower():  # spares a long line of numbers being split in every way
-        return None
+    if not any("w" in line.lower() for _, line in islice(source.lines(), HEAD_ROWS)):
+        return None  # which spares a long line of numbers being split in every way
     doubtful = None  # its rows will show what is wrong
     for delimiter in dict.fromkeys((source.delimiter, ONE_COLUMN, *DELIMITERS, None, ALIGNED)):
         head = _head(source, delimiter)
@@ -92,7 +92,7 @@ def missing_column(source: Source, roles: Sequence[str]) -> str:
     headers = [Header(source.delimiter, [row], row.words) for row in head]
     if not (best := max(headers, key=lambda h: (sum(map(bool, map(h.columns, roles))), len(h.headings)), default=None)):
         return ""
-    role = next(role for role in roles if not best.columns(role))
+    role = min(roles, key=lambda role: len(best.columns(role)))
     names = " or ".join(repr(name) for name in sorted(HEADINGS[role][0], reverse=True) if not name.endswith("s"))
     close = nearest(role, best.headings)
     cure = f"if {close[:40]!r} is the one, rename it" if close else "rename the one that holds it"

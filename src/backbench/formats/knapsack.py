@@ -107,7 +107,8 @@ def read_jooken(source: Source) -> Iterator[Reading]:
 def read_pisinger_csv(source: Source) -> Iterator[Reading]:
     """Instances one after another: a name, then n, c, z (the optimum) and time, and the items."""
     within(source.text.count("\nn "), MAX_INSTANCES, "instances")
-    rows = source.rows()
+    # Only its items have commas, so the first lines may not show them.
+    rows = (Row(line, " ".join(words).replace(",", " ").split() or words) for line, words in source.rows())
     name = next(rows, None)
     while name:
         stated: dict[str, Number] = {}
