@@ -59,6 +59,7 @@ def test_samples(name):
         ("A to B\nB to C\n", "edges", "A-B B-C"),
         ("3\n1 2\n2 3\n3 1\n", "edges", "1-2 2-3 3-1"),
         ("Graph with 3 vertices, 3 edges\n1 2\n2 3\n3 1\n", "edges", "1-2 2-3 3-1"),
+        (",A,B,C\na,0,1,1\nb,1,0,0\nc,1,0,0\n", "matrix", "A-B A-C"),
         ("011\n100\n100\n", "matrix", "0-1 0-2"),
         ("From Node To Node Weight\n1 2 2\n2 3 4\n3 1 2\n3 4 1\n", "edges", "1-2 2-3 3-1 3-4"),
         ("Flights from Paris to Rome\nNode 1 Node 2\n1 2\n2 3\n3 1\n", "edges", "1-2 2-3 3-1"),

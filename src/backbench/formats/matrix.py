@@ -166,7 +166,7 @@ def _names_and_order(source: Source, square: Square, lines: dict[str, int]) -> t
         return above, above
     if not above or count_up(above):
         return left if square.has_names_left or not above else above, left
-    if not count_up(left):
+    if not count_up(left) and [*map(str.lower, left)] != [*map(str.lower, above)]:
         stray = min(set(left) - set(above), key=lines.__getitem__)
         raise source.error(lines[stray], f"the row {stray[:40]!r} must have the name of a column")
     return above, left
