@@ -168,6 +168,12 @@ def test_options_for_one_file_of_a_folder_do_not_misread_another(here):
         read_path("hamilton", ".", format="edges")
 
 
+def test_a_folder_takes_a_format_that_the_notes_offer(here):
+    for name in "ab":
+        (here / name).write_text("1 8\n3 30\n")
+    assert [case.instance.weights for case in read_path("knapsack", ".", format="contest").cases] == [(3,), (3,)]
+
+
 def test_each_sample_says_how_it_was_read(monkeypatch):
     monkeypatch.chdir(EXAMPLES)
     notes = [note for problem in ("knapsack", "hamilton") for note in read_path(problem, problem).notes]

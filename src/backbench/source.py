@@ -7,23 +7,20 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import groupby, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from backbench.delimiters import ALIGNED, DELIMITERS, find_delimiter
 from backbench.errors import InputError
 from backbench.limits import MAX_FILE_MB, MAX_ITEMS, MAX_LINES, within
-from backbench.numerals import CONVENTIONS, GROUPED, LONGEST, Marks, Number, is_number, parse
+from backbench.numerals import CONVENTIONS, Marks, Number, parse
 
 HEAD_ROWS = 50
-DELIMITERS = ";\t,|"  # a comma may also be a decimal mark, so it loses a tie
-ALIGNED = "  "  # as a delimiter: tabs, or two spaces or more
 # A line with nothing to read: a comment ("#," starts a header), bare separators, a rule, a code fence, Excel's "sep=;".
 IDLE_LINE = re.compile(r'\n(?:[^\S\n]*+(?:[#%](?![,;\t])|//|```|"?sep=).*|(?:[^\S\n]|[-,;|:+="])*+)(?=\n)')
 ROW_OR_COMMENT = re.compile(r"\n[#%][^\s#%][^\n,;\t]*+[,;\t]")
 COMMENTED_NUMBER = re.compile(r"([,;\t] ?[\d.]++) ++#.*")  # but "Box #3" is a name
-# Marks in these say nothing of the delimiter: quotes, networkx's attributes, a comment, the end of a MATLAB row.
-NOT_TELLING = re.compile(r'(")[^"]*"|\{.*|(?<=\d) +# .*|(?<=\d);$')
 SEPARATORS = re.compile(r'[\s;|"]+')
 
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # its warning would repeat our error
@@ -113,23 +110,8 @@ class Source:
 
     @cached_property
     def delimiter(self) -> str | None:
-        """What parts cells: the mark on the longest run of the first lines. None stands for white space."""
-        head = [NOT_TELLING.sub(r"\1", line[:10_000]).strip(" ") for _, line in islice(self.lines(), HEAD_ROWS)]
-
-        def longest_run(mark: str) -> int:
-            return max(len(list(run)) * has for has, run in groupby(mark in line for line in head))
-
-        # A title may hold any mark, so it takes one of the last lines to propose it.
-        mark = max((mark for mark in DELIMITERS if mark in "".join(head[-2:])), key=longest_run, default=None)
-        words = [line.partition(" #")[0].split() for line in head]
-        if mark == "\t" and len({line.count("\t") for line in head}) > len({*map(len, words)}) == 1:
-            return None  # columns aligned by hand
-        if mark == "," and all(is_number(word) and word == word.strip(",") for line in words for word in line):
-            # The commas may belong to the numbers: they do if spaces part them, or if the user says so.
-            is_grouped = all(GROUPED.fullmatch(word[:LONGEST]) for line in words for word in line if "," in word)
-            is_spaced = all(len(line) > 1 for line in words)
-            return None if is_spaced or self.decimal == "comma" or (self.decimal and is_grouped) else mark
-        return mark
+        """What parts cells. None stands for white space."""
+        return find_delimiter((line for _, line in islice(self.lines(), HEAD_ROWS)), self.decimal)
 
     def rows(self) -> Iterator[Row]:
         """The lines as words, parted by white space or any delimiter."""
@@ -145,6 +127,7 @@ class Source:
 
     def cells(self, delimiter: str | None) -> Iterator[Row]:
         """The lines as a spreadsheet reads them: a cell may be empty, or hold spaces or quoted marks."""
+        mark = "\t" if delimiter == ALIGNED else delimiter or " "
         starts: list[int] = []  # of the row's lines
         quotes: list[int] = []
 
@@ -159,9 +142,7 @@ class Source:
                 yield (line if delimiter else " ".join(line.split()).rstrip(";")) + "\n"
 
         try:
-            for cells in csv.reader(
-                feed(), delimiter="\t" if delimiter == ALIGNED else delimiter or " ", skipinitialspace=True
-            ):
+            for cells in csv.reader(feed(), delimiter=mark, skipinitialspace=True):
                 # Without this, a stray quote would swallow the rows after it.
                 if (len(starts) > 1 or "\n" in cells[-1]) and sum(quotes) % 2:
                     raise csv.Error("a quote is not closed on this line")
