@@ -105,9 +105,9 @@ def solve(
             solution = supervisor.run(posed, chosen, replace(case, task="find"), limits).solution  # one to show
     (verdict,) = judge(posed, case, [run], references(posed, case)).verdicts
     if as_json:
-        facts = (
-            _as_object(posed, case, run, verdict) | {"solution": solution} | ({"solutions": listed} if every else {})
-        )
+        facts = _as_object(posed, case, run, verdict) | {"solution": solution}
+        if every:
+            facts["solutions"] = listed
         if notes:
             facts |= {"read": " ".join(map(str, notes)), "names": list(map(str, case.notation.names))}
         say(json.dumps(facts))
@@ -221,7 +221,7 @@ def generate(
 
 
 def _outcome(case: Case, run: Run, verdict: Verdict) -> str:
-    noun = {"count": "count", "optimize": "optimum"}.get(case.task, "answer") if run.answer != "no" else "answer"
+    noun = "answer" if case.task == "find" or run.answer == "no" else "count" if case.task == "count" else "optimum"
     answer = case.notation.answer(run.answer)
     said = (
         f"{noun} {answer or 'invalid'}" if run.status == "solved" else run.status + f", so far {answer}" * bool(answer)

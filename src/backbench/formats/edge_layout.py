@@ -31,10 +31,10 @@ class Layout(NamedTuple):
 
 
 def find_layout(source: Source, head: list[Row]) -> Layout:
-    return find_header(source, head) or Layout(_titles(head))
+    return headed_layout(source, head) or Layout(_titles(head))
 
 
-def find_header(source: Source, head: list[Row]) -> Layout | None:
+def headed_layout(source: Source, head: list[Row]) -> Layout | None:
     """A header such as `source, target`, or any header over a column of row numbers and two more."""
     for index, row in enumerate(head):
         body = head[index + 1 :]
@@ -52,8 +52,7 @@ def find_header(source: Source, head: list[Row]) -> Layout | None:
         if plain[0] and plain[1:3] in COORDINATES:
             raise source.error(row.line, "these are coordinates of points; a graph needs its edges, under 'from,to'")
         has_index = plain[0] in INDEX_HEADINGS and body and count_up([other.words[0] for other in body])
-        is_told = len(words) == len(row.words) or not any(map(is_number, words))
-        if has_index and is_told and len(words) in (3, 4) and words[0] == row.words[0] and len(body[0].words) > 2:
+        if has_index and words == row.words and len(words) in (3, 4) and len(body[0].words) > 2:
             return Layout(head[:index], Row(row.line, words), (1, 2))
     return None
 
@@ -72,11 +71,8 @@ def _titles(head: list[Row]) -> list[Row]:
 
 def starts_with_counts(source: Source, layout: Layout, first: Row) -> bool:
     """Whether the first row is `n m`, as contests have it, rather than an edge like the others."""
-    if (
-        layout.header
-        or len(first.words) not in (2, 3)
-        or not all(w.isdecimal() and len(w) < 20 for w in first.words[:2])
-    ):
+    are_whole = all(word.isdecimal() and len(word) < 20 for word in first.words[:2])
+    if layout.header or len(first.words) not in (2, 3) or not are_whole:
         return False
     found = within(source.length - layout.above - 1, MAX_EDGES, "edges")
     n, m = map(int, first.words[:2])

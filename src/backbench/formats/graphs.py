@@ -9,7 +9,8 @@ from .dimacs import is_dimacs, read_dimacs
 from .edge_list import read_counted, read_edges, read_text
 from .graph6 import is_graph6, read_graph6
 from .grid import grid_head
-from .matrix import is_matrix, read_matrix
+from .matrix import read_matrix
+from .matrix_layout import is_matrix
 from .tsplib import is_tsplib, read_tsplib
 
 FORMATS = {
@@ -49,6 +50,5 @@ def read(source: Source) -> Iterator[Reading]:
 
 def _is_text(source: Source) -> bool:
     first, *rest = (row.words for row in grid_head(source)[:2])
-    return (
-        len(first) == 3 and all(map(str.isdigit, first)) and first[0] != "0" and all(len(words) == 2 for words in rest)
-    )
+    is_header = len(first) == 3 and all(map(str.isdigit, first)) and first[0] != "0"
+    return is_header and all(len(words) == 2 for words in rest)

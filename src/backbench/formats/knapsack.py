@@ -135,9 +135,8 @@ def _count(source: Source, header: Row, found: int) -> int:
     n = source.whole(header.line, header.words[0], "the number of items")
     otherwise = "" if source.format else f"{IF_ITEMS} or --format value-weight"
     if max(n, found) > MAX_ITEMS:
-        raise source.error(
-            header.line, f"too many items: the limit is {MAX_ITEMS:,}{otherwise and f'. Or, {otherwise}'}"
-        )
+        cause = f"too many items: the limit is {MAX_ITEMS:,}"
+        raise source.error(header.line, f"{cause}. Or, {otherwise}" if otherwise else cause)
     source.expect_count(header.line, n, found, "items", otherwise)
     return n
 

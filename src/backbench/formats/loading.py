@@ -48,12 +48,8 @@ def read_table(source: Source) -> Iterator[Reading]:
 
 
 def _table(source: Source, header: Header) -> Iterator[Reading]:
-    if (
-        header.delimiter == ONE_COLUMN
-        and source.length == len(header.above) + 1
-        and source.delimiter
-        and not source.decimal
-    ):
+    is_one_cell = header.delimiter == ONE_COLUMN and source.length == len(header.above) + 1
+    if is_one_cell and source.delimiter and not source.decimal:
         cure = "put each weight on a line of its own, or pass --decimal if it is one"
         raise source.error(source.head[-1].line, f"this may be one weight or several; {cure}")
     items = read_items(source, header, ROLES)
