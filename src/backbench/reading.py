@@ -93,8 +93,8 @@ def _among_others(problem: Problem[Any], source: Source) -> list[Reading]:
         clear = _readings(problem, replace(source, format=None)) if source.format else None
     with suppress(ValueError) if clear else nullcontext():
         named = _readings(problem, source)
-    is_offered = clear and any(f"--format {source.format}" in remark for remark in clear[0].remarks)
-    if clear and named and not is_offered and [each.fields for each in clear] != [each.fields for each in named]:
+    differ = clear and named and [each.fields for each in clear] != [each.fields for each in named]
+    if clear and differ and source.format not in clear[0].lookalikes:
         cause = f"--format says {source.format}, but by its content this is {clear[0].format}"
         raise source.error(None, f"{cause}; run it apart from the other files, or give them a header")
     return named or clear or []

@@ -47,6 +47,8 @@ class Reading:
     format: str = "text"
     remarks: Sequence[str] = ()
     """What the reader assumed or left out, for the user to see."""
+    lookalikes: Sequence[str] = ()
+    """Formats that the content cannot be told from, so that naming one is no mistake."""
 
 
 @dataclass(frozen=True)

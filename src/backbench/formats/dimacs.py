@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 from backbench.limits import MAX_EDGES, within
 from backbench.source import HEAD_ROWS, Reading, Row, Source
 
-from .vertices import read_edge, read_vertices
+from .vertices import read_edge, read_vertices, undirected
 
 HEADER = re.compile(r"p ((edges?|col|sp) |\d+ \d+$|[a-z]+ \d+ \d+$)", re.IGNORECASE)  # but "p q 5" is a weighted edge
 
@@ -35,7 +35,7 @@ def read_dimacs(source: Source) -> Iterator[Reading]:
         if row.words[0].lower() != kind or len(row.words) not in (3, 4):
             raise source.error(row.line, f"expected '{kind} U V' but found {row}")
         edges.append(read_edge(source, Row(row.line, row.words[1:3]), vertices))
-    if stated != len(edges) and stated != len({(min(edge), max(edge)) for edge in edges}):
+    if stated != len(edges) and stated != len(set(map(undirected, edges))):
         source.expect_count(header.line, stated, len(edges), "edges")
     fields = {"n": len(vertices), "edges": edges} | ({"directed": True} if kind == "a" else {})
     yield Reading(fields, names=vertices, format="dimacs")

@@ -1,7 +1,7 @@
 """The header of a table of items: which row it is, and what each column holds."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -41,6 +41,9 @@ class Header:
         cores = [_core(heading) for heading in self.headings]
         groups = ([index for index, core in enumerate(cores) if core in group] for group in HEADINGS[role])
         return next(filter(None, groups), [])
+
+    def rows_below(self, source: Source) -> Iterator[Row]:
+        return islice(source.cells(self.delimiter), len(self.above), None)
 
 
 def find_header(source: Source, roles: Sequence[str]) -> Header | None:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -82,7 +81,7 @@ def _only_column(source: Source, header: Header, role: str, line: int) -> int:
 
 def _name_column(source: Source, header: Header) -> int | None:
     """The one headed so, or else the first with words in it."""
-    first = next(islice(source.cells(header.delimiter), len(header.above), None), Row(0, []))
+    first = next(header.rows_below(source), Row(0, []))
     taken = {column for role in ("weight", "value", "capacity") for column in header.columns(role)}
     worded = (i for i, word in enumerate(first.words[: len(header.headings)]) if re.match(r"[^\W\d]", word))
     return next((column for column in (*header.columns("name"), *worded) if column not in taken), None)
@@ -91,7 +90,7 @@ def _name_column(source: Source, header: Header) -> int | None:
 def _unit_column(source: Source, header: Header) -> Iterator[tuple[int, str]]:
     """The units of weight that a column beside the weights gives, with their lines."""
     for column in header.columns("unit"):
-        for line, cells in islice(source.cells(header.delimiter), len(header.above), None):
+        for line, cells in header.rows_below(source):
             yield line, in_heading("".join(cells[column : column + 1]))
 
 
@@ -107,7 +106,7 @@ def _item_rows(source: Source, header: Header, capacities: list[Stated]) -> Iter
     """The rows that are items, as wide as the header. Any capacities that they state are added to the list."""
     headings, width = header.headings, len(header.headings)
     rooms, quantities, names = (header.columns(role) for role in ("capacity", "quantity", "name"))
-    for row in islice(source.cells(header.delimiter), len(header.above), None):
+    for row in header.rows_below(source):
         line, cells = row
         label = next(filter(None, cells), "")
         if "apacit" in label.lower() and (own := in_row(row)):

@@ -70,8 +70,9 @@ def read_pisinger(source: Source) -> Iterator[Reading]:
     n = _count(source, first, source.length - 1 - has_selection)
     fields = _items(source, islice(rows, n), "value", "weight") | {"capacity": capacity}
     optimum = _worth(source, next(rows), fields) if has_selection else None
-    remark = "value before weight" + " (for weight first, pass --format contest)" * (optimum is None)
-    yield Reading(fields, optimum=optimum, format="pisinger", remarks=[remark])
+    lookalikes = [] if has_selection else ["contest"]
+    remark = "value before weight" + " (for weight first, pass --format contest)" * bool(lookalikes)
+    yield Reading(fields, optimum=optimum, format="pisinger", remarks=[remark], lookalikes=lookalikes)
 
 
 def read_contest(source: Source) -> Iterator[Reading]:

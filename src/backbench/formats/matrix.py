@@ -10,6 +10,7 @@ from backbench.source import Reading, Source
 
 from .grid import TOTALS, count_up, grid, grid_head
 from .matrix_layout import Square, find_square
+from .vertices import Edge, undirected
 
 
 def read_matrix(source: Source) -> Iterator[Reading]:
@@ -24,7 +25,7 @@ def read_matrix(source: Source) -> Iterator[Reading]:
         cure = "pass --param directed=false if it mirrors the other, or --param directed=true"
         raise source.error(None, f"half of this matrix is empty; {cure}")
     titles = square.above - bool(square.names_above)
-    edges = sorted(arcs if directed else {(min(arc), max(arc)) for arc in arcs})
+    edges = sorted(arcs if directed else set(map(undirected, arcs)))
     remarks = [f"skipped what is above line {head[titles].line}"] if titles else []
     remarks += ["any entry but 0 is an edge"] * any(entry != 1 for entry in arcs.values())
     remarks += ["not symmetric, so each row holds the arcs that leave its vertex"] * bool(directed and not is_symmetric)
@@ -32,7 +33,7 @@ def read_matrix(source: Source) -> Iterator[Reading]:
     yield Reading(fields, names=names, format="matrix", remarks=remarks)
 
 
-def _entries(source: Source, square: Square) -> tuple[Sequence[str], dict[tuple[int, int], Number], bool]:
+def _entries(source: Source, square: Square) -> tuple[Sequence[str], dict[Edge, Number], bool]:
     """The names, the entries that are not 0, and whether any cell is empty."""
     n, left = square.n, square.has_names_left
     numbers: dict[str, Number] = {"-": 0}

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from backbench.limits import MAX_EDGES, within
 from backbench.source import Reading, Row, Source
 
-from .vertices import Edge, read_edge, read_vertices
+from .vertices import Edge, read_edge, read_vertices, undirected
 
 # Anything else in the format describes distances, demands or tours, and so asks another question.
 SETTINGS = {
@@ -88,9 +88,9 @@ def _begin(source: Source, line: int, key: str, value: str, settings: dict[str, 
 
 def _check_implied(source: Source, edges: list[Edge], fixed: dict[Edge, int]) -> None:
     """Every cycle uses both edges of a vertex of degree two, so fixing such an edge changes nothing."""
-    distinct = {(min(edge), max(edge)) for edge in edges if edge[0] != edge[1]} if fixed else set()
+    distinct = {undirected(edge) for edge in edges if edge[0] != edge[1]} if fixed else set()
     degree = Counter(vertex for edge in distinct for vertex in edge)
     for (u, v), line in fixed.items():
-        if (min(u, v), max(u, v)) not in distinct or min(degree[u], degree[v]) > 2:
+        if undirected((u, v)) not in distinct or min(degree[u], degree[v]) > 2:
             cause = "FIXED_EDGES asks for a cycle through this edge, which the solvers cannot be asked"
             raise source.error(line, f"{cause}; remove the section, or put a new vertex in the middle of the edge")

@@ -1,9 +1,14 @@
-"""Numbered vertices in graph files."""
+"""Edges, and numbered vertices in graph files."""
 
 from backbench.limits import MAX_VERTICES, within
 from backbench.source import Row, Source
 
 Edge = tuple[int, int]
+
+
+def undirected(edge: Edge) -> Edge:
+    """One form for both directions: the lower vertex first."""
+    return min(edge), max(edge)
 
 
 def read_edge(source: Source, row: Row, vertices: range) -> Edge:

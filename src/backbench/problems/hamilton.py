@@ -13,6 +13,7 @@ from random import Random
 from backbench.contract import Solution, Task
 from backbench.errors import counted
 from backbench.formats.graphs import FORMATS, read
+from backbench.formats.vertices import Edge, undirected
 from backbench.limits import MAX_EDGES, MAX_VERTICES, within
 from backbench.problem import Family, Problem
 from backbench.records import Known, Notation
@@ -21,8 +22,6 @@ from .fields import flag, freeze, listed, pair, whole
 from .paths import every_path, one_direction
 from .pictures import draw_cycle
 from .steps import spans, without
-
-Edge = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -122,7 +121,7 @@ def threshold(size: int, rng: Random, *, density: float = 1.0) -> Graph:
 def planted(size: int, rng: Random, *, extra: float = 1.0) -> Graph:
     """A hidden cycle, and about `extra` more edges for each vertex."""
     within(round(min(size + extra * size, size * size / 2)), MAX_EDGES, "edges")
-    ring = [(min(edge), max(edge)) for edge in _ring(size, rng)]
+    ring = map(undirected, _ring(size, rng))
     return Graph(size, tuple(sorted({*ring, *_random_edges(size, extra * size, rng)})))
 
 
@@ -131,7 +130,7 @@ def cubic(size: int, rng: Random) -> Graph:
     import networkx
 
     edges = networkx.random_regular_graph(3, size, seed=rng).edges
-    return Graph(size, tuple(sorted((min(edge), max(edge)) for edge in edges)))
+    return Graph(size, tuple(sorted(map(undirected, edges))))
 
 
 def directed(size: int, rng: Random, *, density: float = 1.0) -> Graph:
