@@ -2,7 +2,7 @@
 
 from ortools.algorithms.python.knapsack_solver import KnapsackSolver, SolverType
 
-from backbench.contract import Search
+from backbench.core.contract import Search
 from backbench.problems.knapsack import Knapsack
 
 

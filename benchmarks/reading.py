@@ -9,7 +9,7 @@ from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
-from backbench import limits
+from backbench.core import input_limits as limits
 
 from .targets import Target
 
@@ -22,8 +22,8 @@ atexit.register(lambda: print(open("/proc/self/status").read().split("VmHWM:")[1
 # Reads one file as the commands do, and prints the seconds that took.
 READ = """
 import sys, time
-from backbench.catalog import load_problem
-from backbench.reading import read_files
+from backbench.catalog.names import load_problem
+from backbench.catalog.instance_files import read_files
 import bs4, networkx
 problem = load_problem(sys.argv[1])
 start = time.perf_counter()

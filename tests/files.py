@@ -1,8 +1,8 @@
 """Reads a file as the commands do."""
 
-from backbench.catalog import load_problem
-from backbench.instances import parse_params
-from backbench.reading import read_files
+from backbench.catalog.generating import parse_params
+from backbench.catalog.instance_files import read_files
+from backbench.catalog.names import load_problem
 
 
 def read_path(problem, path, format=None, decimal=None, **params):

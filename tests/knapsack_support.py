@@ -5,8 +5,8 @@ import csv
 import numpy as np
 from hypothesis import strategies as st
 
+from backbench.formats.source import Source
 from backbench.problems import knapsack, loading
-from backbench.source import Source
 
 
 def drawn_from(module, sizes):

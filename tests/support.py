@@ -4,8 +4,8 @@ from importlib import import_module
 
 from hypothesis import strategies as st
 
+from backbench.core.records import Limits
 from backbench.problems.queens import Queens
-from backbench.records import Limits
 from backbench.running.recorder import Recorder
 
 FOLDERS = {"textbook": "handwritten", "tuned": "handwritten", "cpsat": "models", "pyconstraint": "models"}

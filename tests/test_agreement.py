@@ -8,14 +8,14 @@ import pytest
 from support import FOLDERS, answer, run
 
 import backbench
-from backbench.catalog import PROBLEMS, load_problem
+from backbench.catalog.instance_files import read_files
+from backbench.catalog.names import PROBLEMS, load_problem
 from backbench.problems import hamilton
 from backbench.problems.hamilton import Graph
 from backbench.problems.knapsack import Knapsack
 from backbench.problems.knight import Knight
 from backbench.problems.loading import Loading
 from backbench.problems.queens import Queens
-from backbench.reading import read_files
 
 CASES = Path(__file__).parent / "cases"
 HOUSE = ((0, 1), (0, 3), (1, 2), (1, 3), (1, 4), (2, 4), (3, 4))

@@ -18,9 +18,9 @@ from commands import EXAMPLES, ROOT
 from markdown_it import MarkdownIt
 
 import backbench
-from backbench import limits
-from backbench.catalog import PROBLEMS, load_problem
+from backbench.catalog.names import PROBLEMS, load_problem
 from backbench.cli import app
+from backbench.core import input_limits as limits
 
 PAGES = {page.name: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 TEXTS = {name: page.read_text(encoding="utf-8") for name, page in PAGES.items()}

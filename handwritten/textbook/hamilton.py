@@ -1,6 +1,6 @@
 """Hamiltonian cycle: extend a path by each unvisited successor, ascending. A node is a path from vertex 0."""
 
-from backbench.contract import Search
+from backbench.core.contract import Search
 from backbench.problems.hamilton import Graph
 
 from .depth import allow_depth

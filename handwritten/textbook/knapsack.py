@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from backbench.contract import Search
+from backbench.core.contract import Search
 from backbench.problems.knapsack import Knapsack
 
 from .depth import allow_depth

@@ -1,6 +1,6 @@
 """Knight's tour: try the eight moves in a fixed order. A node is a path from the starting square."""
 
-from backbench.contract import Search
+from backbench.core.contract import Search
 from backbench.problems.knight import Knight
 
 from .depth import allow_depth

@@ -3,7 +3,7 @@
 Containers go in input order, load before leave. A node is a choice of the first containers.
 """
 
-from backbench.contract import Search
+from backbench.core.contract import Search
 from backbench.problems.loading import Loading
 
 from .depth import allow_depth

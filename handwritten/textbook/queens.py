@@ -1,6 +1,6 @@
 """N-queens, row by row, columns ascending. A node is a safe placement of the first rows."""
 
-from backbench.contract import Search
+from backbench.core.contract import Search
 from backbench.problems.queens import Queens
 
 from .depth import allow_depth

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from backbench.contract import Search
+from backbench.core.contract import Search
 
 from .cycle_branching import branch
 from .cycle_network import Flags, Ints, Method, Network, Report, network, vertex_order

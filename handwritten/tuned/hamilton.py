@@ -8,7 +8,7 @@ from itertools import chain
 
 import numpy as np
 
-from backbench.contract import Search
+from backbench.core.contract import Search
 from backbench.problems.hamilton import Graph
 
 from . import cycles

@@ -15,7 +15,7 @@ in the archive.
 
 import numpy as np
 
-from backbench.contract import Search
+from backbench.core.contract import Search
 from backbench.problems.knapsack import Knapsack
 
 from . import knapsack_kernels as kernels

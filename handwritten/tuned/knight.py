@@ -6,7 +6,7 @@ square on which a tour can end. `cycles` does the search, and `knight_walk` the 
 
 import numpy as np
 
-from backbench.contract import Search
+from backbench.core.contract import Search
 from backbench.problems.knight import MOVES, Knight
 
 from . import cycles, knight_walk

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backbench.contract import Search
+from backbench.core.contract import Search
 from backbench.problems.knight import MOVES, Knight
 
 from .compiling import kernel

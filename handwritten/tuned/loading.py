@@ -14,7 +14,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from backbench.contract import Search
+from backbench.core.contract import Search
 from backbench.problems.loading import Loading
 
 from . import loading_tables as tables

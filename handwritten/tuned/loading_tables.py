@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from backbench.contract import Search
+from backbench.core.contract import Search
 
 from .compiling import kernel
 from .knapsack_arrays import Flags, Numbers

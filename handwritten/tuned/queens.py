@@ -7,7 +7,7 @@ empty board would say nothing about search.
 
 import numpy as np
 
-from backbench.contract import Search
+from backbench.core.contract import Search
 from backbench.problems.queens import Queens
 
 from .queens_blocks import MAX_N, block_jobs

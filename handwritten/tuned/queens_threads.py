@@ -6,7 +6,7 @@ from itertools import chain
 from queue import SimpleQueue
 from threading import Event, Lock
 
-from backbench.contract import Search
+from backbench.core.contract import Search
 
 from .queens_board import Job, Progress
 

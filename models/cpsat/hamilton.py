@@ -3,7 +3,7 @@
 from functools import partial
 
 from backbench.adapters.cpsat import run_cpsat
-from backbench.contract import Search
+from backbench.core.contract import Search
 from backbench.problems.hamilton import Graph
 
 from .circuit import SETTINGS, Circuit

@@ -3,7 +3,7 @@
 from ortools.sat.python import cp_model
 
 from backbench.adapters.cpsat import require_small_sums, run_cpsat
-from backbench.contract import Search
+from backbench.core.contract import Search
 from backbench.problems.knapsack import Knapsack
 
 

@@ -1,7 +1,7 @@
 """Knight's tour for CP-SAT: a circuit over the moves. An open tour returns through one extra vertex."""
 
 from backbench.adapters.cpsat import run_cpsat
-from backbench.contract import Search
+from backbench.core.contract import Search
 from backbench.problems.knight import Knight
 
 from ..tours import tour_graph

@@ -5,7 +5,7 @@ from collections import defaultdict
 from ortools.sat.python import cp_model
 
 from backbench.adapters.cpsat import run_cpsat
-from backbench.contract import Search
+from backbench.core.contract import Search
 from backbench.problems.queens import Queens
 
 # Along a diagonal or a column, column + slope * row is constant.

@@ -3,7 +3,7 @@
 from functools import partial
 
 from backbench.adapters.pyconstraint import run_pyconstraint
-from backbench.contract import Search
+from backbench.core.contract import Search
 from backbench.problems.hamilton import Graph
 
 from ..tours import follow

@@ -7,7 +7,7 @@ from itertools import compress
 from constraint import Constraint, Problem
 
 from backbench.adapters.pyconstraint import run_pyconstraint
-from backbench.contract import Search
+from backbench.core.contract import Search
 from backbench.problems.knapsack import Knapsack
 
 

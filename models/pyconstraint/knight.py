@@ -1,7 +1,7 @@
 """Knight's tour for python-constraint: one variable per square, holding the next square."""
 
 from backbench.adapters.pyconstraint import run_pyconstraint
-from backbench.contract import Search
+from backbench.core.contract import Search
 from backbench.problems.knight import Knight
 
 from ..tours import follow, tour_graph

@@ -6,7 +6,7 @@ from random import Random
 from constraint import Constraint, Domain, Problem
 
 from backbench.adapters.pyconstraint import run_pyconstraint
-from backbench.contract import Search
+from backbench.core.contract import Search
 from backbench.problems.queens import Queens
 
 

@@ -4,29 +4,29 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from backbench.comparing import compare
-    from backbench.contract import Search
-    from backbench.errors import InputError
-    from backbench.faults.checking import check
-    from backbench.problem import Family, Problem
-    from backbench.records import Known
-    from backbench.results import Results
-    from backbench.source import Reading, Source
+    from backbench.api.checking import check
+    from backbench.api.comparing import compare
+    from backbench.core.contract import Search
+    from backbench.core.errors import InputError
+    from backbench.core.records import Known
+    from backbench.formats.source import Reading, Source
+    from backbench.problems.definition import Family, Problem
+    from backbench.report.results import Results
 
 __all__ = ["Family", "InputError", "Known", "Problem", "Reading", "Results", "Search", "Source", "check", "compare"]
 
 # Loaded on first use, so that neither a worker nor `--help` waits for pandas.
 _HOMES = {
-    "compare": "comparing",
-    "check": "faults.checking",
-    "Search": "contract",
-    "InputError": "errors",
-    "Family": "problem",
-    "Problem": "problem",
-    "Known": "records",
-    "Results": "results",
-    "Reading": "source",
-    "Source": "source",
+    "compare": "api.comparing",
+    "check": "api.checking",
+    "Search": "core.contract",
+    "InputError": "core.errors",
+    "Family": "problems.definition",
+    "Problem": "problems.definition",
+    "Known": "core.records",
+    "Results": "report.results",
+    "Reading": "formats.source",
+    "Source": "formats.source",
 }
 
 

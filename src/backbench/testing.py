@@ -9,13 +9,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from backbench.catalog import SolverChoice, choose_solvers, choose_task, load_problem
+from backbench.api.checking import check
+from backbench.catalog.generating import to_json
+from backbench.catalog.instance_files import read_files
+from backbench.catalog.names import SolverChoice, choose_solvers, choose_task, load_problem
+from backbench.core.records import Answer, Known, Limits
 from backbench.experiments.plan import given_case
-from backbench.faults.checking import check
 from backbench.faults.trial import Bench
-from backbench.instances import to_json
-from backbench.reading import read_files
-from backbench.records import Answer, Known, Limits
 from backbench.running.supervisor import Supervisor
 
 __tracebackhide__ = True  # pytest shows the user's line and our message, not our frames

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from ortools.sat.python import cp_model
 
-from backbench.contract import Search
+from backbench.core.contract import Search
 
 Decode = Callable[[list[int]], Iterable[int]]
 

@@ -14,8 +14,8 @@ from contextlib import suppress
 from decimal import Decimal
 from itertools import islice, takewhile
 
-from backbench.contract import Search
-from backbench.errors import describe_exit
+from backbench.core.contract import Search
+from backbench.core.errors import describe_exit
 
 NUMBER = re.compile(r"[+-]?(\d{1,200}\.?\d{0,200}|\.\d{1,200})([eE][+-]?\d{1,2})?", re.ASCII)
 MAX_LINE = 32 << 20

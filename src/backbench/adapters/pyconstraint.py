@@ -5,7 +5,7 @@ from typing import Any
 
 import constraint
 
-from backbench.contract import Search
+from backbench.core.contract import Search
 
 if not hasattr(constraint, "OptimizedBacktrackingSolver"):
     raise ImportError(

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from backbench.records import CHECKING_TOO_SLOW, RUN_COLUMNS
+from backbench.core.records import CHECKING_TOO_SLOW, RUN_COLUMNS
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import typer
 
-from backbench.errors import InputError
+from backbench.core.errors import InputError
 
 from . import experiments, instances, listing
 from .options import Version

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from .terminal import say, say_table
 
 if TYPE_CHECKING:
-    from backbench.results import Results
+    from backbench.report.results import Results
 
 MAX_LINES = 12
 MAX_FAULTS = 2

@@ -5,8 +5,8 @@ from typing import Any
 
 from typer import Context
 
-from backbench.catalog import PROBLEMS, load_problem
-from backbench.problem import Problem
+from backbench.catalog.names import PROBLEMS, load_problem
+from backbench.problems.definition import Problem
 
 
 def problems() -> list[str]:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Context, Exit, Option
 
-from backbench.errors import InputError
+from backbench.core.errors import InputError
 
 from . import completion
 from .closing import say_closing
@@ -71,7 +71,7 @@ def compare(
       backbench compare knapsack items.csv --param capacity=10 --with mine.py
       backbench compare hamilton graphs/ --task count --time-limit 60
     """
-    from backbench import comparing
+    from backbench.api import comparing
 
     words = ["backbench", *(word for word in context.obj if word != "--resume")]
     try:
@@ -129,7 +129,7 @@ def check(
       backbench check knapsack mine.py
       backbench check knapsack 'cmd:./mine' --family strong --budget 5
     """
-    from backbench.faults import checking
+    from backbench.api import checking
 
     result = checking.check(
         problem,
@@ -162,11 +162,11 @@ def report(
       backbench report
       backbench report results --experiment 1 --out first --charts svg
     """
-    from backbench.export import export
+    from backbench.experiments.store import open_store
+    from backbench.report.export import export
     from backbench.report.figures import figures
     from backbench.report.images import save_chart
-    from backbench.results import load_results
-    from backbench.store import open_store
+    from backbench.report.results import load_results
 
     if charts not in (None, "svg", "png"):
         raise InputError(f"--charts must be svg or png, not {charts!r}")
@@ -192,7 +192,7 @@ def diff(
       backbench diff
       backbench diff 1 2
     """
-    from backbench.differences import difference
+    from backbench.api.differences import difference
 
     found = difference(experiments or [], out)
     say(found.heading)

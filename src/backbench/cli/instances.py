@@ -8,15 +8,15 @@ from typing import Annotated, Any
 
 from typer import Exit, Option
 
-from backbench.catalog import choose_solvers, load_problem
-from backbench.contract import Solution
-from backbench.errors import InputError, blaming
+from backbench.catalog.generating import to_json, to_text
+from backbench.catalog.names import choose_solvers, load_problem
+from backbench.core.contract import Solution
+from backbench.core.errors import InputError, blaming
+from backbench.core.records import Case, Run, Verdict
+from backbench.core.writing import replace_file
 from backbench.experiments.settings import checked_limits, names
-from backbench.files import replace_file
-from backbench.instances import to_json, to_text
-from backbench.judge import judge, references
-from backbench.problem import Problem
-from backbench.records import Case, Run, Verdict
+from backbench.judging.judge import judge, references
+from backbench.problems.definition import Problem
 
 from . import completion
 from .options import (

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 from typer import Argument
 
-from backbench.catalog import PROBLEMS, load_problem
-from backbench.problem import Problem
-from backbench.records import STORE_NAME
-from backbench.store import open_store
+from backbench.catalog.names import PROBLEMS, load_problem
+from backbench.core.records import STORE_NAME
+from backbench.experiments.store import open_store
+from backbench.problems.definition import Problem
 
 from . import completion
 from .options import Out

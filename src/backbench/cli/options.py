@@ -5,9 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from backbench.catalog import PROBLEMS
-from backbench.errors import InputError
-from backbench.numerals import CONVENTIONS
+from backbench.catalog.names import PROBLEMS
+from backbench.core.errors import InputError
+from backbench.formats.numerals import CONVENTIONS
 
 from . import completion
 

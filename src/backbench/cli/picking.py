@@ -3,12 +3,12 @@
 import os
 from typing import Any
 
-from backbench.catalog import choose_task
-from backbench.errors import InputError, nearest
-from backbench.instances import families_with, generated_case, parse_params
-from backbench.problem import Problem
-from backbench.reading import read_files
-from backbench.records import Case, FileNote
+from backbench.catalog.generating import families_with, generated_case, parse_params
+from backbench.catalog.instance_files import read_files
+from backbench.catalog.names import choose_task
+from backbench.core.errors import InputError, nearest
+from backbench.core.records import Case, FileNote
+from backbench.problems.definition import Problem
 
 from .options import assignments
 

@@ -5,7 +5,7 @@ import shutil
 import sys
 from collections.abc import Iterable, Sequence
 
-from backbench.progress import printable
+from backbench.api.progress import printable
 
 
 def say(text: object = "") -> None:

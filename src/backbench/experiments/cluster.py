@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from backbench.catalog import PROBLEMS, Solver
-from backbench.errors import InputError
-from backbench.records import Limits, Run
+from backbench.adapters.python_files import import_root, sources
+from backbench.catalog.names import PROBLEMS, Solver
+from backbench.core.errors import InputError
+from backbench.core.records import Limits, Run
 from backbench.running.worker import pack
-from backbench.userfiles import import_root, sources
 
 from . import provenance
 from .remote import Luggage, RemoteTask, end_stay

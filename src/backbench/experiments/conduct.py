@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from backbench.catalog import Solver
-from backbench.errors import InputError
-from backbench.instances import to_json
-from backbench.judge import judge, references
-from backbench.records import Case, Run
-from backbench.store import Store
+from backbench.catalog.generating import to_json
+from backbench.catalog.names import Solver
+from backbench.core.errors import InputError
+from backbench.core.records import Case, Run
+from backbench.experiments.store import Store
+from backbench.judging.judge import judge, references
 
 from .plan import Series
 from .runners import Assignment, Runner

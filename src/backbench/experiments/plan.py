@@ -6,14 +6,14 @@ from itertools import product
 from math import prod
 from typing import Any, get_args
 
-from backbench.catalog import PROBLEMS, Solver, SolverChoice, choose_solvers, choose_task, load_problem
-from backbench.contract import Task
-from backbench.errors import InputError, blaming, unknown
-from backbench.instances import families_with, generated_case, parse_params, parse_value
-from backbench.limits import MAX_RUNS
-from backbench.problem import Problem
-from backbench.reading import read_files
-from backbench.records import Case, FileNote
+from backbench.catalog.generating import families_with, generated_case, parse_params, parse_value
+from backbench.catalog.instance_files import read_files
+from backbench.catalog.names import PROBLEMS, Solver, SolverChoice, choose_solvers, choose_task, load_problem
+from backbench.core.contract import Task
+from backbench.core.errors import InputError, blaming, unknown
+from backbench.core.input_limits import MAX_RUNS
+from backbench.core.records import Case, FileNote
+from backbench.problems.definition import Problem
 
 from .settings import Settings, check_total_size
 

@@ -16,10 +16,10 @@ from typing import Any
 
 import psutil
 
-from backbench.catalog import APPROACHES, PROBLEMS, Solver, SolverChoice
-from backbench.functions import source_of
-from backbench.instances import to_json
-from backbench.userfiles import sources
+from backbench.adapters.functions import source_of
+from backbench.adapters.python_files import sources
+from backbench.catalog.generating import to_json
+from backbench.catalog.names import APPROACHES, PROBLEMS, Solver, SolverChoice
 
 from .plan import Series
 

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from backbench.catalog import PROBLEMS, Solver, load_problem
-from backbench.errors import InputError
-from backbench.records import Case, Limits, Run
+from backbench.catalog.names import PROBLEMS, Solver, load_problem
+from backbench.core.errors import InputError
+from backbench.core.records import Case, Limits, Run
 from backbench.running.supervisor import Supervisor
 from backbench.running.worker import unpack
 

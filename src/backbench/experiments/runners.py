@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, Protocol
 
-from backbench.catalog import Solver
-from backbench.problem import Problem
-from backbench.records import Case, Limits, Run
+from backbench.catalog.names import Solver
+from backbench.core.records import Case, Limits, Run
+from backbench.problems.definition import Problem
 from backbench.running.supervisor import Supervisor
 
 

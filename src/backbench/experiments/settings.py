@@ -10,9 +10,9 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, Literal
 
-from backbench.errors import InputError
-from backbench.limits import MAX_RUNS, MAX_SIZE, MAX_THREADS, MAX_TOTAL_SIZE
-from backbench.records import Limits
+from backbench.core.errors import InputError
+from backbench.core.input_limits import MAX_RUNS, MAX_SIZE, MAX_THREADS, MAX_TOTAL_SIZE
+from backbench.core.records import Limits
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from backbench.catalog import PROBLEMS
-from backbench.errors import InputError
-from backbench.instances import to_json
-from backbench.problem import Problem
-from backbench.records import Limits, Notation
+from backbench.catalog.generating import to_json
+from backbench.catalog.names import PROBLEMS
+from backbench.core.errors import InputError
+from backbench.core.records import Limits, Notation
+from backbench.problems.definition import Problem
 
 from .shrink import Shrunk
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from time import monotonic
 from typing import Any
 
-from backbench.catalog import Solver
-from backbench.contract import Task
-from backbench.errors import InputError
-from backbench.instances import generated_case, to_json
-from backbench.records import Case
+from backbench.catalog.generating import generated_case, to_json
+from backbench.catalog.names import Solver
+from backbench.core.contract import Task
+from backbench.core.errors import InputError
+from backbench.core.records import Case
 
 from .schedule import Outcome, Schedule, Stream
 from .trial import Bench, Finding, Trial

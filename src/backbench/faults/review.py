@@ -5,9 +5,9 @@ from pathlib import Path
 from time import monotonic
 from typing import Any
 
-from backbench.catalog import choose_solvers
-from backbench.experiments.plan import Series
-from backbench.records import Case, Limits
+from backbench.catalog.names import Solver, choose_solvers
+from backbench.core.records import Case, Limits
+from backbench.problems.definition import Problem
 from backbench.running.supervisor import Supervisor
 
 from .fault import Fault, write_up
@@ -19,7 +19,7 @@ TOTAL_S = 60.0
 
 def review(
     failures: Sequence[tuple[int, str, str, str]],
-    met: Sequence[tuple[Series, Case]],
+    met: Sequence[tuple[Problem[Any], Case, list[Solver]]],
     supervisor: Supervisor,
     limits: Limits,
     out: Path | None,
@@ -27,8 +27,8 @@ def review(
     """`failures` are the store's, smallest instance first; `met` holds the instances by position."""
     smallest: dict[tuple[Any, ...], tuple[int, list[str]]] = {}
     for position, name, kind, detail in failures:
-        series, _ = met[position]
-        key = (series.problem.name, series.task, name * (kind != "disputed"), way_of_failing(kind, detail))
+        problem, case, _ = met[position]
+        key = (problem.name, case.task, name * (kind != "disputed"), way_of_failing(kind, detail))
         first, parties = smallest.setdefault(key, (position, []))
         if first == position:
             parties.append(name)
@@ -38,16 +38,16 @@ def review(
     for (*_, way), (position, parties) in smallest.items():
         if monotonic() > deadline:
             break
-        series, case = met[position]
-        suspects = [solver for solver in series.solvers if solver.name in parties]
-        others = [solver for solver in series.solvers if solver not in suspects]
-        witnesses = list(dict.fromkeys([*others, *choose_solvers(series.problem, series.problem.solvers)]))
-        bench = Bench(series.problem, supervisor, limits, witnesses)
+        problem, case, solvers = met[position]
+        suspects = [solver for solver in solvers if solver.name in parties]
+        others = [solver for solver in solvers if solver not in suspects]
+        witnesses = list(dict.fromkeys([*others, *choose_solvers(problem, problem.solvers)]))
+        bench = Bench(problem, supervisor, limits, witnesses)
         # The whole field runs once more, as any of them may hold the evidence.
         trial = bench.examine(case, suspects + others * (way in ("missed", "overstated")))
         if finding := next((each for each in trial.findings if each.solver in suspects), None):
             rivals = [solver for solver in suspects if solver != finding.solver]
-            fault = write_up(series.problem, shrink(bench, finding, rivals), limits, out)
+            fault = write_up(problem, shrink(bench, finding, rivals), limits, out)
             if all((fault.solver, fault.task, fault.instance) != (f.solver, f.task, f.instance) for f in faults):
                 faults.append(fault)
     return faults

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from backbench.problem import Family
+from backbench.problems.definition import Family
 
 # Every small size, and then both sides of the widths at which bit masks overflow.
 SIZES = (*range(17), 18, 20, 24, 28, 31, 32, 33, 34, 40, 50, 63, 64, 65, 66, 100, 130)

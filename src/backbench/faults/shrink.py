@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from time import monotonic
 from typing import Any
 
-from backbench.catalog import Solver
-from backbench.errors import blaming
-from backbench.instances import to_json
-from backbench.records import Case
+from backbench.catalog.generating import to_json
+from backbench.catalog.names import Solver
+from backbench.core.errors import blaming
+from backbench.core.records import Case
 
 from .trial import Bench, Finding
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from backbench.catalog import Solver
-from backbench.judge import judge, references
-from backbench.problem import Problem
-from backbench.records import Answer, Case, Limits, Run
+from backbench.catalog.names import Solver
+from backbench.core.records import Answer, Case, Limits, Run
+from backbench.judging.judge import judge, references
+from backbench.problems.definition import Problem
 from backbench.running.supervisor import Supervisor
 
 WITNESS_LIMIT_S = 1.0

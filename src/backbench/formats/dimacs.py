@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import islice, pairwise
 
-from backbench.limits import MAX_EDGES, within
-from backbench.source import HEAD_ROWS, Reading, Row, Source
+from backbench.core.input_limits import MAX_EDGES, within
+from backbench.formats.source import HEAD_ROWS, Reading, Row, Source
 
 from .vertices import read_edge, read_vertices, undirected
 

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from itertools import chain
 
-from backbench.source import Row, Source
+from backbench.formats.source import Row, Source
 
 from .edge_layout import IF_AN_EDGE, Layout
 from .grid import TOTALS, count_up

@@ -5,9 +5,9 @@ from collections import Counter
 from itertools import islice
 from typing import NamedTuple
 
-from backbench.limits import MAX_EDGES, within
-from backbench.numerals import is_number
-from backbench.source import Row, Source
+from backbench.core.input_limits import MAX_EDGES, within
+from backbench.formats.numerals import is_number
+from backbench.formats.source import Row, Source
 
 from .grid import count_up, grid, lacks_index_heading
 

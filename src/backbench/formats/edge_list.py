@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
-from backbench.errors import counted
-from backbench.limits import MAX_EDGES, within
-from backbench.numerals import is_number
-from backbench.source import Reading, Row, Source
+from backbench.core.errors import counted
+from backbench.core.input_limits import MAX_EDGES, within
+from backbench.formats.numerals import is_number
+from backbench.formats.source import Reading, Row, Source
 
 from .edge_doubts import refuse_doubts
 from .edge_layout import IF_AN_EDGE, Layout, find_layout, starts_with_counts

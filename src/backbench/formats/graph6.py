@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from backbench.limits import MAX_EDGES, MAX_INSTANCES, within
-from backbench.source import Reading, Source
+from backbench.core.input_limits import MAX_EDGES, MAX_INSTANCES, within
+from backbench.formats.source import Reading, Source
 
 GRAPH6 = re.compile(r"(?:>>graph6<<)?([?-~]+)")
 SIX_BITS = bytes((byte - 63) % 256 for byte in range(256))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from backbench.source import Reading, Source
+from backbench.formats.source import Reading, Source
 
 from .dimacs import is_dimacs, read_dimacs
 from .edge_list import read_counted, read_edges, read_text

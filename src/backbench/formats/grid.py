@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from backbench.source import HEAD_ROWS, Row, Source
+from backbench.formats.source import HEAD_ROWS, Row, Source
 
 TOTALS = re.compile(
     r"\b(((grand|sub) ?-?)?total[set]?|sum|average|mean|summe|gesamt\w*|totaal|suma|somme|\u03c3)\b", re.I

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from backbench.source import Row
+from backbench.formats.source import Row
 
 from .item_header import is_capacity
 from .item_units import SPELLINGS

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 
-from backbench.numerals import Number, places_of, total
-from backbench.source import Source
+from backbench.formats.numerals import Number, places_of, total
+from backbench.formats.source import Source
 
 from .grid import TOTALS
 

@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
-from backbench.delimiters import ALIGNED, DELIMITERS
-from backbench.errors import InputError, nearest
-from backbench.numerals import is_number
-from backbench.source import HEAD_ROWS, Row, Source
+from backbench.core.errors import InputError, nearest
+from backbench.formats.delimiters import ALIGNED, DELIMITERS
+from backbench.formats.numerals import is_number
+from backbench.formats.source import HEAD_ROWS, Row, Source
 
 from .grid import lacks_index_heading
 from .item_units import SPELLINGS, words_of

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from unicodedata import normalize
 
-from backbench.errors import counted
-from backbench.limits import MAX_ITEMS, within
-from backbench.numerals import TWO_WAY, Marks, Number, is_number, marks_shown
-from backbench.source import Row, Source
+from backbench.core.errors import counted
+from backbench.core.input_limits import MAX_ITEMS, within
+from backbench.formats.numerals import TWO_WAY, Marks, Number, is_number, marks_shown
+from backbench.formats.source import Row, Source
 
 from .item_capacities import Stated, in_row
 from .item_doubts import check_ends, check_label

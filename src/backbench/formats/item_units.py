@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from backbench.source import Source
+from backbench.formats.source import Source
 
 SPELLINGS = {
     "kg": "kg", "kgs": "kg", "kilos": "kg", "kilograms": "kg", "g": "g", "grams": "g", "t": "t", "tons": "t",

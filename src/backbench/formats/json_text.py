@@ -6,9 +6,9 @@ from collections import Counter
 from itertools import accumulate
 from typing import Any
 
-from backbench.limits import MAX_DIGITS, MAX_EDGES, MAX_ITEMS, MAX_NESTING, within
-from backbench.numerals import exact
-from backbench.source import Reading, Source
+from backbench.core.input_limits import MAX_DIGITS, MAX_EDGES, MAX_ITEMS, MAX_NESTING, within
+from backbench.formats.numerals import exact
+from backbench.formats.source import Reading, Source
 
 STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
 LONG_FLAT_LIST = re.compile(rf"\[[^\[\]]{{{2 * MAX_ITEMS},}}")

@@ -6,9 +6,9 @@ from functools import partial
 from itertools import chain, compress, islice
 from typing import Any
 
-from backbench.limits import MAX_INSTANCES, MAX_ITEMS, within
-from backbench.numerals import Number, is_number, total
-from backbench.source import Reader, Reading, Row, Source
+from backbench.core.input_limits import MAX_INSTANCES, MAX_ITEMS, within
+from backbench.formats.numerals import Number, is_number, total
+from backbench.formats.source import Reader, Reading, Row, Source
 
 from .item_header import Header, commented_header, find_header, missing_column
 from .item_table import read_items, unheaded

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from backbench.limits import MAX_ITEMS, within
-from backbench.numerals import Number, is_number
-from backbench.source import Reading, Row, Source
+from backbench.core.input_limits import MAX_ITEMS, within
+from backbench.formats.numerals import Number, is_number
+from backbench.formats.source import Reading, Row, Source
 
 from .item_header import ONE_COLUMN, Header, commented_header, find_header, missing_column
 from .item_table import read_items, unheaded

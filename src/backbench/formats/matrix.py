@@ -4,9 +4,9 @@ from array import array
 from collections.abc import Iterator, Sequence
 from itertools import compress, islice
 
-from backbench.limits import MAX_EDGES, within
-from backbench.numerals import Number
-from backbench.source import Reading, Source
+from backbench.core.input_limits import MAX_EDGES, within
+from backbench.formats.numerals import Number
+from backbench.formats.source import Reading, Source
 
 from .grid import TOTALS, count_up, grid, grid_head
 from .matrix_layout import Square, find_square

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from backbench.numerals import is_number
-from backbench.source import Row, Source
+from backbench.formats.numerals import is_number
+from backbench.formats.source import Row, Source
 
 from .edge_layout import headed_layout
 from .grid import count_up, grid_head

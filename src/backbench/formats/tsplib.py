@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from backbench.limits import MAX_EDGES, within
-from backbench.source import Reading, Row, Source
+from backbench.core.input_limits import MAX_EDGES, within
+from backbench.formats.source import Reading, Row, Source
 
 from .vertices import Edge, read_edge, read_vertices, undirected
 

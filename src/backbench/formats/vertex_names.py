@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from unicodedata import normalize
 
-from backbench.limits import MAX_VERTICES, within
-from backbench.numerals import PLAIN, Number, exact
-from backbench.source import Source
+from backbench.core.input_limits import MAX_VERTICES, within
+from backbench.formats.numerals import PLAIN, Number, exact
+from backbench.formats.source import Source
 
 from .vertices import Edge
 

@@ -1,7 +1,7 @@
 """Edges, and numbered vertices in graph files."""
 
-from backbench.limits import MAX_VERTICES, within
-from backbench.source import Row, Source
+from backbench.core.input_limits import MAX_VERTICES, within
+from backbench.formats.source import Row, Source
 
 Edge = tuple[int, int]
 

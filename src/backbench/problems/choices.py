@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from random import Random
 
-from backbench.contract import Solution
+from backbench.core.contract import Solution
 
 
 def check_choice(solution: Solution, items: int) -> str | None:

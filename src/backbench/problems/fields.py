@@ -4,7 +4,7 @@ import reprlib
 from numbers import Integral
 from typing import Any
 
-from backbench.limits import MAX_DIGITS, MAX_ITEMS, within
+from backbench.core.input_limits import MAX_DIGITS, MAX_ITEMS, within
 
 MAX_NUMBER = 10**MAX_DIGITS
 

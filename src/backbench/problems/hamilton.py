@@ -10,13 +10,13 @@ from itertools import pairwise
 from math import factorial, isqrt, log
 from random import Random
 
-from backbench.contract import Solution, Task
-from backbench.errors import counted
+from backbench.core.contract import Solution, Task
+from backbench.core.errors import counted
+from backbench.core.input_limits import MAX_EDGES, MAX_VERTICES, within
+from backbench.core.records import Known, Notation
 from backbench.formats.graphs import FORMATS, read
 from backbench.formats.vertices import Edge, undirected
-from backbench.limits import MAX_EDGES, MAX_VERTICES, within
-from backbench.problem import Family, Problem
-from backbench.records import Known, Notation
+from backbench.problems.definition import Family, Problem
 
 from .fields import flag, freeze, listed, pair, whole
 from .paths import every_path, one_direction

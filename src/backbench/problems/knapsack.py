@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from itertools import compress, product
 from random import Random
 
-from backbench.contract import Solution
-from backbench.errors import counted
+from backbench.core.contract import Solution
+from backbench.core.errors import counted
+from backbench.core.records import Notation
 from backbench.formats.knapsack import FORMATS, read
-from backbench.problem import Family, Problem
-from backbench.records import Notation
+from backbench.problems.definition import Family, Problem
 
 from .choices import check_choice, choice_of, near_a_fit, near_a_word_limit, subset_sums
 from .fields import freeze, whole, wholes

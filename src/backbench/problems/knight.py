@@ -6,11 +6,11 @@ from functools import lru_cache
 from itertools import pairwise
 from random import Random
 
-from backbench.contract import Solution, Task
-from backbench.limits import MAX_INSTANCES, MAX_SQUARES, within
-from backbench.problem import Family, Problem
-from backbench.records import Known, Notation
-from backbench.source import Reading, Source
+from backbench.core.contract import Solution, Task
+from backbench.core.input_limits import MAX_INSTANCES, MAX_SQUARES, within
+from backbench.core.records import Known, Notation
+from backbench.formats.source import Reading, Source
+from backbench.problems.definition import Family, Problem
 
 from .fields import flag, freeze, pair, whole
 from .paths import every_path, one_direction

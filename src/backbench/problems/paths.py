@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from backbench.contract import Solution
+from backbench.core.contract import Solution
 
 
 def every_path(n: int, start: int, joined: Callable[[int, int], bool], most: int) -> list[Solution] | None:

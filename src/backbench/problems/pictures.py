@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from math import cos, sin, tau
 from typing import NamedTuple
 
-from backbench.canvas import BLUE, GREEN, GREY, INK, ORANGE, PALE, SKY, Canvas
+from backbench.core.canvas import BLUE, GREEN, GREY, INK, ORANGE, PALE, SKY, Canvas
 
 MARGIN = 20
 

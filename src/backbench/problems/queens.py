@@ -6,11 +6,11 @@ from functools import cache
 from itertools import permutations
 from random import Random
 
-from backbench.contract import Solution, Task
-from backbench.limits import MAX_QUEENS, within
-from backbench.problem import Family, Problem
-from backbench.records import Known, Notation
-from backbench.source import Reading, Source
+from backbench.core.contract import Solution, Task
+from backbench.core.input_limits import MAX_QUEENS, within
+from backbench.core.records import Known, Notation
+from backbench.formats.source import Reading, Source
+from backbench.problems.definition import Family, Problem
 
 from .fields import freeze, listed, pair, whole
 from .pictures import draw_queens

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from backbench.canvas import GREY, INK
+from backbench.core.canvas import GREY, INK
 
 Spec = dict[str, Any]
 MAX_POINTS = 150

@@ -10,7 +10,7 @@ import pandas as pd
 from backbench import analysis
 from backbench.analysis.measurements import swept_columns
 from backbench.analysis.scoring import solvable_share
-from backbench.results import Results
+from backbench.report.results import Results
 
 from .charts import Charts, Spec
 from .palette import colours

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import vl_convert
 
-from backbench.errors import InputError
-from backbench.files import replace_file
+from backbench.core.errors import InputError
+from backbench.core.writing import replace_file
 
 
 def check_picture_name(path: Path | None) -> None:

@@ -13,9 +13,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from platformdirs import user_cache_path
 
 from backbench.analysis.measurements import family_label, swept_columns
-from backbench.errors import InputError
-from backbench.files import replace_file
-from backbench.results import Results
+from backbench.core.errors import InputError
+from backbench.core.writing import replace_file
+from backbench.report.results import Results
 
 from .figures import figures
 from .palette import colours

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import cycle
 
-from backbench.canvas import BLUE, GREEN, INK, ORANGE, PINK, RED, SKY
+from backbench.core.canvas import BLUE, GREEN, INK, ORANGE, PINK, RED, SKY
 
 BUILT_IN = {"tuned": BLUE, "cpsat": GREEN, "textbook": ORANGE, "pyconstraint": PINK}
 OTHERS = (INK, RED, SKY, "#882255", "#999933", "#332288", "#888888")

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from backbench.canvas import GREEN, GREY, INK, PALE, RED, Canvas
-from backbench.records import Tree
+from backbench.core.canvas import GREEN, GREY, INK, PALE, RED, Canvas
+from backbench.core.records import Tree
 
 MAX_LEAVES = 110
 WIDTH, HEIGHT, TOP, GUTTER = 720, 440, 60, 110

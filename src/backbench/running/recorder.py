@@ -6,12 +6,12 @@ from copy import copy
 from time import perf_counter, process_time, thread_time
 from typing import Any, NoReturn, SupportsIndex
 
-from backbench.contract import Search, Solution, Solve, Stop, Task
-from backbench.errors import InputError, describe
-from backbench.problem import Problem
-from backbench.records import CHECKING_TOO_SLOW, Limits, Run, Status
+from backbench.core.contract import Search, Solution, Solve, Stop, Task
+from backbench.core.errors import InputError, describe
+from backbench.core.records import CHECKING_TOO_SLOW, Limits, Run, Status
+from backbench.judging.evidence import Evidence
+from backbench.problems.definition import Problem
 
-from .evidence import Evidence
 from .tree import TreeBuilder
 
 HEARTBEAT_S = 0.05

@@ -8,14 +8,14 @@ from random import Random
 from time import monotonic
 from typing import Any, Self
 
-from backbench.catalog import Solver
-from backbench.contract import Solution, Task
-from backbench.errors import InputError, describe_exit
-from backbench.instances import generate
-from backbench.problem import Problem
-from backbench.records import Case, Limits, Run
+from backbench.catalog.generating import generate
+from backbench.catalog.names import Solver
+from backbench.core.contract import Solution, Task
+from backbench.core.errors import InputError, describe_exit
+from backbench.core.records import Case, Limits, Run
+from backbench.judging.evidence import extend_trace
+from backbench.problems.definition import Problem
 
-from .evidence import extend_trace
 from .process import WorkerDied, WorkerProcess
 from .worker import pack
 

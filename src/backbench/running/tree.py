@@ -3,7 +3,7 @@
 import operator
 from collections import Counter
 
-from backbench.records import Tree, TreeNode
+from backbench.core.records import Tree, TreeNode
 
 MAX_KEPT = 5000
 MAX_DEPTH = 2_000_000

@@ -16,12 +16,12 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from backbench.catalog import Solver, load_problem
-from backbench.contract import Search, Solution, Solve, Task
-from backbench.errors import InputError, describe
-from backbench.problem import Problem
-from backbench.records import Limits, Run
-from backbench.userfiles import load_file
+from backbench.adapters.python_files import load_file
+from backbench.catalog.names import Solver, load_problem
+from backbench.core.contract import Search, Solution, Solve, Task
+from backbench.core.errors import InputError, describe
+from backbench.core.records import Limits, Run
+from backbench.problems.definition import Problem
 
 from . import system
 from .channel import Channel
@@ -131,7 +131,7 @@ def _find(problem: Problem[Any], solver: Solver) -> tuple[Solve, dict[str, Any]]
         return function, beside
     if solver.kind == "command":
         from backbench.adapters.program import run_program
-        from backbench.instances import to_text
+        from backbench.catalog.generating import to_text
 
         command = solver.command
 

@@ -1,0 +1,82 @@
+"""Packs a user's function for a worker, even one from a notebook or an unguarded script."""
+
+import inspect
+import io
+import marshal
+import sys
+from collections import ChainMap
+from functools import partial
+from types import CodeType, ModuleType
+from typing import Any, ClassVar
+
+import cloudpickle
+
+from backbench.core.contract import Solve
+from backbench.core.errors import InputError
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    # cloudpickle's own way drops the file's name, which an error message needs.
+    dispatch_table: ClassVar[Any] = ChainMap(
+        {CodeType: lambda code: (marshal.loads, (marshal.dumps(code),))}, cloudpickle.Pickler.dispatch_table
+    )
+
+
+def _core(solve: Any) -> Any:
+    return _core(solve.func) if isinstance(solve, partial) else solve
+
+
+def name_of(solve: Solve) -> str:
+    return str(getattr(_core(solve), "__name__", type(solve).__name__)).strip("<>")
+
+
+def _module_of(solve: Solve) -> ModuleType | None:
+    return sys.modules.get(getattr(_core(solve), "__module__", ""))
+
+
+def file_of(solve: Solve) -> str | None:
+    """The file that gives this very function under its name, and can be imported without running a script."""
+    module = _module_of(solve)
+    importable = module and module.__name__ != "__main__" and getattr(module, name_of(solve), None) is solve
+    return getattr(module, "__file__", None) if importable else None
+
+
+def pack_function(solve: Solve) -> bytes:
+    """A pickle of the function, and of the `TASKS` and `warm_up` beside it."""
+    module = _module_of(solve)
+    package = module.__name__.partition(".")[0] if module else ""
+    # By value, so that the worker runs this very code, even if it could not import the module.
+    by_value = module and package != "backbench" and package not in sys.stdlib_module_names
+    beside = {name: getattr(module, name) for name in ("TASKS", "warm_up") if file_of(solve) and hasattr(module, name)}
+    if by_value:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        _Pickler(packed := io.BytesIO()).dump((solve, beside))
+    except Exception as error:
+        raise InputError(
+            f"{name_of(solve)} cannot be sent to a worker ({error}); name it as FILE.py:FUNCTION"
+        ) from None
+    finally:
+        if by_value:
+            cloudpickle.unregister_pickle_by_value(module)
+    return packed.getvalue()
+
+
+def source_of(solve: Any, seen: frozenset[Any] = frozenset()) -> list[bytes]:
+    """What to hash of a function: its code, and that of the functions beside it that it calls."""
+    function = _core(solve)
+    if not inspect.isfunction(function) or function in seen:
+        return []
+    codes, parts, used = [function.__code__], [], []
+    for code in codes:
+        codes += filter(inspect.iscode, code.co_consts)
+        constants = [each for each in code.co_consts if not inspect.iscode(each) and type(each) is not frozenset]
+        parts.append(code.co_code + repr((constants, code.co_names)).encode())
+        used += [function.__globals__.get(name) for name in code.co_names]
+    used += [*solve.args, *solve.keywords.values()] if isinstance(solve, partial) else []
+    for each in [*used, *inspect.getclosurevars(function).nonlocals.values()]:
+        if isinstance(each, int | float | str):
+            parts.append(repr(each).encode())
+        elif getattr(each, "__module__", None) == function.__module__:
+            parts += source_of(each, seen | {function})
+    return parts

@@ -1,0 +1,1 @@
+"""Turns the names that users give into problems, solvers and instances."""

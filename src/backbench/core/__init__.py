@@ -1,0 +1,1 @@
+"""What every layer shares: the solver contract, the records, errors, and the limits on input."""

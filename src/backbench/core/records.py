@@ -1,0 +1,161 @@
+"""The records that pass between the parts: an instance to run, a run, and the judge's ruling."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from operator import attrgetter
+from typing import Any, Literal, NamedTuple
+
+from backbench.core.contract import Solution, Task
+
+Status = Literal["solved", "timeout", "memout", "crashed", "unsupported"]
+Answer = int | Literal["yes", "no"]
+
+STORE_NAME = "backbench.sqlite"
+CHECKING_TOO_SLOW = "stopped early: it reports solutions faster than they can be checked"
+
+INSTANCE_COLUMNS = ["problem", "task", "family", "size", "seed", "instance"]
+AGREEMENT_COLUMNS = [*INSTANCE_COLUMNS, "verdict", "answer", "culprits"]
+RUN_COLUMNS = [
+    *INSTANCE_COLUMNS,
+    *("solver", "status", "answer", "verdict", "nodes", "node_unit", "build_s", "time_s", "cpu_s", "memory_mb"),
+    *("detail", "repeat", "time_limit_s", "jobs", "host"),
+]
+
+
+class Known(NamedTuple):
+    """An answer from outside the solvers, with where it comes from, as in "the published count"."""
+
+    answer: Answer
+    basis: str
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How a file wrote what the instance holds as plain integers."""
+
+    names: Sequence[object] = ()
+    places: Mapping[str, int] = field(default_factory=dict)
+    """The decimal places by which each field, and "answer", was scaled up."""
+
+    def name(self, index: int) -> str:
+        return str(self.names[index] if self.names else "") or str(index)
+
+    def number(self, value: int, unit: str = "answer") -> str:
+        places = self.places.get(unit, 0)
+        whole, fraction = divmod(abs(value), 10**places)
+        digits = f"{whole}.{fraction:0{places}}".rstrip("0").rstrip(".") if places else str(whole)
+        return "-" * (value < 0) + digits
+
+    def answer(self, answer: Answer | None) -> str:
+        return self.number(answer) if isinstance(answer, int) else answer or ""
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """An instance and a task, with where the instance came from."""
+
+    task: Task
+    instance: Any
+    name: str = ""
+    family: str = ""
+    size: int | None = None
+    seed: int | None = None
+    swept: Mapping[str, Any] = field(default_factory=dict)
+    known: Known | None = None
+    notation: Notation = Notation()
+
+
+class FileNote(NamedTuple):
+    """How a file was read. One that was passed over has no format, and the reason as its detail."""
+
+    file: str
+    format: str
+    instances: int
+    detail: str
+
+    def __str__(self) -> str:
+        return (
+            f"Read {self.file} as {self.format}" if self.format else f"Passed over {self.file}"
+        ) + f": {self.detail}."
+
+
+@dataclass(frozen=True)
+class Limits:
+    time_s: float = 10.0
+    memory_bytes: int = 2 << 30
+    threads: int = 1
+
+
+class TreeNode(NamedTuple):
+    """A node of a search tree. `nodes` and `solutions` count its whole subtree, itself included."""
+
+    depth: int
+    nodes: int
+    solutions: int
+
+
+@dataclass(frozen=True)
+class Tree:
+    profile: tuple[int, ...]
+    """How many nodes there are at each depth."""
+    nodes: tuple[TreeNode, ...]
+    """The top of the tree in the order of the search. What a node's children do not add up to is folded."""
+
+
+@dataclass(slots=True)
+class Run:
+    """What one solver did on one instance. It holds facts and claims, and no verdict."""
+
+    solver: str = ""
+    repeat: int = 0
+    status: Status = "timeout"
+    answer: Answer | None = None
+    """A claim if the run is solved, and otherwise the best so far."""
+    detail: str = ""
+    nodes: int | None = None
+    node_unit: str = ""
+    build_s: float | None = None
+    time_s: float = 0.0
+    cpu_s: float | None = None
+    memory_mb: float | None = None
+    host: str = ""
+
+    solution: Solution | None = None
+    """The best, or else the first, solution that passed the checker."""
+    value: int | None = None
+    """The objective of that solution."""
+    trace: list[tuple[float, int]] = field(default_factory=list)
+    """The time and objective of each improvement."""
+    flaw: str = ""
+    """Evidence against the run from its own reports, as a sentence."""
+    flaw_kind: str = ""
+    distinct: int = 0
+    """How many checked solutions are known to differ from each other."""
+    listed: list[Solution] = field(default_factory=list)
+    """The first of them, in canonical form."""
+    digest: int | None = None
+    """A hash of the set of solutions, if the run listed all that it counted."""
+    tree: Tree | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Run, _run_fields(self)  # a third of the cost of pickling by name
+
+
+_run_fields = attrgetter(*Run.__slots__)
+
+
+class Verdict(NamedTuple):
+    verdict: Literal["ok", "wrong", "disputed", ""]
+    detail: str = ""
+    kind: str = ""
+    """The sort of evidence. Shrinking keeps it the same."""
+
+
+@dataclass(frozen=True, slots=True)
+class Ruling:
+    """The judge's decision on an instance, with a verdict for each run in order."""
+
+    verdict: Literal["agree", "disagree", "single", "unsolved"]
+    answer: Answer | None
+    culprits: tuple[str, ...]
+    verdicts: tuple[Verdict, ...]

@@ -1,0 +1,1 @@
+"""Checks solutions, and decides from the evidence which runs are right."""

@@ -1,0 +1,125 @@
+"""Verdicts from evidence alone: no solver is the reference, and a majority proves nothing."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+from backbench.core.errors import blaming
+from backbench.core.records import Answer, Case, Ruling, Run, Verdict
+from backbench.judging.evidence import Evidence, brief
+from backbench.problems.definition import Problem
+
+DISCREDITED = " is itself at fault: "
+
+
+def references(problem: Problem[Any], case: Case) -> list[Run]:
+    """Brute force and known values, as runs named after their source. The most trusted comes first."""
+    found = []
+    with blaming(f"brute force or known value of {problem.name}"):
+        solutions = problem.brute_force(case.instance) if problem.brute_force else None
+        if solutions is not None:
+            found.append(run := Run(solver="brute force", status="solved"))
+            evidence = Evidence(problem, case.instance, case.task, run)
+            for solution in solutions:
+                evidence.add(solution)
+                if case.task == "find":
+                    break
+            evidence.conclude(None)
+        published = problem.known(case.instance, case.task) if problem.known else None
+    return found + [Run(each.basis, status="solved", answer=each.answer) for each in (published, case.known) if each]
+
+
+def judge(problem: Problem[Any], case: Case, runs: Sequence[Run], outside: Sequence[Run]) -> Ruling:
+    """`outside` holds the case's `references`."""
+    court = _Court(problem, case, [*outside, *runs])
+    # A file can state a wrong optimum, so a reference must stand up to the evidence like any run.
+    reference, discredited = None, []
+    for each in outside:
+        if verdict := court.refute(each, reference):
+            discredited.append((each.solver, each.solver + DISCREDITED + verdict.detail))
+        else:
+            reference = reference or each
+
+    wrong = [court.refute(run, reference) for run in runs]
+    standing = [run for run, verdict in zip(runs, wrong) if run.status == "solved" and not verdict]
+    disputed, dispute = _dispute(case, standing) if len(standing) > 1 else ([], "")
+    note = "; ".join(sentence for _, sentence in discredited)
+    verdicts = tuple(
+        verdict
+        or (Verdict("disputed", dispute, "disputed") if any(run is each for each in disputed) else None)
+        or Verdict("ok" if run.status == "solved" else "", note)
+        for run, verdict in zip(runs, wrong)
+    )
+
+    answers = {run.answer for run in standing} | ({reference.answer} if reference else set())
+    answer = answers.pop() if len(answers) == 1 else None
+    accused = [run.solver for run, verdict in zip(runs, wrong) if verdict] + [name for name, _ in discredited]
+    if accused or disputed:
+        return Ruling("disagree", answer, tuple(dict.fromkeys(accused)), verdicts)
+    if not standing:
+        return Ruling("unsolved", None, (), verdicts)
+    confirmed = reference or len({run.solver for run in standing}) > 1
+    return Ruling("agree" if confirmed else "single", answer, (), verdicts)
+
+
+class _Court:
+    def __init__(self, problem: Problem[Any], case: Case, witnesses: Sequence[Run]) -> None:
+        self.problem, self.case, self.witnesses = problem, case, witnesses
+
+    def refute(self, run: Run, reference: Run | None) -> Verdict | None:
+        if run.flaw:
+            return Verdict("wrong", run.flaw, run.flaw_kind)
+        if run.status != "solved":
+            return None
+        assert run.answer is not None
+        if proof := self._overlooked(run):
+            kind = "missed"
+        elif reference and reference.answer is not None and reference.answer != run.answer:
+            proof = f"by {reference.solver} the answer is {self.case.notation.answer(reference.answer)}"
+            kind = "missed" if self._beats(reference.answer, run.answer) else "overstated"
+        elif self.case.task == "count" and isinstance(run.answer, int) and run.answer < 0:
+            proof, kind = "no count is negative", "missed"
+        else:
+            return None
+        return Verdict("wrong", f"it answers {self.case.notation.answer(run.answer)}, but {proof}", kind)
+
+    def _beats(self, answer: Answer | None, other: Answer | None) -> bool:
+        if isinstance(answer, int) and isinstance(other, int):
+            return self.problem.is_better(answer, other) if self.case.task == "optimize" else answer > other
+        return other == "no" and answer not in (None, "no")
+
+    def _overlooked(self, run: Run) -> str | None:
+        """A checked solution that the run's claim rules out."""
+        has_whole_list = run.digest is not None and len(run.listed) == run.answer
+        for witness in self.witnesses:
+            if witness.solution is None or witness is run:
+                continue
+            found = f"{witness.solver} found"
+            if self.case.task == "find" and run.answer == "no":
+                return f"{found} the valid solution {brief(list(witness.solution))}"
+            if self.case.task == "optimize" and self._beats(witness.value, run.answer):
+                worth = self.case.notation.answer(witness.value)
+                return f"{found} the valid solution {brief(list(witness.solution))}, worth {worth}"
+            if self.case.task == "count":
+                differs = has_whole_list and witness.digest != run.digest
+                if differs and (missing := set(witness.listed) - set(run.listed)):
+                    return f"{found} the valid solution {brief(list(min(missing)))}, which it does not list"
+                if self._beats(witness.distinct, run.answer):
+                    return f"{found} {witness.distinct} different valid solutions"
+        return None
+
+
+def _dispute(case: Case, standing: list[Run]) -> tuple[list[Run], str]:
+    """The runs in a conflict that no evidence settles, and who stands on which side."""
+
+    def sides(runs: list[Run], claim: Callable[[Run], Hashable]) -> dict[Any, str]:
+        claims = dict.fromkeys(map(claim, runs))
+        return {each: ", ".join(dict.fromkeys(run.solver for run in runs if claim(run) == each)) for each in claims}
+
+    if len({run.answer for run in standing}) > 1:
+        said = sides(standing, lambda run: case.notation.answer(run.answer))
+        return standing, "no evidence settles it: " + "; ".join(f"{a} by {who}" for a, who in said.items())
+    listing = [run for run in standing if run.digest is not None]
+    if len({run.digest for run in listing}) > 1:
+        lists = " against ".join(sides(listing, lambda run: run.digest).values())
+        return listing, f"the same count of different solutions: {lists}"
+    return [], ""

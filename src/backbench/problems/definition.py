@@ -1,0 +1,119 @@
+"""What the framework needs to know about a problem, built in or a user's own."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+from backbench.core.contract import Solution, Solve, Task
+from backbench.core.records import Known, Notation
+from backbench.formats.source import Reader
+
+Instance = TypeVar("Instance")
+
+
+@dataclass(frozen=True)
+class Family(Generic[Instance]):
+    """Instances of any size: `generate(size, rng, *, parameter=default, ...)`."""
+
+    generate: Callable[..., Instance]
+    sizes: Sequence[int] | Mapping[Task, Sequence[int]] = ()
+    """The default sizes, for all tasks or for each. Without any, only `check` uses the family unasked."""
+    smallest: int = 1
+    step: int = 1
+    """The family has the sizes smallest, smallest + step, and so on."""
+    seeded: bool = True
+    """False if there is one instance of each size."""
+
+    @cached_property
+    def parameters(self) -> dict[str, Any]:
+        """The generator's parameters after size and rng, with their defaults."""
+        declared = list(inspect.signature(self.generate).parameters.values())
+        return {parameter.name: parameter.default for parameter in declared[2:]}
+
+    def default_sizes(self, task: Task) -> Sequence[int]:
+        return self.sizes.get(task, ()) if isinstance(self.sizes, Mapping) else self.sizes
+
+    @property
+    def offered_sizes(self) -> str:
+        return ", ".join(str(self.smallest + self.step * index) for index in range(3)) + " and so on"
+
+    def has_size(self, size: int) -> bool:
+        return size >= self.smallest and (size - self.smallest) % self.step == 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Problem(Generic[Instance]):
+    """A problem: an instance type, generators, a checker and solvers. The rest is optional."""
+
+    name: str
+    instance: type[Instance]
+    """A frozen dataclass of JSON values. It raises ValueError on bad fields."""
+    families: Mapping[str, Family[Instance]]
+    check: Callable[[Instance, Solution], str | None]
+    """What is wrong with a solution, or None. It must share no logic with any solver."""
+    solvers: Mapping[str, Solve | str] = field(default_factory=dict)
+    """By name: a solver, or the name of a module with a `solve`. `check` asks the first ones first."""
+    tasks: tuple[Task, ...] = ("find",)
+    """The first is the default."""
+    objective: Callable[[Instance, Solution], int] | None = None
+    minimize: bool = False
+
+    size: Callable[[Instance], int] | None = None
+    """The size of an instance read from a file."""
+    canonical: Callable[[Instance, Solution], Solution] | None = None
+    """One form for all the ways of writing a valid solution, where they count once."""
+    brute_force: Callable[[Instance], Iterable[Solution] | None] | None = None
+    """Every solution, or None if that would be slow. If the only task is `optimize`, one best is enough."""
+    known: Callable[[Instance, Task], Known | None] | None = None
+    """A published answer."""
+    shrink: Callable[[Instance], Iterable[Instance]] | None = None
+    """Instances that are one step simpler, boldest step first."""
+    quirks: Callable[[Instance], Mapping[str, bool]] | None = None
+    """What a solver for part of the problem may not handle. After a narrowed hunt, shrinking brings in none."""
+
+    read: Reader | None = None
+    """The instances in a file that is not JSON, and whose format the user did not name."""
+    formats: Mapping[str, Reader] = field(default_factory=dict)
+    """The readers that --format can name."""
+    describe: Callable[[Instance, Notation], str] | None = None
+    """The size of an instance in words, to say how a file was read."""
+    decimals: tuple[tuple[str, ...], ...] = ()
+    """Groups of fields that share a unit and may be decimals in a file. The first has the answer's unit."""
+    text: Callable[[Instance], str] | None = None
+    """What an external program reads. JSON by default."""
+    show: Callable[[Instance, Solution, Notation], str] | None = None
+    """A valid solution as text for people."""
+    draw: Callable[[Instance, Solution, Notation], str] | None = None
+    """A valid solution as SVG."""
+    reference: str = ""
+    """Set by the catalog: the built-in name or the file from which a worker loads this problem."""
+
+    def __post_init__(self) -> None:
+        if not self.tasks or not set(self.tasks) <= {"find", "count", "optimize"}:
+            raise ValueError(f"tasks must be among find, count and optimize, not {self.tasks!r}")
+        if "optimize" in self.tasks and self.objective is None:
+            raise ValueError("the task optimize needs an objective")
+        if not self.families or not all(isinstance(family, Family) for family in self.families.values()):
+            raise ValueError("families must map one or more names to Family(generate, sizes)")
+        if not hasattr(self.instance, "__dataclass_fields__"):
+            raise ValueError("instance must be a dataclass")
+
+    @cached_property
+    def field_names(self) -> tuple[str, ...]:
+        return tuple(each.name for each in fields(self.instance) if each.init)  # type: ignore[arg-type]
+
+    @property
+    def format_names(self) -> list[str]:
+        return [*self.formats, "json"]
+
+    def fields_of(self, instance: Instance) -> dict[str, Any]:
+        """The instance as the object in its JSON file."""
+        return {name: getattr(instance, name) for name in self.field_names}
+
+    def size_of(self, instance: Instance) -> int | None:
+        return self.size(instance) if self.size else None
+
+    def is_better(self, value: int, than: int) -> bool:
+        return value < than if self.minimize else value > than

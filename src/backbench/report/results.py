@@ -1,0 +1,130 @@
+"""An experiment in the store as DataFrames."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+
+from backbench import analysis
+from backbench.analysis.measurements import is_challenged, sweep_column
+from backbench.core.errors import counted
+from backbench.core.records import AGREEMENT_COLUMNS, INSTANCE_COLUMNS, RUN_COLUMNS, FileNote
+from backbench.experiments.store import Experiment, Store
+from backbench.faults.fault import Fault
+from backbench.judging.judge import DISCREDITED
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Results:
+    experiment: Experiment
+    runs: pd.DataFrame
+    """A row for every instance and solver. `answer` is text, so that it is exact."""
+    agreement: pd.DataFrame
+    """A row for every instance."""
+    improvements: pd.DataFrame
+    """Under `optimize`, the time and value of each better solution."""
+    files: pd.DataFrame
+    """A row for every file: how it was read, or why it was passed over."""
+    out: Path | None = None
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        return analysis.summary(self.runs)
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        return analysis.scores(self.runs)
+
+    @cached_property
+    def conclusions(self) -> pd.DataFrame:
+        return analysis.conclusions(self.runs)
+
+    @property
+    def faults(self) -> list[Fault]:
+        return [Fault(**fields) for fields in self.experiment.faults]
+
+    @cached_property
+    def failures(self) -> pd.DataFrame:
+        """The runs that are wrong, disputed or crashed."""
+        return self.runs[is_challenged(self.runs) | (self.runs["status"] == "crashed")]
+
+    @property
+    def ok(self) -> bool:
+        """No disagreement, no wrong answer and no crash. Time-outs are fine."""
+        return self.failures.empty and not (self.agreement["verdict"] == "disagree").any()
+
+    @property
+    def verdict(self) -> str:
+        """The outcome in a sentence or two."""
+        counts, runs = self.agreement["verdict"].value_counts(), self.runs
+        phrases = {"agree": "agree", "disagree": "disagree", "single": "with one answer only", "unsolved": "unsolved"}
+        parts = [f"{counts[name]:,} {phrase}" for name, phrase in phrases.items() if name in counts]
+        sentences = [f"{counted(len(self.agreement), 'instance')}: {', '.join(parts) or 'none finished'}."]
+        for what, rows in (
+            ("Wrong", runs[runs["verdict"] == "wrong"]),
+            ("Disputed", runs[runs["verdict"] == "disputed"]),
+            ("Crashed", runs[runs["status"] == "crashed"]),
+        ):
+            if len(rows):
+                culprits = (f"{name} ({counted(n, 'run')})" for name, n in rows["solver"].value_counts().items())
+                sentences.append(f"{what}: {', '.join(culprits)}.")
+        refuted = runs[runs["detail"].str.contains(DISCREDITED, regex=False)].head(1)
+        sentences += [f"On {name}, {detail}." for name, detail in zip(refuted["instance"], refuted["detail"])]
+        return " ".join(sentences + ["Nobody was wrong and nobody crashed."] * (self.ok and len(runs) > 0))
+
+    def __repr__(self) -> str:
+        return f"<Experiment {self.experiment.id}: {self.verdict} See .runs, .agreement, .summary and .conclusions>"
+
+
+def load_results(store: Store, number: int | None = None, out: Path | None = None) -> Results:
+    experiment = store.experiment(number)
+
+    def select(table: str, columns: list[str], order: str, types: dict[str, str]) -> pd.DataFrame:
+        query = f"SELECT {', '.join(columns)} FROM {table} WHERE experiment = ? ORDER BY {order}"
+        rows = store.connection.execute(query, (experiment.id,)).fetchall()
+        # Through objects, as a float would round a large integer.
+        return pd.DataFrame(rows, columns=columns, dtype=object).astype(dict.fromkeys(columns, "str") | types)
+
+    outcome = [name for name in RUN_COLUMNS if name not in (*INSTANCE_COLUMNS, "time_limit_s")]
+    numbers = dict.fromkeys(("build_s", "time_s", "cpu_s", "memory_mb"), "float64")
+    numbers |= {"position": "int64", "nodes": "Int64", "repeat": "int64", "jobs": "int64", "trace": "object"}
+    # Runs first: a command that is still writing may add an instance, but never a run without one.
+    runs = select("runs", ["position", *outcome, "evidence", "trace"], "position, turn", numbers)
+    types = {"position": "int64", "size": "Int64", "seed": "Int64", "places": "int64", "swept": "object"}
+    instances = select("instances", ["position", *AGREEMENT_COLUMNS, "swept", "places"], "position", types)
+
+    swept = pd.DataFrame(
+        [json.loads(each) for each in instances["swept"].dropna()], columns=list(experiment.settings["sweep"])
+    )
+    swept = swept.rename(columns=lambda name: sweep_column(name, runs["solver"].unique()))
+    instances = pd.concat([instances.drop(columns="swept"), swept], axis=1).set_index("position")
+    runs = runs.join(instances[[*INSTANCE_COLUMNS, *swept, "places"]], on="position")
+    both = (runs["detail"] != "") & (runs["evidence"] != "")
+    runs["detail"] = runs["evidence"] + both.map({True: "; ", False: ""}).astype("str") + runs["detail"]
+    runs["time_limit_s"] = float(experiment.settings["time_limit"])
+    agreement = instances[[*AGREEMENT_COLUMNS, *swept]].join(_answers(runs)).reset_index(drop=True)
+    files = select("files", list(FileNote._fields), "rowid", {"instances": "int64"})
+    return Results(experiment, runs[[*RUN_COLUMNS, *swept]], agreement, _improvements(runs), files, out)
+
+
+def _answers(runs: pd.DataFrame) -> pd.DataFrame:
+    """A column for each solver: its complete answer, or else its status. Of repeats, a failing one shows."""
+    shown = runs["answer"].where(runs["status"] == "solved", runs["status"]).replace("", "invalid")
+    rows = runs.assign(shown=shown, fine=~is_challenged(runs), open=runs["status"] != "solved")
+    rows = rows.sort_values(["fine", "open"], kind="stable").drop_duplicates(["position", "solver"])
+    table = rows.pivot(index="position", columns="solver", values="shown").fillna("")
+    return table.reindex(columns=runs["solver"].unique()).rename_axis(columns=None)
+
+
+def _improvements(runs: pd.DataFrame) -> pd.DataFrame:
+    traced = runs[runs["trace"].notna() & (runs["repeat"] == 0)]
+    rows = [
+        (instance, solver, time_s, value / 10**places)
+        for instance, solver, places, trace in zip(
+            *(traced[name].tolist() for name in ("instance", "solver", "places", "trace"))
+        )
+        for time_s, value in json.loads(trace)
+    ]
+    return pd.DataFrame(rows, columns=["instance", "solver", "time_s", "value"])

@@ -1,0 +1,111 @@
+"""Users' solvers and problems, in the forms in which they come."""
+
+import importlib
+import keyword
+import re
+from functools import partial
+
+import pytest
+from commands import ROOT, backbench
+
+from backbench import InputError, analysis, compare
+from backbench.adapters.python_files import load_file
+from backbench.analysis.changes import changes
+from backbench.analysis.measurements import swept_columns
+from backbench.testing import assert_solves
+
+PAIRS = re.findall(r"```python pairs.py\n(.*?)```", (ROOT / "docs/solvers.md").read_text(encoding="utf-8"), re.DOTALL)[
+    0
+]
+
+
+def test_the_manuals_problem_works(here):
+    (here / "pairs.py").write_text(PAIRS)
+    assert "10 with one answer only" in backbench("compare", "pairs.py")
+    assert "no depths" in backbench("explain", "pairs.py", code=2)
+
+
+@pytest.mark.parametrize(
+    "change, cause",
+    [
+        ("check=lambda *_: True", "must return None or what is wrong"),
+        ("check=lambda *_: typo", "NameError.*pairs.py, line"),
+        ("tasks=('optimize',), objective=lambda *_: 2.5", "must be a whole number"),
+        ("families={'a': Family(lambda n, rng: Numbers(frozenset(), 0), (1,))}", "must be JSON values"),
+    ],
+)
+def test_a_fault_in_the_problem_is_never_blamed_on_a_solver(here, change, cause):
+    (here / "pairs.py").write_text(f"{PAIRS}\nfrom dataclasses import replace\nPROBLEM = replace(PROBLEM, {change})\n")
+    with pytest.raises(InputError, match=cause):
+        compare("pairs.py", out=None)
+
+
+@pytest.mark.parametrize("name", ["cost", "ratio", "runs", "answer", "every_pair"])
+def test_a_swept_parameter_may_have_the_name_of_a_column(here, name):
+    (here / "pairs.py").write_text(PAIRS.replace("largest", name))
+    results = compare("pairs.py", sweep={name: [5, 50]})
+    assert results.conclusions[f"param_{name}"].tolist() == [5, 50]
+
+
+@pytest.mark.filterwarnings("ignore:DataFrame is highly fragmented")
+def test_no_name_in_the_code_of_the_tables_clashes_with_a_swept_parameter(here):
+    """Sweeps every quoted word and keyword argument at once, so it fails if OWN_COLUMNS lacks a working column."""
+    source = ROOT / "src/backbench"
+    code = "".join(path.read_text() for path in [source / "report/results.py", *source.glob("analysis/*.py")])
+    names = sorted({*re.findall(r'\b[a-z]\w*(?=["=])', code), "param_x", "cost_before"} - set(keyword.kwlist))
+    family = f"Family(lambda N, RNG, {'=0, '.join(names)}=0: generate(N, RNG), (4, 5))"
+    (here / "pairs.py").write_text(
+        f"{PAIRS}\nfrom dataclasses import replace\nPROBLEM = replace(PROBLEM, families={{'all': {family}}})\n"
+    )
+    runs = compare("pairs.py", sweep=dict.fromkeys(names, (777,)), seeds=3, repeat=2, out=None).runs
+    swept = swept_columns(runs)
+    assert len(swept) == len(names)
+    whole_family = changes(runs, runs.assign(time_s=5.0))["instance"].iloc[-1]
+    assert whole_family == "all 6 of pairs/count/all" + "/777" * len(names)
+    for table in (runs, *(getattr(analysis, name)(runs) for name in analysis.__all__)):
+        assert table.columns.is_unique
+        if "family" in table:
+            assert [name for name in swept if (table[name] != 777).any()] == []
+
+
+def test_a_partial_is_a_solver():
+    assert_solves(
+        "queens", partial(lambda board, search, exists: exists, exists=True), {"n": 4}, task="find", expected=True
+    )
+
+
+def test_a_solver_in_a_package_keeps_its_tasks(here, monkeypatch):
+    (here / "project").mkdir()
+    (here / "project/__init__.py").write_text("ONE = 1\n")
+    (here / "project/helper.py").write_text("from project import ONE\n")
+    (here / "project/mine.py").write_text(
+        "from .helper import ONE\nTASKS = ['count']\ndef solve(b, s):\n    return 2 * ONE\n"
+    )
+    for solver in ("project/mine.py", None):
+        if not solver:
+            monkeypatch.syspath_prepend(here)
+            solver = importlib.import_module("project.mine").solve
+        runs = [
+            compare("queens", task=task, family="empty", sizes=4, solvers=solver, out=None).runs
+            for task in ("count", "find")
+        ]
+        assert [each["status"][0] for each in runs] == ["solved", "unsupported"]
+
+
+def test_a_built_in_solvers_file_loads_under_its_installed_name():
+    path = ROOT / "handwritten/textbook/queens.py"
+    assert_solves("queens", path, {"n": 6}, expected=4)
+    assert load_file(path).__name__ == "backbench.handwritten.textbook.queens"
+
+
+def test_automatic_sizes_wait_for_a_solver_that_declines_small_ones():
+    def only_eight(board, search):
+        return 92 if board.n == 8 else search.decline("eight only")
+
+    runs = compare("queens", family="empty", sizes="auto", solvers=only_eight, out=None).runs
+    assert runs["status"].tolist() == ["unsupported", "unsupported", "solved", "unsupported"]
+
+
+def test_explain_names_a_bad_depth(here):
+    (here / "mine.py").write_text("def solve(board, search):\n    search.node(-1)\n")
+    assert "not -1 (mine.py, line 2" in backbench("explain", "queens", "--solver", "mine.py", code=1)

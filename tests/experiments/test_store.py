@@ -1,0 +1,218 @@
+"""Nothing finished is lost: interruptions, resuming, damaged and older stores, and diff."""
+
+import resource
+import shutil
+import signal
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from random import Random
+
+import pytest
+from commands import EXAMPLES, ROOT, backbench, processes_in, start, stored_runs, table, wait_for
+
+from backbench import InputError, compare
+from backbench.experiments.store import open_store
+
+FACTS = ["instance", "solver", "status", "answer", "verdict", "nodes", "detail"]
+# Slow enough to be interrupted, and now and then wrong, which only the other solver's list can show.
+SOLVER = """
+import time
+from backbench.handwritten.textbook import queens
+from helper import PAUSE
+
+def solve(board, search):
+    time.sleep(PAUSE)
+    with open("calls", "a") as calls:
+        calls.write(".")
+    return 0 if board.fixed[0] == (0, 3) else queens.solve(board, search)
+"""
+EXPERIMENT = (
+    "compare",
+    "queens",
+    "--family",
+    "completion",
+    "--sizes",
+    9,
+    "--seeds",
+    100,
+    "--solvers",
+    "mine.py,textbook",
+)
+SMALL = {"problem": "queens", "family": "completion", "sizes": 6, "seeds": 2, "solvers": ["mine.py"]}
+
+
+@pytest.fixture
+def mine(here):
+    (here / "mine.py").write_text(SOLVER)
+    (here / "helper.py").write_text("PAUSE = 0.01\n")
+
+
+def assert_same_as_unbroken():
+    backbench(*EXPERIMENT, "--out", "unbroken", code=1)
+    assert table("runs")[FACTS].equals(table("runs", "unbroken")[FACTS])
+    assert table("agreement").equals(table("agreement", "unbroken"))
+
+
+def test_killed_at_twenty_moments(here, mine):
+    rng = Random(0)
+    for kill, runs in enumerate([0, *sorted(rng.sample(range(1, 190), 19))]):
+        command = start(*EXPERIMENT, *["--resume"] * (kill > 0))
+        wait_for(lambda: stored_runs() >= runs and len(processes_in(here)) > 1)  # noqa: B023
+        command.kill()
+        command.communicate()
+        wait_for(lambda: not processes_in(here), 10)
+    backbench(*EXPERIMENT, "--resume", code=1)
+    assert stored_runs() == 200
+    assert_same_as_unbroken()
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_ctrl_c_writes_the_tables_and_says_how_to_go_on(here, mine, jobs):
+    command = start(*EXPERIMENT, "--jobs", jobs)
+    wait_for(lambda: stored_runs() > 5)
+    command.send_signal(signal.SIGINT)
+    said = command.communicate()[0]
+    assert (command.returncode, processes_in(here)) == (130, [])
+    assert said.endswith(f"--jobs {jobs} --resume\n")
+    assert 5 < len(table("runs")) == stored_runs() < 200
+    assert "unfinished" in backbench("diff", code=2)
+    backbench("compare", "--resume", code=1)
+    assert set(table("runs")["jobs"]) == {jobs}
+    assert_same_as_unbroken()
+
+
+def test_a_full_disk_loses_nothing(here, mine):
+    said = backbench(*EXPERIMENT, code=2, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200_000,) * 2))
+    assert "--resume" in said
+    assert 0 < stored_runs() < 200
+    backbench(*EXPERIMENT, "--resume", code=1)
+    assert_same_as_unbroken()
+
+
+def test_resuming_repeats_nothing_and_a_new_run_measures_anew(here, mine):
+    compare(**SMALL)
+    (here / "calls").write_text("")
+    assert compare(**SMALL, resume=True).experiment.id == 1
+    assert (here / "calls").read_text() == "."  # the warm-up
+    assert compare(**SMALL | {"seeds": 3}).experiment.id == 2
+    assert [line.split()[4] for line in backbench("list", "results").splitlines()[1:]] == ["2", "3"]
+    backbench("report", "results", "--experiment", 1, "--out", "first")
+    assert (len(table("runs", "first")), len(table("runs"))) == (2, 3)
+
+
+def test_resume_names_what_changed(here, mine, monkeypatch):
+    def refuses(cause, **changes):
+        with pytest.raises(InputError, match=cause):
+            compare(**{"problem": "queens", "files": "a.txt", "solvers": "mine.py", "resume": True} | changes)
+
+    (here / "a.txt").write_text("6\n1\n0 1\n")
+    compare("queens", "a.txt", solvers="mine.py")
+    refuses(r"time limit \(was 10.0, is 5\)", time_limit=5)
+    with monkeypatch.context() as patch:
+        patch.setattr("backbench.experiments.provenance.versions", lambda: {"ortools": "1.0"})
+        refuses(r"ortools \(was 9.*, is 1.0\)")
+    (here / "helper.py").write_text("PAUSE = 0.02\n")
+    refuses("the source of mine")
+    (here / "a.txt").write_text("6\n1\n0 2\n")
+    refuses("the instances of a.txt")
+
+
+def test_resume_notices_an_edit_to_what_the_models_share(here, monkeypatch):
+    compare("knight", family="corner", sizes=3, solvers="pyconstraint")
+    read = Path.read_bytes
+    monkeypatch.setattr(Path, "read_bytes", lambda path: read(path) + b"#" * (path.name == "tours.py"))
+    with pytest.raises(InputError, match="the source of pyconstraint"):
+        compare("knight", family="corner", sizes=3, solvers="pyconstraint", resume=True)
+
+
+def test_a_second_command_leaves_a_busy_folder_alone(here):
+    with open_store(Path("results"), create=True):
+        assert "another command" in backbench("compare", "queens", code=2)
+
+
+def test_a_csv_that_cannot_be_replaced(here, mine):
+    (here / "results/runs.csv/in the way").mkdir(parents=True)
+    with pytest.raises(InputError, match=r"cannot write results/runs\.csv.*backbench report results"):
+        compare(**SMALL)
+    assert len(table("agreement")) == 2
+    shutil.rmtree(here / "results/runs.csv")
+    backbench("report", "results")
+    assert len(table("runs")) == 2
+
+
+@pytest.fixture
+def version_1(here):
+    """A store as format version 1 wrote it. Every later version must open it whole."""
+    shutil.copytree(ROOT / "tests/stores/version-1", here / "results")
+    return here / "results/backbench.sqlite"
+
+
+def test_a_version_1_store_opens_whole(version_1):
+    backbench("report", "--experiment", 1)
+    runs = table("runs")
+    assert runs[["size", "share", "answer", "nodes"]].query("share == 0")[["answer", "nodes"]].values.tolist() == [
+        ["4", 153],
+        ["92", 2057],
+    ]
+    assert "wrong" in backbench("report").lower()
+    assert table("runs")[["solver", "answer", "verdict"]].values.tolist() == [
+        ["textbook", "1", "ok"],
+        ["dividing_bound", "0", "wrong"],
+    ]
+    assert "dividing_bound is wrong" in (version_1.parent / "report.html").read_text()
+
+
+def test_a_version_1_store_is_migrated_only_by_a_new_experiment(version_1):
+    content = version_1.read_bytes()
+    backbench("report")
+    before = table("runs")
+    assert version_1.read_bytes() == content
+    compare("knapsack", EXAMPLES / "knapsack/kplib.kp", solvers="textbook")
+    assert table("files")["format"].tolist() == ["kplib"]
+    backbench("report", "--experiment", 2)
+    assert table("runs").equals(before) and table("files").empty
+
+
+def test_a_version_2_store_opens_whole(here):
+    shutil.copytree(ROOT / "tests/stores/version-2", here / "results")
+    backbench("report")
+    assert table("runs")[["instance", "answer", "verdict"]].values.tolist() == [["in/hiking.csv", "280.5", "ok"]]
+    assert table("files").values.tolist() == [
+        ["in/README.md", "", 0, "a document"],
+        ["in/hiking.csv", "table", 1, "6 items, capacity 6.5"],
+    ]
+
+
+@pytest.mark.parametrize("damage", ["newer", "foreign", "garbage", "cut short", "zeroed"])
+def test_a_store_that_cannot_be_read_is_named_and_left_alone(version_1, damage):
+    with closing(sqlite3.connect(version_1)) as store:
+        store.execute({"newer": "PRAGMA user_version = 3", "foreign": "PRAGMA application_id = 7"}.get(damage, ""))
+    content = {"garbage": b"not a database" * 99, "cut short": version_1.read_bytes()[:5000]}.get(
+        damage, version_1.read_bytes()
+    )
+    content = content.replace(b'"time_limit"', bytes(12)) if damage == "zeroed" else content
+    version_1.write_bytes(content)
+    cause = {"newer": "has format version 3", "foreign": "is not a backbench store"}.get(damage, "is damaged")
+    assert f"results/backbench.sqlite {cause}" in backbench("compare", "queens", code=2)
+    assert version_1.read_bytes() == content
+
+
+def test_diff(here):
+    def measure(body, **options):
+        (here / "mine.py").write_text(f"import time\ndef solve(board, search):\n    {body}\n")
+        compare("queens", family="empty", sizes=4, solvers="mine.py", **options)
+
+    measure("return 2")
+    assert "only one experiment" in backbench("diff", code=2)
+    measure("return 1 + 1")
+    assert "Changes: 0" in backbench("diff")
+    measure("return 3")
+    assert "REGRESSION  changed answer" in backbench("diff", code=1)
+    measure("return time.sleep(0.3) or 2", out="other")
+    assert "slower" in backbench("diff", "results#1", "other", code=1)
+    with closing(sqlite3.connect("other/backbench.sqlite")) as store, store:
+        store.execute("UPDATE runs SET host = 'elsewhere'")
+    assert "different machines" in backbench("diff", 1, "other")
+    measure("return 2", params={"n": 5})
+    assert "no instance and solver in common" in backbench("diff", code=2)

@@ -1,0 +1,182 @@
+"""Hunting, shrinking, and the saved regression test."""
+
+import json
+import runpy
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from commands import EXAMPLES, ROOT, SOLVERS, backbench
+from support import answer, brute_answer, run
+
+from backbench import check, compare
+from backbench.catalog.names import PROBLEMS, load_problem
+from backbench.problems import knapsack
+from backbench.problems.knapsack import Knapsack
+from backbench.testing import assert_correct, assert_solves
+
+PLANTED = runpy.run_path(str(SOLVERS / "planted.py"))
+DIVIDING = EXAMPLES / "dividing_bound.py"
+
+
+def pytest_exit_code(folder):
+    return subprocess.run([sys.executable, "-m", "pytest", "-q", folder], capture_output=True).returncode
+
+
+@pytest.mark.parametrize("problem, task, name", PLANTED["FAULTY"])
+def test_a_planted_fault_is_caught_and_real(problem, task, name):
+    # The hunt ends at the first fault, so a generous budget only spares a busy machine.
+    fault = check(problem, f"{SOLVERS}/planted.py:{name}", task=task, budget=60, out=None).fault
+    assert (fault.solver, fault.verdict) == ("planted", "crashed" if "zero_division" in name else "wrong")
+    instance = load_problem(problem).instance(**fault.instance)
+    again = run(PLANTED[name], instance, task)
+    assert again.status == "crashed" or again.flaw or again.answer != answer("cpsat", instance, task)
+
+
+@pytest.mark.parametrize("problem, task, name", PLANTED["RIGHT"])
+def test_a_right_solver_is_not_accused(problem, task, name):
+    result = check(problem, f"{SOLVERS}/planted.py:{name}", task=task, budget=0.7, time_limit=0.1, out=None)
+    assert result.passed, result
+    assert "not a proof" in str(result)
+
+
+@pytest.mark.parametrize("problem, task", [(name, task) for name in PROBLEMS for task in load_problem(name).tasks])
+def test_tuned_is_not_accused(problem, task):
+    assert_correct(problem, "tuned", task=task, budget=1, time_limit=0.1)
+
+
+def test_the_dividing_bound_shrinks_to_three_small_items_and_its_test_passes_once_mended(here):
+    shutil.copy(DIVIDING, solver := here / 'it\'s "mine".py')
+    assert "its answer" in backbench("check", "knapsack", solver.name, code=1)
+    (folder,) = (here / "results/failures").iterdir()
+    fields = json.loads((folder / "instance.json").read_text())
+    assert len(fields["weights"]) <= 3
+    assert max(*fields["weights"], *fields["values"], fields["capacity"]) <= 9
+    assert pytest_exit_code(folder) == 1
+    solver.write_text(solver.read_text().replace("room * (value // weight)", "room * value // weight"))
+    assert pytest_exit_code(folder) == 0
+
+
+def test_compare_shrinks_until_no_single_step_still_fails(here):
+    results = compare("knapsack", family="weak", sizes=20, seeds=10, solvers="textbook", with_solvers=DIVIDING)
+    assert set(results.agreement["culprits"]) == {"", "dividing_bound"}
+    (fault,) = results.faults
+    sack, solve = Knapsack(**fault.instance), runpy.run_path(str(DIVIDING))["solve"]
+    assert len(sack.weights) <= 4
+    assert (fault.answer, fault.right_answer) == (str(answer(solve, sack)), str(brute_answer(sack)))
+    assert all(answer(solve, step) == brute_answer(step) for step in knapsack.shrink(sack) if step != sack)
+
+
+def test_shrinking_settles_a_dispute(here):
+    best_value = runpy.run_path(str(EXAMPLES / "bare_number.py"))["best_value"]
+
+    def boasts(sack, search):
+        return best_value(sack.weights, sack.values, sack.capacity) + (len(sack.weights) > 2)
+
+    results = compare("knapsack", family="tiny", sizes=20, seeds=1, solvers=["textbook", boasts])
+    assert set(results.runs["verdict"]) == {"disputed"}
+    (fault,) = results.faults
+    assert (fault.solver, fault.verdict, fault.instance["weights"]) == ("boasts", "wrong", [0, 0, 0])
+
+
+def test_the_death_of_a_process_is_shrunk():
+    fault = check("knapsack", f"{SOLVERS}/unruly.py:exits", out=None).fault
+    assert (fault.verdict, fault.instance) == ("crashed", {"weights": [0] * 3, "values": [0] * 3, "capacity": 0})
+
+
+def test_state_kept_between_calls_is_pointed_out():
+    best = [0]
+
+    def never_resets(sack, search):
+        best[0] = max(best[0], knapsack.objective(sack, knapsack.brute_force(sack)[0]))
+        return best[0]
+
+    assert "keep state" in str(check("knapsack", never_resets, out=None))
+
+
+def test_time_outs_are_reported_apart_and_do_not_stop_the_hunt():
+    def hangs_on_nothing(sack, search):
+        while not sack.weights:
+            search.node()
+        return 1
+
+    result = check("knapsack", hangs_on_nothing, family="zeros", time_limit=0.05, out=None)
+    assert result.fault.verdict == "wrong"
+    assert result.tally.unfinished
+
+
+def test_family_and_param_narrow_the_hunt():
+    solver = f"{SOLVERS}/planted.py:hamilton_ignores_direction"
+    assert check("hamilton", solver, params={"directed": False}, budget=0.5, out=None).passed
+    result = check("hamilton", solver, family="planted", budget=0.5, out=None)
+    assert (result.passed, list(result.tally.checked)) == (True, ["planted"])
+
+
+def test_declining_everything_is_no_pass():
+    with pytest.raises(AssertionError, match="no answer could be checked"):
+        assert_correct("queens", lambda board, search: search.decline("not today"), budget=0.2)
+
+
+def test_assert_correct_fails_with_the_shrunk_instance(here):
+    with pytest.raises(AssertionError, match=r'"weights": \[\d, \d, \d\]'):
+        assert_correct("knapsack", DIVIDING, budget=30)
+    assert not list(here.iterdir())
+
+
+def test_the_cpsat_example_is_accused_exactly_when_the_library_is_wrong():
+    path = ROOT / "tests/cases/knapsack/weights-near-2-31.json"
+    example = EXAMPLES / "cpsat_defaults.py"
+    claimed = answer(runpy.run_path(str(example))["solve"], Knapsack(**json.loads(path.read_text())))
+    results = compare("knapsack", path, solvers=[f"{example}:solve"], out=None)
+    assert results.runs["verdict"].tolist() == ["ok" if claimed == 31 else "wrong"]
+    assert_solves("knapsack", f"{example}:with_adapter", path, expected=31)
+
+
+def test_the_other_examples_are_right(here):
+    assert_correct("knapsack", EXAMPLES / "bare_number.py", budget=0.5)
+    assert_correct("queens", EXAMPLES / "queens_lookahead.py", budget=0.5)
+    assert_correct(EXAMPLES / "coloring.py", "pyconstraint", budget=1)
+    results = compare(EXAMPLES / "coloring.py", EXAMPLES / "coloring-graphs", out=None)
+    assert results.runs["answer"].tolist() == ["4"] * 3
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="there is no C compiler")
+def test_the_c_example_is_right(here):
+    subprocess.run(["cc", "-O2", "-o", "table", EXAMPLES / "knapsack_table.c"], check=True)
+    assert_correct("knapsack", "cmd:./table", budget=1)
+
+
+def test_a_fault_in_a_users_own_problem_is_shrunk(here):
+    (here / "greedy.py").write_text(
+        "def solve(graph, search):\n    colours = []\n    for v in range(graph.n):\n"
+        "        used = {colours[min(edge)] for edge in graph.edges if max(edge) == v}\n"
+        "        colours.append(min(set(range(graph.n)) - used))\n    search.found(colours)\n"
+    )
+    fault = check(EXAMPLES / "coloring.py", "greedy.py", budget=30).fault
+    assert int(fault.answer) == int(fault.right_answer) + 1
+    assert fault.instance["n"] <= 6
+    assert pytest_exit_code(fault.folder) == 1
+
+
+def test_shrinking_stays_within_a_narrowed_hunt():
+    def says_no(instance, search):
+        return False
+
+    assert check("hamilton", says_no, params={"directed": True}, out=None).fault.instance["directed"]
+    fault = check("knapsack", says_no, family="uncorrelated", out=None).fault
+    assert fault.instance == {"weights": [1], "values": [1], "capacity": 1}
+
+
+def test_the_saved_test_keeps_the_threads(here):
+    (here / "mine.py").write_text("def solve(board, search):\n    return 2 * search.threads\n")
+    (fault,) = compare("queens", family="empty", sizes=4, solvers="mine.py", threads=2).faults
+    assert "threads=2" in next(Path(fault.folder).glob("test_*.py")).read_text()
+
+
+def test_a_crash_comes_with_the_right_answer_and_the_functions_own_line():
+    fault = check("knapsack", lambda sack, search: sack.weights[9], out=None).fault
+    assert fault.right_answer == "0"
+    assert "test_check.py, line" in fault.evidence
+    assert "sack.weights[9]" in fault.evidence

@@ -1,0 +1,137 @@
+"""The page in a real browser, the pictures, and users' text staying text."""
+
+import csv
+import shutil
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from commands import EXAMPLES, backbench
+from support import run
+
+from backbench import compare
+from backbench.analysis.scoring import solvable_share
+from backbench.catalog.names import PROBLEMS
+from backbench.problems.queens import Queens
+from backbench.report.export import as_text
+from backbench.report.figures import figures
+from backbench.running import tree
+
+MARKUP = "=1+1<img src=x onerror=alert(1)>[bold]{{7}}"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (path := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")):
+        pytest.skip("no Chromium on the PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+def opened(browser, width=1100):
+    page, trouble = browser.new_page(viewport={"width": width, "height": 800}), []
+    address = Path("results/report.html").resolve().as_uri()
+    page.on(
+        "request",
+        lambda request: request.url == address or request.url.startswith("blob:") or trouble.append(request.url),
+    )
+    for event in ("console", "pageerror", "dialog"):
+        page.on(event, lambda happened: trouble.append(happened))
+    page.goto(address)
+    page.wait_for_selector("body[data-ready]", timeout=120_000)
+    assert trouble == []
+    return page
+
+
+def test_the_report_draws_every_chart_offline(here, browser):
+    results = compare(
+        "knapsack", family="strong", sizes=[5, 10, 200], seeds=2, solvers="textbook,cpsat", time_limit=0.1
+    )
+    page = opened(browser)
+    assert page.inner_text("h1") == results.verdict
+    charts = page.locator("figure").all()
+    kinds = [chart.get_attribute("data-chart").rpartition("-")[2] for chart in charts]
+    assert kinds == ["time", "nodes", "cactus", "profile", "improvements"]
+    assert all(chart.locator("svg.marks .mark-line path").count() for chart in charts)
+    assert "time-out" in charts[0].text_content()
+
+    page.click("#runs th:has-text('time_s')")
+    times = [float(cell) for cell in page.locator("#runs td:nth-child(7)").all_inner_texts()]
+    assert (len(times), times) == (12, sorted(times))
+    page.fill("#runs input", "CPSAT seed1")
+    assert page.locator("#runs tbody tr").count() == 3
+    assert opened(browser, 380).evaluate("document.documentElement.scrollWidth") <= 380
+
+
+def test_markup_stays_text_everywhere(here, browser):
+    (here / f"{MARKUP}.py").write_text(
+        f"def solve(graph, search):\n    raise ValueError({MARKUP!r} + '</script>\\x1b[2J')\n"
+    )
+    (here / f"{MARKUP}.txt").write_text("<b> [red]\n[red] &amp\n&amp <b>\n")
+    said = backbench("compare", "hamilton", f"{MARKUP}.txt", "--solvers", "textbook", "--with", f"{MARKUP}.py", code=1)
+    assert MARKUP in said
+    assert "\x1b" not in said
+    page = opened(browser)
+    assert MARKUP + "</script>" in page.inner_text("#faults")
+    assert page.locator("img").count() == 0
+    cells = [
+        cell for path in here.glob("results/*.csv") for row in csv.reader(path.read_text().splitlines()) for cell in row
+    ]
+    assert f"'{MARKUP}" in cells
+    assert not any(cell.startswith("=") for cell in cells)
+    assert "<b> -> [red] -> &amp" in backbench(
+        "solve", "hamilton", f"{MARKUP}.txt", "--solver", "textbook", "--picture", "a.svg"
+    )
+    assert {"<b>", "&amp"} <= {element.text for element in ElementTree.parse("a.svg").iter()}
+
+
+@pytest.mark.parametrize(
+    "cell, safe",
+    [("-3.5", "-3.5"), ("-1+1", "'-1+1"), ("@a", "'@a"), (" +a", "' +a"), ("a;=b", "a;'=b"), ("a=b", "a=b")],
+)
+def test_formulas_are_disarmed(cell, safe):
+    assert as_text(cell) == safe
+
+
+def test_a_density_sweep_rises_from_none_to_all(here):
+    results = compare(
+        "hamilton",
+        family="threshold",
+        sizes=12,
+        seeds=10,
+        sweep={"density": [0.3, 1.2, 3]},
+        solvers="textbook,pyconstraint",
+    )
+    low, middle, high = solvable_share(results.agreement, ["density"])["low"]
+    assert 0 == low < middle < high == 1
+    assert len(results.summary) == 6
+    assert [figure.name.rpartition("-")[2] for figure in figures(results)][:3] == ["solvable", "time", "nodes"]
+    backbench("report", "--charts", "png")
+    assert [path.read_bytes()[1:4] for path in here.glob("results/charts/*")] == [b"PNG"] * 5
+
+
+def test_explain_gives_knuths_profile_and_shows_what_pruning_removes(here):
+    said = backbench(
+        "explain", "queens", "--size", 8, "--solver", "textbook", "--solver", EXAMPLES / "queens_lookahead.py"
+    )
+    rows = [list(map(int, line.split())) for line in said.splitlines() if line[:1].isdigit()]
+    assert [row[1] for row in rows] == [1, 8, 42, 140, 344, 568, 550, 312, 92]
+    assert sum(row[2] for row in rows) < 2057
+    assert "textbook: 2,057 nodes" in {element.text for element in ElementTree.parse("results/tree.svg").iter()}
+    assert "no depths" in backbench("explain", "queens", "--size", 6, "--solver", "pyconstraint", code=2)
+
+
+def test_a_large_tree_is_folded_without_losing_count():
+    folded = run("textbook", Queens(10), wants_tree=True).tree
+    assert len(folded.nodes) <= tree.MAX_KEPT
+    assert folded.nodes[0] == (0, 35539, 724)
+    assert [node.solutions for node in folded.nodes if node.depth == 1] == [64, 48, 65, 93, 92, 92, 93, 65, 48, 64]
+
+
+@pytest.mark.parametrize("problem", PROBLEMS)
+def test_solve_draws_a_picture(here, problem):
+    options = ["--family", "planted"] if problem == "hamilton" else []
+    backbench("solve", problem, "--size", 6, *options, "--solver", "pyconstraint", "--picture", "a.svg")
+    assert len(list(ElementTree.parse("a.svg").iter())) > 5
