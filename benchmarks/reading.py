@@ -22,7 +22,7 @@ atexit.register(lambda: print(open("/proc/self/status").read().split("VmHWM:")[1
 # Reads one file as the commands do, and prints the seconds that took.
 READ = """
 import sys, time
-from backbench.catalog.names import load_problem
+from backbench.catalog.problems import load_problem
 from backbench.catalog.instance_files import read_files
 import bs4, networkx
 problem = load_problem(sys.argv[1])

@@ -4,29 +4,27 @@ backbench compare examples/coloring.py
 backbench solve examples/coloring.py examples/coloring-graphs/wheel.col
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, product
 from random import Random
 from typing import Any
 
 from backbench import Family, Problem, Search
 from backbench.formats.dimacs import read_dimacs
+from backbench.problems.graph import Graph, shrink
 
 
 @dataclass(frozen=True)
-class Graph:
-    n: int
-    edges: tuple[tuple[int, int], ...]
-
+class SimpleGraph(Graph):
     def __post_init__(self) -> None:
-        if not all(0 <= u < self.n and 0 <= v < self.n and u != v for u, v in self.edges):
-            raise ValueError("each edge must join two different vertices below n")
+        super().__post_init__()
+        if any(u == v for u, v in self.edges):
+            raise ValueError("each edge must join two different vertices")
 
 
 def random_graph(size: int, rng: Random, *, density: float = 0.5) -> Graph:
     """Each pair of vertices is joined with probability `density`."""
-    return Graph(size, tuple(pair for pair in combinations(range(size), 2) if rng.random() < density))
+    return SimpleGraph(size, tuple(pair for pair in combinations(range(size), 2) if rng.random() < density))
 
 
 def check(graph: Graph, colours: tuple[int, ...]) -> str | None:
@@ -35,11 +33,11 @@ def check(graph: Graph, colours: tuple[int, ...]) -> str | None:
     return next((f"{u} and {v} have one colour" for u, v in graph.edges if colours[u] == colours[v]), None)
 
 
-def shrink(graph: Graph) -> Iterator[Graph]:
-    for gone in range(graph.n):
-        yield Graph(graph.n - 1, tuple((u - (u > gone), v - (v > gone)) for u, v in graph.edges if gone not in (u, v)))
-    for index in range(len(graph.edges)):
-        yield Graph(graph.n, graph.edges[:index] + graph.edges[index + 1 :])
+def brute_force(graph: Graph) -> list[tuple[int, ...]] | None:
+    """Every proper colouring in which vertex v has a colour up to v, as some best one does."""
+    if graph.n > 7:
+        return None
+    return [colours for colours in product(*(range(v + 1) for v in range(graph.n))) if not check(graph, colours)]
 
 
 def neighbours_and_clique(graph: Graph) -> tuple[list[set[int]], list[int]]:
@@ -141,7 +139,7 @@ def pyconstraint(graph: Graph, search: Search) -> None:
 
 PROBLEM = Problem(
     name="coloring",
-    instance=Graph,
+    instance=SimpleGraph,
     families={"random": Family(random_graph, sizes=(10, 20, 30))},
     check=check,
     solvers={"textbook": textbook, "cpsat": cpsat, "pyconstraint": pyconstraint},
@@ -150,5 +148,7 @@ PROBLEM = Problem(
     minimize=True,
     size=lambda graph: graph.n,
     read=read_dimacs,
+    brute_force=brute_force,
+    trivial=lambda graph: [range(graph.n)],
     shrink=shrink,
 )

@@ -2,7 +2,7 @@
 
 from backbench.catalog.generating import parse_params
 from backbench.catalog.instance_files import read_files
-from backbench.catalog.names import load_problem
+from backbench.catalog.problems import load_problem
 
 
 def read_path(problem, path, format=None, decimal=None, **params):

@@ -1,14 +1,12 @@
 """For the solvers' tests. A solver runs in the test's own process, which is quick and shows tracebacks."""
 
-from importlib import import_module
-
 from hypothesis import strategies as st
 
+from backbench.catalog.problems import PROBLEMS, load_problem
+from backbench.catalog.solver_names import choose_solver
 from backbench.core.records import Limits
 from backbench.problems.queens import Queens
 from backbench.running.recorder import Recorder
-
-FOLDERS = {"textbook": "handwritten", "tuned": "handwritten", "cpsat": "models", "pyconstraint": "models"}
 
 
 @st.composite
@@ -19,14 +17,14 @@ def small_boards(draw):
 
 
 def problem_of(instance):
-    return import_module(type(instance).__module__).PROBLEM
+    return next(each for each in map(load_problem, PROBLEMS) if each.instance is type(instance))
 
 
-def run(solver, instance, task=None, time_s=60, threads=1, **wants):
+def run(solver, instance, task=None, time_s=60, threads=1, problem=None, **wants):
     """`solver` is a built-in name or a function. The run may be flawed or unfinished."""
-    problem = problem_of(instance)
+    problem = problem or problem_of(instance)
     if isinstance(solver, str):
-        solver = import_module(f"backbench.{FOLDERS[solver]}.{solver}.{problem.name}").solve
+        solver, _ = choose_solver(problem, solver).load(problem)
     limits = Limits(time_s=time_s, threads=threads)
     return Recorder(problem, instance, task or problem.tasks[0], limits, **wants).record(solver, instance)
 
@@ -38,12 +36,13 @@ def answer(solver, instance, task=None, **options):
     return done.answer
 
 
-def brute_answer(instance, task=None):
-    problem = problem_of(instance)
+def brute_answer(instance, task=None, problem=None):
+    problem = problem or problem_of(instance)
     solutions = list(problem.brute_force(instance))
     task = task or problem.tasks[0]
     if task == "count":
         return len(solutions)
     if not solutions:
         return "no"
-    return "yes" if task == "find" else max(problem.objective(instance, each) for each in solutions)
+    best = min if problem.minimize else max
+    return "yes" if task == "find" else best(problem.objective(instance, each) for each in solutions)

@@ -18,7 +18,7 @@ from commands import EXAMPLES, ROOT
 from markdown_it import MarkdownIt
 
 import backbench
-from backbench.catalog.names import PROBLEMS, load_problem
+from backbench.catalog.problems import PROBLEMS, load_problem
 from backbench.cli import app
 from backbench.core import input_limits as limits
 

@@ -1,11 +1,13 @@
 """The wheel, and the cache of compiled kernels."""
 
 import os
+import resource
 import shutil
 import subprocess
 import sys
 import zipfile
 
+import pytest
 from commands import ROOT, backbench
 
 
@@ -39,3 +41,33 @@ def test_a_second_solve_compiles_nothing():
     said = backbench("solve", "queens", "--size", 8, env=os.environ | {"NUMBA_DEBUG_CACHE": "1"})
     assert "data loaded" in said
     assert "data saved" not in said
+
+
+KERNEL = """
+from backbench.handwritten.tuned.compiling import kernel
+
+@kernel
+def double(x):
+    return 2 * x
+
+print(double(21))
+"""
+
+
+def run_kernel(here, **options):
+    (here / "kernel.py").exists() or (here / "kernel.py").write_text(KERNEL)
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(here / "cache"), "NUMBA_DEBUG_CACHE": "1"}
+    return subprocess.check_output([sys.executable, "kernel.py"], env=environment, text=True, **options)
+
+
+@pytest.mark.parametrize("ending", ["nbi", "nbc"])
+def test_a_damaged_cache_is_made_anew(here, ending):
+    run_kernel(here)
+    (file,) = here.rglob(f"*.{ending}")
+    file.write_bytes(file.read_bytes()[:40])
+    assert run_kernel(here).endswith("42\n")
+    assert "data saved" not in run_kernel(here)
+
+
+def test_a_cache_that_cannot_be_saved_is_no_error(here):
+    assert run_kernel(here, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))).endswith("42\n")

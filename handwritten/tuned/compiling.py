@@ -4,16 +4,34 @@ Keep a kernel's compiled helpers in its own file: Numba's cache misses an edit t
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 from numba import njit
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+class _TolerantCache(FunctionCache):
+    """Numba's cache, except that a damaged file or a full disk only costs compiling again."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # unpickling damaged bytes can raise anything
+            with suppress(OSError):
+                self.flush()  # empties the index, which saving would otherwise read again
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(sig, data)
+
+
 def kernel(function: Function) -> Function:
     """Compile on first use, without the GIL, and cache the result where there is a folder to write to."""
-    try:
-        return cast(Function, njit(cache=True, nogil=True, error_model="numpy")(function))
-    except RuntimeError:  # neither the install folder nor the user's cache folder can be written to
-        return cast(Function, njit(nogil=True, error_model="numpy")(function))
+    compiled: Any = njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # neither the install folder nor the user's cache folder can be written to
+        compiled._cache = _TolerantCache(function)  # what njit(cache=True) sets
+    return cast(Function, compiled)

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from backbench.api.checking import check
-from backbench.catalog.generating import to_json
+from backbench.catalog.generating import given_case, to_json
 from backbench.catalog.instance_files import read_files
-from backbench.catalog.names import SolverChoice, choose_solvers, choose_task, load_problem
+from backbench.catalog.problems import choose_task, load_problem
+from backbench.catalog.solver_names import SolverChoice, choose_solver, choose_solvers
 from backbench.core.records import Answer, Known, Limits
-from backbench.experiments.plan import given_case
-from backbench.faults.trial import Bench
+from backbench.faults.examiner import Examiner
 from backbench.running.supervisor import Supervisor
 
 __tracebackhide__ = True  # pytest shows the user's line and our message, not our frames
@@ -40,24 +40,28 @@ def assert_solves(
     threads: int = 1,
 ) -> None:
     """Fail unless the solver answers one instance rightly, or declines it. `instance` is a file or fields."""
-    posed = load_problem(problem)
+    definition = load_problem(problem)
     if isinstance(expected, bool):
         expected = "yes" if expected else "no"
-    chosen_task, (suspect,) = choose_task(posed, task), choose_solvers(posed, [solver])
+    chosen_task, suspect = choose_task(definition, task), choose_solver(definition, solver)
     if isinstance(instance, str | Path):
-        cases = read_files(posed, chosen_task, [str(instance)], {}).cases
+        cases = read_files(definition, chosen_task, [str(instance)], {}).cases
     else:
-        cases = [given_case(posed, chosen_task, instance, "the instance")]
+        cases = [given_case(definition, chosen_task, instance, "the instance")]
     with Supervisor() as supervisor:
-        bench = Bench(posed, supervisor, Limits(time_limit, threads=threads), choose_solvers(posed, posed.solvers))
-        supervisor.prepare(posed, suspect, chosen_task, bench.limits)
+        examiner = Examiner(
+            definition, supervisor, Limits(time_limit, threads=threads), choose_solvers(definition, definition.solvers)
+        )
+        supervisor.prepare(definition, suspect, chosen_task, examiner.limits)
         for case in cases:
             known = case.known if expected is None else Known(expected, "this test")
-            trial = bench.examine(replace(case, known=known), [suspect])
+            trial = examiner.examine(replace(case, known=known), [suspect])
             run, complaints = trial.runs[0], [finding.evidence for finding in trial.findings]
-            if run.status in ("timeout", "memout"):
+            if not trial.is_finished:
                 complaints.append(f"it ends in a {run.status}")
             elif run.status == "solved" and expected not in (None, run.answer):
                 complaints.append(f"it answers {run.answer}, not {expected}")
             if complaints:
-                raise AssertionError(f"{suspect.name} fails on {to_json(posed, case.instance)[:1500]}: {complaints[0]}")
+                raise AssertionError(
+                    f"{suspect.label} fails on {to_json(definition, case.instance)[:1500]}: {complaints[0]}"
+                )

@@ -46,6 +46,11 @@ def test_no_setting_of_a_model_brings_back_a_wrong_optimum(tuning):
     assert answer(knapsack_model(**tuning), NEAR_2_31) == 31
 
 
+def test_a_parameter_may_be_a_list():
+    assert answer(knapsack_model(subsolvers=["default_lp", "no_lp"]), NEAR_2_31, threads=2) == 31
+    assert "nonsense" in run(knapsack_model(subsolvers=("nonsense",)), NEAR_2_31, threads=2).detail
+
+
 def test_threads_do_not_spoil_a_count():
     assert answer("cpsat", Queens(8), threads=4) == 92
 

@@ -8,6 +8,7 @@ import tomllib
 
 import pytest
 from commands import EXAMPLES, ROOT, backbench, start, table
+from packaging.requirements import Requirement
 
 from backbench import compare
 from backbench.cli import main
@@ -150,6 +151,30 @@ def test_a_closed_pipe_loses_nothing(here):
     assert (command.returncode, len(table("runs"))) == (0, 6)
 
 
+@pytest.mark.parametrize("closed", [">&-", "2>&-", "<&- >&- 2>&-"])
+def test_a_closed_stream_loses_nothing(here, closed):
+    command = f"{sys.executable} -m backbench compare queens --family empty --sizes 4 --solvers textbook {closed}"
+    done = subprocess.run(command, shell=True, capture_output=True, text=True)
+    assert (done.returncode, done.stderr, table("runs")["answer"].tolist()) == (0, "", ["2"])
+
+
+def test_solvers_after_a_command_are_not_dropped(here):
+    backbench("compare", "queens", "--family", "empty", "--sizes", 4, "--solvers", "cmd:echo 2,textbook,pyconstraint")
+    assert table("runs")["solver"].tolist() == ["echo", "textbook", "pyconstraint"]
+
+
+def test_seeds_that_add_nothing_are_pointed_out(here):
+    assert "--seeds adds nothing" in backbench(
+        "compare", "queens", "--family", "empty", "--seeds", 9, "--sizes", 4, *QUICK
+    )
+
+
+def test_typer_is_new_enough_for_todays_click():
+    needs = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    (typer,) = [each for each in map(Requirement, needs) if each.name == "typer"]
+    assert "0.17.5" not in typer.specifier
+
+
 def test_a_script_is_not_named_after_its_interpreter(here):
     (here / "mine.py").write_text("print(2)")
     assert "mine: count 2" in backbench("solve", "queens", "--size", 4, "--solver", f"cmd:{sys.executable} mine.py")
@@ -191,6 +216,12 @@ def test_list(here):
         ("compare queens missing.json", "missing.json: No such file"),
         ("compare hamilton --family cubic --sizes 5", "4, 6, 8"),
         ("compare hamilton --family cubic,threshold --sweep density=1,2", "unknown parameter"),
+        (f"compare knapsack {EXAMPLES}/knapsack/hiking.csv --seeds 3", "does not go with files"),
+        (f"solve knapsack {EXAMPLES}/knapsack/hiking.csv --seed 3", "but not both"),
+        ("compare queens --sizes 4 --sizes=5", "--sizes is given twice"),
+        ("solve queens --solver tuned --solver cpsat", "--solver is given twice"),
+        ("check queens cmd:true,tuned", "name one solver"),
+        ("check queens", "Missing argument"),
         ("compare --sizes 4", "name a problem"),
         ("solve queens --picture a.bmp", ".svg or .png"),
         ("check queens textbook --budget 0", "--budget"),
@@ -208,6 +239,7 @@ def test_only_workers_import_the_solver_libraries():
     script = (
         "import sys, backbench.cli; assert 'pandas' not in sys.modules\n"
         "import backbench; backbench.compare('queens', sizes=4, out=None)\n"
-        "print([name for name in ('ortools', 'numba', 'constraint') if name in sys.modules])"
+        "import backbench.testing; from backbench.catalog.engines import ENGINES\n"
+        "print([name for each in ENGINES for name in each.libraries.values() if name in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"

@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
@@ -17,45 +18,47 @@ distributed = pytest.importorskip("distributed")
 FACTS = ["instance", "solver", "status", "answer", "verdict", "nodes"]
 
 
-@pytest.fixture
-def cluster(tmp_path_factory):
-    """A client, and the workers' processes. They start in a folder that holds none of the user's files."""
-    folder = tmp_path_factory.mktemp("cluster")
+# Starts Dask as on a machine where backbench is not installed.
+WITHOUT_BACKBENCH = "import sys; sys.modules['backbench'] = None; from dask.__main__ import main; main()"
+# What Dask's nanny sets for its workers.
+NANNY = {"PYTHONHASHSEED": "6640", "OMP_NUM_THREADS": "1", "MALLOC_TRIM_THRESHOLD_": "65536"}
 
-    def dask(*arguments):
-        common = [
-            "--host",
-            "127.0.0.1",
-            "--no-dashboard",
-            "--dashboard-address",
-            "127.0.0.1:0",
-            "--scheduler-file",
-            "at.json",
-        ]
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+
+@contextmanager
+def dask_cluster(folder, workers, workers_have_backbench=True):
+    """A client, and the processes of the scheduler and the workers. They start in a folder without the user's files."""
+
+    def dask(*arguments, has_backbench):
+        start = ["-m", "dask"] if has_backbench else ["-c", WITHOUT_BACKBENCH]
+        common = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
         return subprocess.Popen(
-            [sys.executable, "-m", "dask", *arguments, *common],
+            [sys.executable, *start, *arguments, *common, "--scheduler-file", "at.json"],
             cwd=folder,
-            env=os.environ | {"TMPDIR": str(folder)},
-            **quiet,
+            env=os.environ | NANNY | {"TMPDIR": str(folder)},
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
         )
 
-    processes = [dask("scheduler", "--port", "0"), *(dask("worker", "--nthreads", "1", "--no-nanny") for _ in range(2))]
+    processes = [dask("scheduler", "--port", "0", has_backbench=False)]
+    for _ in range(workers):
+        processes.append(dask("worker", "--nthreads", "1", "--no-nanny", has_backbench=workers_have_backbench))
     try:
-        address = wait_for(
-            lambda: (
-                (folder / "at.json").exists()
-                and (folder / "at.json").read_text().endswith("}")
-                and json.loads((folder / "at.json").read_text())["address"]
-            )
-        )
-        with distributed.Client(address, set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=60)
-            yield client, processes[1:]
+        wait_for(lambda: (folder / "at.json").exists() and (folder / "at.json").read_text().endswith("}"))
+        with distributed.Client(
+            json.loads((folder / "at.json").read_text())["address"], set_as_default=False
+        ) as client:
+            client.wait_for_workers(workers, timeout=60)
+            yield client, processes
     finally:
         for process in processes:
             process.kill()
             process.wait()
+
+
+@pytest.fixture
+def cluster(tmp_path_factory):
+    with dask_cluster(tmp_path_factory.mktemp("cluster"), 2) as (client, processes):
+        yield client, processes[1:]
 
 
 def descendants(workers):
@@ -109,6 +112,11 @@ def test_losing_a_worker_and_the_command_changes_no_result(here, cluster):
     )
 
 
+def threads_for_openmp(board, search):
+    search.add_nodes(int(os.environ.get("OMP_NUM_THREADS", 0)))
+    return True
+
+
 def test_a_client_takes_any_solver_and_survives_a_crash(here, cluster):
     client, workers = cluster
     Path("nine.sh").write_text("echo 9")
@@ -118,6 +126,9 @@ def test_a_client_takes_any_solver_and_survives_a_crash(here, cluster):
     assert runs[["status", "answer"]].values.tolist() == [["crashed", "3"], ["solved", "9"], ["solved", "9"]]
     results = compare(EXAMPLES / "coloring.py", sizes=8, solvers="textbook,pyconstraint", cluster=client, out=None)
     assert set(results.agreement["verdict"]) == {"agree"}
+    for solver, options in ((SOLVERS / "set_order.py", {}), (threads_for_openmp, {"threads": 2, "repeat": 2})):
+        options |= {"task": "find", "family": "empty", "sizes": "8..10", "solvers": solver, "out": None}
+        assert compare("queens", cluster=client, **options).runs[FACTS].equals(compare("queens", **options).runs[FACTS])
     assert [worker.poll() for worker in workers] == [None, None]
     assert descendants(workers) == []
 
@@ -125,3 +136,22 @@ def test_a_client_takes_any_solver_and_survives_a_crash(here, cluster):
 def test_a_bad_address_is_a_clear_error():
     with pytest.raises(InputError, match="cannot reach a Dask scheduler"):
         compare("queens", sizes=4, solvers="textbook", cluster="nonsense://127.0.0.1:1", out=None)
+
+
+def test_a_worker_without_backbench_is_a_clear_error(here):
+    with dask_cluster(here, 1, workers_have_backbench=False) as (client, _):
+        options = ("--sizes", 4, "--solvers", "textbook", "--cluster", client.scheduler.address)
+        assert "worker lacks this version of backbench" in backbench("compare", "queens", *options, code=2)
+
+
+def test_a_scheduler_lost_during_quick_runs_keeps_what_finished(here):
+    with dask_cluster(here, 1) as (client, (scheduler, _)):
+        options = ("--family", "tiny", "--sizes", 8, "--seeds", 5000, "--solvers", "textbook")
+        command = start("compare", "knapsack", *options, "--cluster", client.scheduler.address)
+        client.close()
+        wait_for(lambda: stored_runs() >= 30)
+        scheduler.kill()
+        said = command.communicate(timeout=120)[0]
+    assert (command.returncode, len(said.splitlines())) == (2, 1), said
+    assert "scheduler was lost" in said
+    assert 30 <= len(table("runs")) == stored_runs() < 5000

@@ -1,5 +1,7 @@
 """Nothing finished is lost: interruptions, resuming, damaged and older stores, and diff."""
 
+import ctypes
+import os
 import resource
 import shutil
 import signal
@@ -83,7 +85,7 @@ def test_ctrl_c_writes_the_tables_and_says_how_to_go_on(here, mine, jobs):
 
 
 def test_a_full_disk_loses_nothing(here, mine):
-    said = backbench(*EXPERIMENT, code=2, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200_000,) * 2))
+    said = backbench(*EXPERIMENT, code=2, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (45_000,) * 2))
     assert "--resume" in said
     assert 0 < stored_runs() < 200
     backbench(*EXPERIMENT, "--resume", code=1)
@@ -160,6 +162,7 @@ def test_a_version_1_store_opens_whole(version_1):
         ["textbook", "1", "ok"],
         ["dividing_bound", "0", "wrong"],
     ]
+    assert runs[["confirmed", "generated"]].all(axis=None) and not table("runs")["generated"].any()
     assert "dividing_bound is wrong" in (version_1.parent / "report.html").read_text()
 
 
@@ -187,15 +190,89 @@ def test_a_version_2_store_opens_whole(here):
 @pytest.mark.parametrize("damage", ["newer", "foreign", "garbage", "cut short", "zeroed"])
 def test_a_store_that_cannot_be_read_is_named_and_left_alone(version_1, damage):
     with closing(sqlite3.connect(version_1)) as store:
-        store.execute({"newer": "PRAGMA user_version = 3", "foreign": "PRAGMA application_id = 7"}.get(damage, ""))
+        store.execute({"newer": "PRAGMA user_version = 99", "foreign": "PRAGMA application_id = 7"}.get(damage, ""))
     content = {"garbage": b"not a database" * 99, "cut short": version_1.read_bytes()[:5000]}.get(
         damage, version_1.read_bytes()
     )
     content = content.replace(b'"time_limit"', bytes(12)) if damage == "zeroed" else content
     version_1.write_bytes(content)
-    cause = {"newer": "has format version 3", "foreign": "is not a backbench store"}.get(damage, "is damaged")
+    cause = {"newer": "has format version 99", "foreign": "is not a backbench store"}.get(damage, "is damaged")
     assert f"results/backbench.sqlite {cause}" in backbench("compare", "queens", code=2)
     assert version_1.read_bytes() == content
+
+
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_a_store_cut_short_by_one_byte_is_refused(here, version):
+    shutil.copytree(ROOT / f"tests/stores/version-{version}", here / "results")
+    (store := here / "results/backbench.sqlite").write_bytes(content := store.read_bytes()[:-1])
+    for command in (("compare", "queens", "--sizes", 4, "--solvers", "textbook"), ("report",)):
+        assert "is damaged" in backbench(*command, code=2)
+    assert store.read_bytes() == content
+
+
+def obey_permissions():
+    if os.geteuid() == 0:
+        ctypes.CDLL(None).prctl(24, 1, 0, 0, 0)  # PR_CAPBSET_DROP, CAP_DAC_OVERRIDE
+
+
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_a_read_only_folder_can_be_listed_reported_and_diffed(here, version):
+    shutil.copytree(ROOT / f"tests/stores/version-{version}", folder := here / "results")
+    (folder / "backbench.sqlite").chmod(0o444)
+    folder.chmod(0o555)
+    try:
+        assert "finished" in backbench("list", "results", preexec_fn=obey_permissions)
+        assert "Changes: 0" in backbench("diff", "results", "results", preexec_fn=obey_permissions)
+        backbench("report", "results", "--out", "copy", preexec_fn=obey_permissions)
+        assert len(table("runs", "copy"))
+        assert "another --out" in backbench("report", "results", code=2, preexec_fn=obey_permissions)
+    finally:
+        folder.chmod(0o755)
+
+
+@pytest.mark.parametrize("is_old", [False, True])
+def test_a_store_in_use_needs_no_shared_memory(here, is_old):
+    """A write-ahead log does, and a network file system cannot give it."""
+    if is_old:
+        shutil.copytree(ROOT / "tests/stores/version-2", here / "results")
+
+    def looks_around(board, search):
+        search.decline(" ".join(sorted(name for name in os.listdir("results") if name.endswith(("-shm", "-wal")))))
+
+    assert compare("queens", family="empty", sizes=4, solvers=looks_around).runs["detail"].tolist() == [""]
+    with closing(sqlite3.connect("results/backbench.sqlite")) as store:
+        assert store.execute("PRAGMA journal_mode").fetchone() == ("delete",)
+
+
+def test_runs_that_an_older_release_left_in_its_log_are_kept(here):
+    shutil.copytree(ROOT / "tests/stores/version-2", here / "live")
+    with closing(sqlite3.connect("live/backbench.sqlite")) as store:
+        store.execute("UPDATE runs SET status = 'timeout', detail = 'stopped early: it reports solutions faster'")
+        store.commit()
+        shutil.copytree("live", "results")  # as a kill leaves it
+    for _ in range(2):
+        backbench("report", "--experiment", 1)
+        assert table("runs")[["status", "cause"]].values.tolist() == [["timeout", "slow-checking"]]
+        compare("queens", family="empty", sizes=4, solvers="textbook")
+
+
+def test_a_quick_run_is_stored_while_the_next_one_takes_long(here):
+    (here / "mine.py").write_text("import time\ndef solve(board, search):\n    time.sleep(600 * (board.n == 8))\n")
+    with start("compare", "queens", "--family", "empty", "--sizes", "1,2,3,8", "--solvers", "mine.py") as command:
+        try:
+            wait_for(lambda: stored_runs() == 3, 9)
+        finally:
+            command.kill()
+    assert stored_runs() == 3
+
+
+def test_a_version_3_store_opens_whole(here):
+    shutil.copytree(ROOT / "tests/stores/version-3", here / "results")
+    assert "wrong" in backbench("report").lower()
+    assert table("runs")[["solver", "answer", "verdict", "confirmed", "generated"]].values.tolist() == [
+        ["textbook", "1", "ok", True, False],
+        ["dividing_bound", "0", "wrong", False, False],
+    ]
 
 
 def test_diff(here):

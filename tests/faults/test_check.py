@@ -12,7 +12,7 @@ from commands import EXAMPLES, ROOT, SOLVERS, backbench
 from support import answer, brute_answer, run
 
 from backbench import check, compare
-from backbench.catalog.names import PROBLEMS, load_problem
+from backbench.catalog.problems import PROBLEMS, load_problem
 from backbench.problems import knapsack
 from backbench.problems.knapsack import Knapsack
 from backbench.testing import assert_correct, assert_solves
@@ -28,7 +28,8 @@ def pytest_exit_code(folder):
 @pytest.mark.parametrize("problem, task, name", PLANTED["FAULTY"])
 def test_a_planted_fault_is_caught_and_real(problem, task, name):
     # The hunt ends at the first fault, so a generous budget only spares a busy machine.
-    fault = check(problem, f"{SOLVERS}/planted.py:{name}", task=task, budget=60, out=None).fault
+    limit = 20 if name == "knight_both_directions" else 2  # its smallest case takes over a second
+    fault = check(problem, f"{SOLVERS}/planted.py:{name}", task=task, budget=60, time_limit=limit, out=None).fault
     assert (fault.solver, fault.verdict) == ("planted", "crashed" if "zero_division" in name else "wrong")
     instance = load_problem(problem).instance(**fault.instance)
     again = run(PLANTED[name], instance, task)
@@ -47,7 +48,7 @@ def test_tuned_is_not_accused(problem, task):
     assert_correct(problem, "tuned", task=task, budget=1, time_limit=0.1)
 
 
-def test_the_dividing_bound_shrinks_to_three_small_items_and_its_test_passes_once_mended(here):
+def test_the_dividing_bound_shrinks_to_three_small_items_and_its_test_passes_once_fixed(here):
     shutil.copy(DIVIDING, solver := here / 'it\'s "mine".py')
     assert "its answer" in backbench("check", "knapsack", solver.name, code=1)
     (folder,) = (here / "results/failures").iterdir()

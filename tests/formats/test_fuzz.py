@@ -9,7 +9,7 @@ from commands import EXAMPLES, ROOT
 from files import read_path
 
 from backbench import InputError
-from backbench.catalog.names import PROBLEMS, load_problem
+from backbench.catalog.problems import PROBLEMS, load_problem
 
 ROUNDS = int(os.environ.get("BACKBENCH_FUZZ", 3000))
 SAMPLES = {

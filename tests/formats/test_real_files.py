@@ -9,7 +9,7 @@ from support import run
 
 import backbench
 from backbench.catalog.instance_files import read_files
-from backbench.catalog.names import load_problem
+from backbench.catalog.problems import load_problem
 
 
 def published(data, folder):

@@ -30,8 +30,10 @@ def says(*solutions, answer=None, finishes=True):
 
 
 def rule(instance, *solvers, task=None, outside=False, known=None):
-    """Without `outside`, there is no brute force and no published value."""
-    problem = problem_of(instance) if outside else replace(problem_of(instance), brute_force=None, known=None)
+    """Without `outside`, there is no brute force, published value or trivial solution."""
+    problem = (
+        problem_of(instance) if outside else replace(problem_of(instance), brute_force=None, known=None, trivial=None)
+    )
     case = Case(task or problem.tasks[0], instance, known=known and Known(known, "the file"))
     runs = [replace(run(solver, instance, case.task), solver=name) for name, solver in zip("abcd", solvers)]
     return judge(problem, case, runs, references(problem, case))

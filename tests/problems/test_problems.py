@@ -12,7 +12,7 @@ from support import brute_answer, problem_of
 
 from backbench.catalog.generating import generated_case, to_json, to_text
 from backbench.catalog.instance_files import read_files
-from backbench.catalog.names import PROBLEMS, load_problem
+from backbench.catalog.problems import PROBLEMS, load_problem
 from backbench.problems import hamilton, knight
 from backbench.problems.hamilton import Graph
 from backbench.problems.knapsack import Knapsack

@@ -11,7 +11,7 @@ from support import run
 
 from backbench import compare
 from backbench.analysis.scoring import solvable_share
-from backbench.catalog.names import PROBLEMS
+from backbench.catalog.problems import PROBLEMS
 from backbench.problems.queens import Queens
 from backbench.report.export import as_text
 from backbench.report.figures import figures

@@ -8,7 +8,8 @@ import pytest
 from commands import SOLVERS, backbench, processes_in, start, wait_for
 
 from backbench import InputError, compare
-from backbench.catalog.names import choose_solvers, load_problem
+from backbench.catalog.problems import load_problem
+from backbench.catalog.solver_names import choose_solvers
 from backbench.core.records import Case, Limits
 from backbench.problems.knapsack import Knapsack
 from backbench.running.supervisor import Supervisor

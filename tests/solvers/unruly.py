@@ -117,8 +117,9 @@ def leaves_a_thread(sack, search):
 
 @on_three_items
 def forks(sack, search):
-    os.fork()
-    right(sack, search)
+    if os.fork():
+        os.wait()
+        right(sack, search)
 
 
 @on_three_items

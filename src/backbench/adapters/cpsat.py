@@ -1,12 +1,12 @@
 """Runs a CP-SAT model under the solver contract, with the settings that keep its answers right."""
 
-import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 
 from ortools.sat.python import cp_model
 
 from backbench.core.contract import Search
+
+from .guards import deadline_watch, guarded_callback
 
 Decode = Callable[[list[int]], Iterable[int]]
 
@@ -34,15 +34,16 @@ def run_cpsat(
     if search.task == "optimize" and not model.has_objective():
         raise ValueError("the task is optimize, but the model has no objective")
     solver = _configure(search, tuning)
-    # Only the values are passed on: CP-SAT's own objective value is a float, and inexact.
-    reporter = _Reporter(lambda value_of: search.found(decode([value_of(each) for each in variables])))
     search.node_unit = "CP-SAT branches"
     search.built()
-    with _stopped_at_deadline(solver, search):
-        status = solver.solve(model, reporter)
-    search.add_nodes(solver.num_branches)
-    if reporter.raised:
-        raise reporter.raised
+
+    def report(solution: cp_model.CpSolverSolutionCallback) -> None:
+        # Only the values are passed on: CP-SAT's own objective value is a float, and inexact.
+        search.found(decode([solution.value(each) for each in variables]))
+
+    with guarded_callback(report, solver.stop_search) as callback, deadline_watch(search, solver.stop_search):
+        status = solver.solve(model, _OnSolution(callback))
+        search.add_nodes(solver.num_branches)
     if status == cp_model.MODEL_INVALID:
         reason = model.validate() or solver.solution_info()
         if "overflow" in reason:
@@ -67,41 +68,17 @@ def _configure(search: Search, tuning: dict[str, object]) -> cp_model.CpSolver:
         # Several workers lose and repeat solutions, and still say OPTIMAL.
         guards |= {"enumerate_all_solutions": True, "num_workers": 1}
     for name, value in (defaults | tuning | guards).items():
-        setattr(solver.parameters, name, value)
+        if isinstance(value, Iterable) and not isinstance(value, str):  # a repeated field cannot be assigned to
+            getattr(solver.parameters, name).extend(list(value))
+        else:
+            setattr(solver.parameters, name, value)
     return solver
 
 
-class _Reporter(cp_model.CpSolverSolutionCallback):
-    """Passes solutions on, and holds back any exception, which must not unwind through C++."""
-
-    def __init__(self, report: Callable[[Callable[[cp_model.IntVar], int]], None]) -> None:
+class _OnSolution(cp_model.CpSolverSolutionCallback):
+    def __init__(self, callback: Callable[..., None]) -> None:
         super().__init__()
-        self.report = report
-        self.raised: BaseException | None = None
+        self.callback = callback
 
     def on_solution_callback(self) -> None:
-        if self.raised is None:
-            try:
-                self.report(self.value)
-            except BaseException as error:
-                self.raised = error
-                self.stop_search()
-
-
-@contextmanager
-def _stopped_at_deadline(solver: cp_model.CpSolver, search: Search) -> Iterator[None]:
-    """CP-SAT's own time limit can fire early, and would charge the model for our checking."""
-    finished = threading.Event()
-
-    def watch() -> None:
-        while not finished.wait(min(max(search.time_left(), 0.01), 60)):
-            if search.time_left() <= 0:
-                solver.stop_search()
-
-    watcher = threading.Thread(target=watch)
-    watcher.start()
-    try:
-        yield
-    finally:
-        finished.set()
-        watcher.join()
+        self.callback(self)

@@ -46,12 +46,12 @@ def _interpret(lines: Iterator[str | None], search: Search) -> object:
         keyword, *words = line.lower().split() or [""]
         has_numbers = all(map(NUMBER.match, words[:1]))
         if keyword == "solution" and has_numbers:
-            solution = [_integer(word, line) for word in words]
+            solution = _integers(words, line)
             if search.task == "find":
                 _await_nodes(lines, search)
             search.found(solution)
         elif keyword == "nodes" and len(words) == 1 and has_numbers:
-            search.add_nodes(_integer(words[0], line))
+            search.add_nodes(*_integers(words, line))
         elif keyword == "unsupported":
             search.decline(line.strip()[len(keyword) :].strip())
         elif not words and (keyword in ("yes", "no") or NUMBER.fullmatch(keyword)):
@@ -68,16 +68,16 @@ def _interpret(lines: Iterator[str | None], search: Search) -> object:
 
 
 def _await_nodes(lines: Iterator[str | None], search: Search) -> None:
-    """A report ends a `find`, but a node count that follows at once still belongs to the run."""
+    """Read a node count that follows the solution at once, before reporting the solution ends the run."""
     with suppress(ProgramError):
         for line in islice(takewhile(lambda line: line is not None, lines), 3):
             if line and line.lower().startswith("nodes "):
-                search.add_nodes(_integer(line[6:], line))
+                search.add_nodes(*_integers([line[6:]], line))
 
 
-def _integer(word: str, line: str) -> int:
+def _integers(words: list[str], line: str) -> list[int]:
     try:
-        return int(word)
+        return list(map(int, words))
     except ValueError:
         raise ProgramError(f"expected whole numbers in {line[:60]!r}") from None
 

@@ -1,11 +1,20 @@
 """Loading a user's Python file, and finding the neighbours that it imports."""
 
 import ast
+import os
 import sys
 from importlib.machinery import SourceFileLoader
 from importlib.util import find_spec, module_from_spec, spec_from_loader
 from pathlib import Path
 from types import ModuleType
+
+from backbench.core.errors import InputError
+
+
+def existing_file(path: str | Path) -> Path:
+    if not os.path.isfile(path):
+        raise InputError(f"{path}: no such file")
+    return Path(path).resolve()
 
 
 def import_root(path: Path) -> Path:
@@ -25,7 +34,7 @@ def load_file(path: Path) -> ModuleType:
     name = ".".join(parts)
     taken = name in sys.modules and getattr(sys.modules[name], "__file__", None) != str(path)
     if taken or parts[0] in sys.stdlib_module_names or not all(map(str.isidentifier, parts)):
-        name = f"user_{name.encode().hex()}"
+        name = f"user_{os.fsencode(name).hex()}"
     spec = spec_from_loader(name, SourceFileLoader(name, str(path)))
     assert spec
     module = sys.modules[name] = module_from_spec(spec)
@@ -34,21 +43,20 @@ def load_file(path: Path) -> ModuleType:
     return module
 
 
-def sources(path: Path) -> dict[str, bytes]:
-    """The file and all that it imports from its folder or package, directly or not, by path from `import_root`."""
-    root = import_root(path)
-    found: dict[str, bytes] = {}
+def source_files(path: Path) -> list[Path]:
+    """List a file and, if it is Python, all that it imports from its folder or package, directly or not."""
+    if path.suffix != ".py":
+        return [path]
+    root, found = import_root(path), set()
     waiting = [path, *(root / path.relative_to(root).parts[0]).rglob("*.py")]
     while waiting:
-        file = waiting.pop()
-        name = file.relative_to(root).as_posix()
-        if name in found or not file.is_file():
+        if (file := waiting.pop()) in found or not file.is_file():
             continue
-        found[name] = file.read_bytes()
-        for imported in _imports(found[name]):
+        found.add(file)
+        for imported in _imports(file.read_bytes()):
             for folder in {path.parent, root}:
                 waiting += [folder / f"{imported}.py", *(folder / imported).rglob("*.py")]
-    return found
+    return sorted(found, key=str)
 
 
 def _imports(source: bytes) -> set[str]:

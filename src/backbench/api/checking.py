@@ -1,4 +1,4 @@
-"""`backbench check` from Python."""
+"""`backbench check`: hunts for a fault in one solver, shrinks it, and saves it."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -7,15 +7,18 @@ from typing import Any
 
 from backbench.api.progress import progress_bar
 from backbench.catalog.generating import families_with, parse_params
-from backbench.catalog.names import SolverChoice, choose_solvers, choose_task, load_problem
+from backbench.catalog.options import checked_limits, names, seconds, typed_params
+from backbench.catalog.problems import choose_task, load_problem
+from backbench.catalog.solver_names import SolverChoice, choose_solver, choose_solvers
 from backbench.core.records import Case
-from backbench.experiments.settings import checked_limits, names, seconds, typed_params
+from backbench.faults.examiner import Examiner
 from backbench.faults.fault import Fault, write_up
-from backbench.faults.hunt import Tally, hunt
+from backbench.faults.hunt import Hunt, Tally
 from backbench.faults.shrink import shrink
-from backbench.faults.trial import Bench
 from backbench.problems.definition import Problem
 from backbench.running.supervisor import Supervisor
+
+SPOT_CHECKS = 30
 
 
 @dataclass(frozen=True)
@@ -23,11 +26,13 @@ class CheckResult:
     subject: str
     fault: Fault | None
     tally: Tally
+    refuted: list[str]
+    """The proof against each brute force, known value or other solver that turned out to be wrong itself."""
 
     @property
     def passed(self) -> bool:
-        """No fault was found, and at least one answer was really checked."""
-        return self.fault is None and self.tally.checked.total() > 0
+        """Whether no fault was found, in the solver or in what checks it, and at least one answer was confirmed."""
+        return self.fault is None and not self.refuted and self.tally.checked.total() > 0
 
     def __str__(self) -> str:
         tally = self.tally
@@ -37,8 +42,11 @@ class CheckResult:
         elif self.passed:
             families = ", ".join(f"{name} {n:,} (to size {tally.largest[name]})" for name, n in tally.checked.items())
             lines = [f"No fault found in {self.subject}: {tried}.", f"Tried: {families}."]
+        elif self.refuted:
+            lines = [f"No fault found in {self.subject}, but what it was checked against is wrong. Fix that first."]
         else:
             lines = [f"Nothing is known about {self.subject}: no answer could be checked."]
+        lines += self.refuted
         if tally.unconfirmed:
             lines.append(f"Not counted: {tally.unconfirmed:,} answers with no other answer to compare with.")
         if tally.declined:
@@ -48,7 +56,9 @@ class CheckResult:
             lines.append(
                 f"Out of time or memory, which is no fault: {len(tally.unfinished)}, first on {tally.unfinished[0]}."
             )
-        return "\n".join(lines + ["This is evidence, not a proof that the solver is right."] * self.passed)
+        if self.passed:
+            lines.append("This is evidence, not a proof that the solver is right.")
+        return "\n".join(lines)
 
 
 def check(
@@ -66,30 +76,33 @@ def check(
 ) -> CheckResult:
     """Hunt for a fault for `budget` seconds, shrink it, and save it under `out` unless that is None."""
     limits = checked_limits(time_limit, memory_limit)
-    budget, posed = seconds("--budget", budget), load_problem(problem)
-    chosen_task, (suspect,) = choose_task(posed, task), choose_solvers(posed, [solver])
+    budget, definition = seconds("--budget", budget), load_problem(problem)
+    chosen_task, suspect = choose_task(definition, task), choose_solver(definition, solver)
     values = parse_params(typed_params(params))
-    families = families_with(posed, names(family) or posed.families, values)
-    witnesses = [each for each in choose_solvers(posed, posed.solvers) if each != suspect]
+    families = families_with(definition, names(family) or definition.families, values)
+    witnesses = [each for each in choose_solvers(definition, definition.solvers) if each != suspect]
     with Supervisor() as supervisor, progress_bar(budget, counted=False) as bar:
         for each in [suspect, *witnesses[:1]]:
-            bar.describe(f"loading {each.name}")
-            supervisor.prepare(posed, each, chosen_task, limits)
-        bench = Bench(posed, supervisor, limits, witnesses)
+            bar.describe(f"loading {each.label}")
+            supervisor.prepare(definition, each, chosen_task, limits)
+        examiner = Examiner(definition, supervisor, limits, witnesses, SPOT_CHECKS)
         bar.describe("hunting")
-        finding, tally = hunt(
-            bench, suspect, chosen_task, families, values, budget_s=budget, seed=seed, advance=bar.move_to
-        )
+        hunt = Hunt(examiner, suspect, chosen_task, families, values, budget, seed, bar.move_to)
+        hunt.run()
         fault = None
-        if finding:
+        if finding := hunt.finding:
             bar.describe("shrinking")
-            shrunk = shrink(bench, finding, witnesses[:1], _like(posed, finding.case, bool(family), values))
-            fault = write_up(posed, shrunk, limits, None if out is None else Path(out))
-    return CheckResult(f"{suspect.name} on {posed.name} ({chosen_task})", fault, tally)
+            shrunk = shrink(examiner, finding, witnesses[:1], _scope(definition, finding.case, bool(family), values))
+            fault = write_up(definition, shrunk, limits, None if out is None else Path(out))
+    subject = f"{suspect.label} on {definition.name} ({chosen_task})"
+    return CheckResult(subject, fault, hunt.tally, list(examiner.refuted.values()))
 
 
-def _like(problem: Problem[Any], case: Case, has_families: bool, params: Mapping[str, Any]) -> Callable[[Any], bool]:
-    """Keeps shrinking within what the user asked to have checked, or the saved test could outlast the mend."""
+def _scope(problem: Problem[Any], case: Case, has_families: bool, params: Mapping[str, Any]) -> Callable[[Any], bool]:
+    """A test of whether an instance is within what the user asked to have checked.
+
+    Shrinking must stay there, or the saved test could still fail after the fault is fixed.
+    """
 
     def quirks(instance: Any) -> set[str]:
         if not (problem.quirks and has_families):

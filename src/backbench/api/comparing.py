@@ -1,27 +1,27 @@
-"""`backbench compare` from Python: plan, run, shrink the faults, and write the tables."""
+"""`backbench compare`: plans an experiment, runs it, shrinks its faults, and writes its tables."""
 
 import shlex
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from backbench.api.progress import Bar, progress_bar
-from backbench.catalog.names import SolverChoice
+from backbench.catalog.options import as_typed, many, memory_bytes, names, size_list, typed_params
+from backbench.catalog.solver_names import SolverChoice
 from backbench.core.errors import InputError
-from backbench.experiments import provenance
-from backbench.experiments.conduct import Conductor
-from backbench.experiments.plan import Series, plan
-from backbench.experiments.runners import InTurn, Runner, SideBySide
-from backbench.experiments.settings import Settings, as_typed, many, memory_bytes, names, size_list, typed_params
-from backbench.experiments.store import Experiment, Store, open_store, storable
-from backbench.faults.review import review
-from backbench.report.export import export
+from backbench.experiments.job import Job
+from backbench.experiments.plan import plan, remarks
+from backbench.experiments.settings import Settings
+from backbench.experiments.store import Experiment, Store, open_store
+from backbench.faults.failed_runs import FailedRun, shrink_failures
+from backbench.report.export import export, refuse_foreign_files
 from backbench.report.page import chart_library
 from backbench.report.results import Results, load_results
 from backbench.running.supervisor import Supervisor
+
+from .progress import Bar, progress_bar
 
 
 class Interrupted(KeyboardInterrupt):
@@ -42,7 +42,7 @@ def compare(
     task: str | None = None,
     family: str | Iterable[str] | None = None,
     sizes: str | int | Iterable[int] | None = None,
-    seeds: int = Settings.seeds,
+    seeds: int | None = None,
     params: Mapping[str, Any] | None = None,
     sweep: Mapping[str, Iterable[Any]] | None = None,
     solvers: SolverChoice | Iterable[SolverChoice] | None = None,
@@ -63,9 +63,11 @@ def compare(
     The choices are those of the command line; `with_solvers` is its `--with`. In addition, a solver may be a
     function, `instances` may hold instances or dictionaries of their fields, `cluster` may be a Dask client,
     and with `out=None` nothing is written. `command` is what the report shows as the command, and `tell`,
-    such as `print`, hears how each file was read before anything runs.
+    such as `print`, hears before anything runs how each file was read, and what is left out.
     """
     chosen, extra, given = names(solvers), many(with_solvers), list(instances)
+    if seeds is not None and (many(files) or given):
+        raise InputError("--seeds generates instances, so it does not go with files; --repeat times each file again")
     settings = Settings(
         problem=None if problem is None else str(problem),
         files=[str(file).rstrip("/") or "/" for file in many(files)],
@@ -74,11 +76,11 @@ def compare(
         task=task,
         family=names(family),
         sizes=size_list(sizes),
-        seeds=seeds,
+        seeds=Settings.seeds if seeds is None else seeds,
         params=typed_params(params),
         sweep={name: list(map(as_typed, names(values))) for name, values in (sweep or {}).items()},
-        solvers=list(map(_label, chosen)),
-        with_solvers=list(map(_label, extra)),
+        solvers=list(map(_as_setting, chosen)),
+        with_solvers=list(map(_as_setting, extra)),
         time_limit=time_limit,
         memory_limit=memory_bytes(memory_limit),
         threads=threads,
@@ -87,97 +89,57 @@ def compare(
         cluster=cluster is not None,
     )
     folder = None if out is None else Path(out)
+    if folder:
+        refuse_foreign_files(folder)
     if resume and replace(settings, cluster=False) == Settings():  # nothing but --resume: as it was asked then
         with open_store(folder) as store:
             settings = replace(Settings(**store.experiment().settings), cluster=settings.cluster)
         chosen, extra = list(settings.solvers), list(settings.with_solvers)
     series = plan(settings, chosen, extra, given)
-    notes = [note for each in series for note in each.notes]
-    for note in notes:
-        tell(str(note))
-    described = {
-        "settings": settings.as_json(),
-        "fingerprints": provenance.fingerprints(series, [*chosen, *extra]),
-        "versions": provenance.versions(),
-    }
-    runs = sum(len(each.cases) * len(each.solvers) for each in series) * settings.repeat
-    with open_store(folder, create=True) as store:
-        experiment = _to_resume(store.experiments(), described) if resume else None
-        try:
-            with ExitStack() as stack, progress_bar(runs or None) as bar:
-                supervisors = [stack.enter_context(Supervisor()) for _ in range(settings.jobs)]
-                _load_solvers(supervisors[0], series, settings, bar)
-                if folder:
-                    chart_library()  # now, so that Ctrl-C need not wait for it
-                runner = _runner(stack, supervisors, series, settings, cluster)
-                said = storable(command or f"backbench.compare() in {shlex.quote(Path(sys.argv[0]).name)}")
-                experiment = experiment or store.begin(said, notes, machine=provenance.machine(), **described)
-                conductor = Conductor(store, experiment.id, runner, settings.repeat, resume, bar.advance)
-                conductor.conduct(series)
-                if not experiment.finished:
-                    bar.describe("shrinking faults")
-                    faults = review(
-                        store.failures(experiment.id),
-                        [(each.problem, case, each.solvers) for each, case in conductor.met],
-                        supervisors[0],
-                        settings.limits,
-                        folder,
-                    )
-                    store.finish(experiment.id, list(map(asdict, faults)))
-        except KeyboardInterrupt:
-            if experiment is None:
-                raise
-            raise Interrupted(_publish(store, experiment, folder)) from None
-        return _publish(store, experiment, folder)
+    for remark in remarks(settings, series, has_seeds=seeds is not None):
+        tell(remark)
+    command = command or f"backbench.compare() in {shlex.quote(Path(sys.argv[0]).name)}"
+    return _run_and_publish(Job(settings, series, command, cluster, resume), folder)
 
 
-def _label(choice: SolverChoice) -> str:
+def _as_setting(choice: SolverChoice) -> str:
     return f"function {getattr(choice, '__name__', '')}" if callable(choice) else str(choice)
 
 
-def _to_resume(stored: list[Experiment], described: Mapping[str, Mapping[str, Any]]) -> Experiment | None:
-    """The latest experiment with these settings, if going on with it would measure the same things."""
-    if not stored:  # the command was killed before it began
-        return None
-    experiment = ([each for each in stored if each.settings == described["settings"]] or stored)[-1]
-    changed = []
-    for part, now in described.items():
-        then = getattr(experiment, part)
-        for name in {**then, **now}:
-            if then.get(name) != now.get(name):
-                was = f"{name.replace('_', ' ')} (was {then.get(name)}, is {now.get(name)})"
-                changed.append(name if part == "fingerprints" else was)
-        if changed:
-            raise InputError(
-                f"cannot resume experiment {experiment.id}, because this changed: {'; '.join(changed[:8])}. "
-                "Restore it, give --resume alone, or leave it out to start anew"
-            )
-    return experiment
+def _run_and_publish(job: Job, folder: Path | None) -> Results:
+    """Run the job, and write the tables of what has finished, however it ends."""
+    with open_store(folder, create=True) as store:
+        try:
+            with progress_bar(job.planned_runs or None) as bar:
+                if folder:
+                    chart_library()  # now, so that Ctrl-C need not wait for it
+                with job.run(store, bar.advance) as supervisor:
+                    _finish(job, store, supervisor, folder, bar)
+        except KeyboardInterrupt:
+            if job.experiment:
+                raise Interrupted(_publish(store, job.experiment, folder)) from None
+            raise
+        except InputError:
+            if job.experiment:
+                with suppress(InputError):  # the first error is the one to tell
+                    _publish(store, job.experiment, folder)
+            raise
+        assert job.experiment
+        return _publish(store, job.experiment, folder)
 
 
-def _load_solvers(supervisor: Supervisor, plan: Sequence[Series], settings: Settings, bar: Bar) -> None:
-    """A solver that will not load stops the command before anything runs."""
-    for series in plan:
-        for solver in series.solvers:
-            if solver.kind != "listed" or not settings.cluster:
-                bar.describe(f"loading {solver.name} for {series.problem.name} (the first time, this compiles)")
-                supervisor.prepare(series.problem, solver, series.task, settings.limits)
-
-
-def _runner(
-    stack: ExitStack, supervisors: list[Supervisor], plan: Sequence[Series], settings: Settings, cluster: Any
-) -> Runner:
-    if settings.cluster:
-        from backbench.experiments.cluster import on_cluster
-
-        solvers = list(dict.fromkeys(solver for series in plan for solver in series.solvers))
-        return stack.enter_context(on_cluster(cluster, plan[0].problem.reference, solvers, settings.limits))
-    if settings.jobs > 1:
-        return SideBySide(supervisors, settings.limits)
-    return InTurn(supervisors[0], settings.limits)
+def _finish(job: Job, store: Store, supervisor: Supervisor, folder: Path | None, bar: Bar) -> None:
+    """Shrink the faults, and mark the experiment as finished."""
+    assert job.experiment
+    if not job.experiment.finished:
+        bar.describe("shrinking faults")
+        failures = [FailedRun(*job.entries[at], label, kind) for at, label, kind in store.failures(job.experiment.id)]
+        faults = shrink_failures(failures, supervisor, job.settings.limits, folder)
+        store.finish(job.experiment.id, list(map(asdict, faults)))
 
 
 def _publish(store: Store, experiment: Experiment, folder: Path | None) -> Results:
+    store.flush()
     results = load_results(store, experiment.id, folder)
     if folder:
         export(results, folder)

@@ -43,7 +43,7 @@ def to_text(problem: Problem[Any], instance: Any) -> str:
 
 
 def generate(problem: Problem[Any], name: str, size: int, rng: Random, params: Mapping[str, Any]) -> Any:
-    """One instance. Each of `params` is the family's parameter, or else replaces a field."""
+    """Generate one instance of a family. Each of `params` is the family's parameter, or else replaces a field."""
     family = problem.families[name]
     with blaming(f"family {name} at size {size}"):
         if size > MAX_SIZE:
@@ -55,7 +55,7 @@ def generate(problem: Problem[Any], name: str, size: int, rng: Random, params: M
 
 
 def _like(default: Any, name: str, value: Any) -> Any:
-    """The value as the type of the parameter's default."""
+    """Convert a parameter's value to the type of its default."""
     if type(default) in (int, float):
         if type(value) not in (int, Decimal) or value < 0 <= default or (type(default) is int and value % 1):
             kind = "a whole number" if type(default) is int else "a number"
@@ -90,6 +90,13 @@ def generated_case(
 ) -> Case:
     seeded = problem.families[family].seeded
     instance = generate(problem, family, size, Random(f"{family}/{size}/{seed}"), {**params, **(swept or {})})
-    name = f"{problem.name}/{task}/{family}-{size}" + f"-seed{seed}" * seeded
+    name = f"{problem.name}/{task}/{family}-{size}" + (f"-seed{seed}" if seeded else "")
     name += "".join(f"-{key}={value}" for key, value in (swept or {}).items())
-    return Case(task, instance, name, family, size, seed if seeded else None, swept or {})
+    return Case(task, instance, name, family, size, seed if seeded else None, swept or {}, generated=True)
+
+
+def given_case(problem: Problem[Any], task: Task, given: Any, name: str) -> Case:
+    """A case from an instance, or from a dictionary of its fields."""
+    with blaming(name):
+        instance = problem.instance(**(given if isinstance(given, Mapping) else problem.fields_of(given)))
+    return Case(task, instance, name, "given", problem.size_of(instance))

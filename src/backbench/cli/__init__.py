@@ -1,8 +1,11 @@
 """The command line. Each command imports what it needs, so that `--help` is instant."""
 
 import io
+import os
 import sys
+from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 import typer
 
@@ -42,10 +45,26 @@ app.command()(experiments.diff)
 def main(arguments: Sequence[str] | None = None) -> None:
     """Exits 0 if all is well, 1 on a fault or regression, 2 on bad input, and 130 when interrupted."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
+    # If a standard stream is closed, the next file opened would take its number, and get what is printed.
+    for number, name in enumerate(("stdin", "stdout", "stderr")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
+            os.set_inheritable(number, True)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name may not fit the terminal's encoding
     try:
+        _refuse_repeated_options(arguments)
         app(arguments, prog_name="backbench", obj=arguments)
     except InputError as error:
         complain(f"Error: {error}")
         sys.exit(2)
+
+
+def _refuse_repeated_options(arguments: list[str]) -> None:
+    """Refuse a second value for an option that takes one, as the parser would drop the first without a word."""
+    commands: dict[str, Any] = typer.main.get_command(app).commands  # type: ignore[attr-defined]
+    given = Counter(word.partition("=")[0] for word in arguments)
+    for parameter in commands[arguments[0]].params if arguments and arguments[0] in commands else ():
+        name = parameter.opts[0]
+        if name.startswith("--") and given[name] > 1 and not (parameter.multiple or parameter.is_flag):
+            raise InputError(f"{name} is given twice, and takes one value")

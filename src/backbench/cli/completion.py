@@ -5,7 +5,7 @@ from typing import Any
 
 from typer import Context
 
-from backbench.catalog.names import PROBLEMS, load_problem
+from backbench.catalog.problems import PROBLEMS, load_problem
 from backbench.problems.definition import Problem
 
 

@@ -6,8 +6,6 @@ from typing import Annotated
 
 from typer import Argument, Context, Exit, Option
 
-from backbench.core.errors import InputError
-
 from . import completion
 from .closing import say_closing
 from .options import (
@@ -45,7 +43,7 @@ def compare(
     task: TaskName = None,
     family: Families = None,
     sizes: Annotated[str | None, Option(metavar="LIST", help="4..10, 10,20,40, or auto: until time runs out.")] = None,
-    seeds: Annotated[int, Option(metavar="N", help="Instances of each family and size.")] = 5,
+    seeds: Annotated[int | None, Option(metavar="N", help="Instances of each family and size. Default: 6.")] = None,
     param: Params = None,
     sweep: Annotated[list[str] | None, Option(metavar="NAME=V1,V2", help="Vary a family's parameter.")] = None,
     solvers: Annotated[
@@ -145,8 +143,8 @@ def check(
     )
     say(result)
     if result.fault and result.fault.has_test:
-        say(f"This test fails until the solver is mended: pytest {shlex.quote(result.fault.folder)}")
-    raise Exit(0 if result.passed else 1 if result.fault else 2)
+        say(f"This test fails until the solver is fixed: pytest {shlex.quote(result.fault.folder)}")
+    raise Exit(0 if result.passed else 1 if result.fault or result.refuted else 2)
 
 
 def report(
@@ -162,20 +160,11 @@ def report(
       backbench report
       backbench report results --experiment 1 --out first --charts svg
     """
-    from backbench.experiments.store import open_store
-    from backbench.report.export import export
-    from backbench.report.figures import figures
-    from backbench.report.images import save_chart
-    from backbench.report.results import load_results
+    from backbench.api import reporting
 
-    if charts not in (None, "svg", "png"):
-        raise InputError(f"--charts must be svg or png, not {charts!r}")
-    with open_store(folder, write=out is None) as store:
-        results = load_results(store, experiment, folder)
-        export(results, target := out or folder)
-    for figure in figures(results) if charts else []:
-        save_chart(figure.spec, target / "charts" / f"{figure.name}.{charts}")
-    say(f"{results.verdict}\nWrote experiment {results.experiment.id} to {target}: report.html and the CSV files.")
+    results = reporting.report(folder, experiment, out, charts)
+    say(results.verdict)
+    say(f"Wrote experiment {results.experiment.id} to {out or folder}: report.html and the CSV files.")
 
 
 def diff(
@@ -200,9 +189,9 @@ def diff(
         say(note)
     if len(found.changes):
         shown = found.changes.head(MAX_CHANGES)
-        rows = [["REGRESSION" * regression, *rest] for regression, *rest in shown.itertuples(index=False)]
+        rows = [["REGRESSION" if regression else "", *rest] for regression, *rest in shown.itertuples(index=False)]
         say_table([["", *shown.columns[1:]], *rows])
     regressions = found.changes["regression"].sum()
-    cut = f" The first {MAX_CHANGES} are shown." * (len(found.changes) > MAX_CHANGES)
+    cut = f" The first {MAX_CHANGES} are shown." if len(found.changes) > MAX_CHANGES else ""
     say(f"Changes: {len(found.changes):,}. Regressions among them: {regressions:,}.{cut}")
     raise Exit(1 if regressions else 0)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from backbench.catalog.names import PROBLEMS
+from backbench.catalog.problems import PROBLEMS
 from backbench.core.errors import InputError
 from backbench.formats.numerals import CONVENTIONS
 
@@ -70,7 +70,7 @@ OneFamily = Annotated[
     str | None,
     Option(metavar="NAME", help="Generate from this family. Default: the first.", autocompletion=completion.families),
 ]
-Seed = Annotated[int, Option(metavar="N", help="Which of the family's instances.")]
+Seed = Annotated[int | None, Option(metavar="N", help="Which of the family's instances. Default: 0.")]
 
 
 def assignments(given: list[str] | None, option: str = "--param") -> dict[str, str]:

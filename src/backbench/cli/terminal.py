@@ -1,18 +1,22 @@
-"""Printing. Names and messages come from users, so none is ever read as markup or as a control sequence."""
+"""Prints to the terminal. No user's name or message is ever read as markup or as a control sequence."""
 
 import os
 import shutil
 import sys
 from collections.abc import Iterable, Sequence
 
-from backbench.api.progress import printable
+from backbench.core.errors import InputError
+from backbench.core.text import printable
 
 
 def say(text: object = "") -> None:
     try:
         print(printable(str(text)), flush=True)
-    except BrokenPipeError:  # as after `| head`: the work goes on, and the exit status still tells its outcome
+    except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # After `| head` the work goes on, and the exit status still tells its outcome.
+        if not isinstance(error, BrokenPipeError):
+            raise InputError(f"cannot write to standard output: {error.strerror}") from None
 
 
 def complain(text: object) -> None:

@@ -30,7 +30,7 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 @contextmanager
 def blaming(what: str) -> Iterator[None]:
-    """Turns an error in a problem's own code, which may be a user's, into a message about `what`."""
+    """Turn an error in a problem's own code, which may be a user's, into a message about `what`."""
     try:
         yield
     except InputError:
@@ -40,21 +40,36 @@ def blaming(what: str) -> Iterator[None]:
 
 
 def describe(error: BaseException) -> str:
-    """An exception in one line, with the innermost line that is neither ours nor a library's."""
+    """Word an exception in one line, with the line of the user's code that it came from."""
+    try:
+        message = " ".join(str(error).split())[:300]
+    except Exception:  # its argument may be something that cannot be written out
+        message = ""
+    summary = f"{type(error).__name__}: {message}".removesuffix(": ")
+    if not (frame := _users_frame(error)):
+        return summary
+    return (
+        f"{summary} ({Path(frame.filename).name}, line {frame.lineno}{f': {frame.line[:120]}' if frame.line else ''})"
+    )
+
+
+def type_and_place(error: BaseException) -> str:
+    """Name an exception without its message, so that the same fault has the same name on any instance."""
+    frame = _users_frame(error)
+    return type(error).__name__ + (f" ({Path(frame.filename).name}, line {frame.lineno})" if frame else "")
+
+
+def _users_frame(error: BaseException) -> traceback.FrameSummary | None:
+    """The innermost frame that is neither ours nor a library's."""
     libraries = (*map(sysconfig.get_path, ("stdlib", "purelib", "platlib")), "<frozen", "<string>")
     framework = str(Path(__file__).parents[1])
     frames = [(frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__)]
     own = [(code, line) for code, line in frames if not code.co_filename.startswith((*libraries, framework))]
-    summary = f"{type(error).__name__}: {' '.join(str(error).split())[:300]}".removesuffix(": ")
-    if not own:
-        return summary
-    code, line = own[-1]
-    text = traceback.FrameSummary(code.co_filename, line, code.co_name).line
-    return f"{summary} ({Path(code.co_filename).name}, line {line}{f': {text[:120]}' if text else ''})"
+    return traceback.FrameSummary(own[-1][0].co_filename, own[-1][1], own[-1][0].co_name) if own else None
 
 
 def describe_exit(code: int) -> str:
-    """A process's end, from its exit code or the negative of its signal."""
+    """Word how a process ended, from its exit code or the negative of its signal."""
     if code < 0 and -code in set(signal.Signals):
         return f"was killed by {signal.Signals(-code).name}"
     return f"exited with code {code}"

@@ -11,6 +11,7 @@ Status = Literal["solved", "timeout", "memout", "crashed", "unsupported"]
 Answer = int | Literal["yes", "no"]
 
 STORE_NAME = "backbench.sqlite"
+VIRTUAL_BEST = "virtual best"
 CHECKING_TOO_SLOW = "stopped early: it reports solutions faster than they can be checked"
 
 INSTANCE_COLUMNS = ["problem", "task", "family", "size", "seed", "instance"]
@@ -19,6 +20,7 @@ RUN_COLUMNS = [
     *INSTANCE_COLUMNS,
     *("solver", "status", "answer", "verdict", "nodes", "node_unit", "build_s", "time_s", "cpu_s", "memory_mb"),
     *("detail", "repeat", "time_limit_s", "jobs", "host"),
+    *("threads", "waited_s", "cause", "confirmed", "generated", "swept"),
 ]
 
 
@@ -44,7 +46,7 @@ class Notation:
         places = self.places.get(unit, 0)
         whole, fraction = divmod(abs(value), 10**places)
         digits = f"{whole}.{fraction:0{places}}".rstrip("0").rstrip(".") if places else str(whole)
-        return "-" * (value < 0) + digits
+        return f"-{digits}" if value < 0 else digits
 
     def answer(self, answer: Answer | None) -> str:
         return self.number(answer) if isinstance(answer, int) else answer or ""
@@ -63,6 +65,7 @@ class Case:
     swept: Mapping[str, Any] = field(default_factory=dict)
     known: Known | None = None
     notation: Notation = Notation()
+    generated: bool = False
 
 
 class FileNote(NamedTuple):
@@ -112,12 +115,16 @@ class Run:
     answer: Answer | None = None
     """A claim if the run is solved, and otherwise the best so far."""
     detail: str = ""
+    cause: str = ""
+    """Why it ended so: "gave-up", "killed", "slow-checking", or the type and place of a crash."""
     nodes: int | None = None
     node_unit: str = ""
     build_s: float | None = None
     time_s: float = 0.0
     cpu_s: float | None = None
     memory_mb: float | None = None
+    waited_s: float | None = None
+    """How much of its time the solver was ready to run, but had no core."""
     host: str = ""
 
     solution: Solution | None = None
@@ -149,6 +156,8 @@ class Verdict(NamedTuple):
     detail: str = ""
     kind: str = ""
     """The sort of evidence. Shrinking keeps it the same."""
+    confirmed: bool = False
+    """Whether the answer rests on more than this solver's word."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,6 +165,21 @@ class Ruling:
     """The judge's decision on an instance, with a verdict for each run in order."""
 
     verdict: Literal["agree", "disagree", "single", "unsolved"]
-    answer: Answer | None
+    right_answer: Answer | None
     culprits: tuple[str, ...]
     verdicts: tuple[Verdict, ...]
+    refuted: tuple[tuple[str, str], ...] = ()
+    """Each brute force or known value that is wrong, with the proof."""
+
+    @property
+    def refutation(self) -> str:
+        return word_refutation(self.refuted)
+
+    @property
+    def answer(self) -> Answer | None:
+        """The right answer, unless no solver finished."""
+        return None if self.verdict == "unsolved" else self.right_answer
+
+
+def word_refutation(refuted: Sequence[tuple[str, str]]) -> str:
+    return "; ".join(f"{name} is itself at fault: {proof}" for name, proof in refuted)

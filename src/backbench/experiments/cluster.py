@@ -1,72 +1,86 @@
-"""Runs on Dask. One task is one instance with all its solvers, so they are timed on one host."""
+"""Runs on Dask. One task is one round of one instance with all its solvers, so they are timed on one host."""
 
-import os
-import shlex
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+import logging
+import pickle
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from backbench.adapters.python_files import import_root, sources
-from backbench.catalog.names import PROBLEMS, Solver
-from backbench.core.errors import InputError
+from backbench.adapters.python_files import import_root, source_files
+from backbench.catalog.problems import PROBLEMS
+from backbench.catalog.solvers import Solver
+from backbench.core.errors import InputError, describe
 from backbench.core.records import Limits, Run
 from backbench.running.worker import pack
 
 from . import provenance
-from .remote import Luggage, RemoteTask, end_stay
+from .remote import RemoteTask, Shipment, end_session
 from .runners import Assignment
 
 try:
     from distributed import Client, KilledWorker, as_completed
+    from distributed.client import ClosedClientError
+    from distributed.utils import silence_logging_cmgr
 except ImportError:
     raise InputError('--cluster needs Dask: run pip install ".[cluster]" in the backbench folder') from None
+
+CONNECTION_ERRORS = (OSError, CancelledError, ClosedClientError)
+GO_ON = "Finished runs are kept: fix that, then repeat the command with --resume"
 
 
 @contextmanager
 def on_cluster(cluster: Any, reference: str, solvers: list[Solver], limits: Limits) -> Iterator["OnCluster"]:
-    """`cluster` is a scheduler's address or a Client, which stays open."""
-    try:
-        client: Any = Client(cluster, timeout=10, set_as_default=False) if isinstance(cluster, str) else cluster
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot reach a Dask scheduler at {cluster}: {error}") from None
-    runner = OnCluster(client, reference, solvers, limits)
-    try:
+    """Connect to `cluster`, which is a scheduler's address or a Client that stays open."""
+    with ExitStack() as stack:
+        client: Any = cluster
+        if isinstance(cluster, str):
+            stack.enter_context(silence_logging_cmgr(logging.CRITICAL))  # Dask logs tracebacks of what we report
+            try:
+                client = Client(cluster, timeout=10, set_as_default=False)
+            except (OSError, ValueError) as error:
+                raise InputError(f"cannot reach a Dask scheduler at {cluster}: {error}") from None
+            stack.callback(client.close)
+        runner = OnCluster(client, reference, solvers, limits)
+        stack.callback(runner.close)
         yield runner
-    finally:
-        if client.status == "running":
-            client.run(end_stay, runner.luggage.experiment, on_error="ignore")
-        if client is not cluster:
-            client.close()
+
+
+@dataclass
+class _CallOnLoad:
+    call: Callable[[], object]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.call, ()
+
+
+def _sealed(call: Callable[[], object]) -> bytes:
+    """Pack a call so that `pickle.loads` makes it.
+
+    Dask then handles only bytes. The scheduler needs no backbench, and a worker without it fails the task with a
+    plain ImportError, where it would otherwise drop the task unseen.
+    """
+    return pickle.dumps(_CallOnLoad(call))
 
 
 class OnCluster:
     def __init__(self, client: Any, reference: str, solvers: list[Solver], limits: Limits) -> None:
         self.client, self.limits, self.jobs = client, limits, 1
-        self.luggage = Luggage(uuid4().hex, {}, provenance.versions())
-        self.problem_file = None if reference in PROBLEMS else self._carry(Path(reference))
-        self.solvers = {solver: self._packed(solver) for solver in solvers}
+        self.shipment = Shipment(uuid4().hex, {}, provenance.versions())
+        self.problem_file = None if reference in PROBLEMS else self._ship(Path(reference))
+        self.solvers = {solver: solver.shipped(self._ship) for solver in solvers}
 
-    def _carry(self, path: Path) -> str:
-        """Add a file, and the neighbours that it imports. Returns its path at the other end."""
-        folder, name = f"files{len(self.luggage.files)}", path.name
-        if path.suffix == ".py":
-            found, name = sources(path := path.resolve()), path.relative_to(import_root(path)).as_posix()
-        else:
-            found = {name: path.read_bytes()}
-        self.luggage.files.update({f"{folder}/{each}": content for each, content in found.items()})
-        return f"./{folder}/{name}"
-
-    def _packed(self, solver: Solver) -> Solver:
-        if solver.kind == "file":
-            return replace(solver, path=self._carry(Path(solver.path)))
-        if solver.kind == "command":  # an absolute path, or a program on the PATH, must be there already
-            words = [self._carry(Path(w)) if os.path.isfile(w) and not os.path.isabs(w) else w for w in solver.command]
-            return replace(solver, spec=f"cmd:{shlex.join(words)}")
-        return solver
+    def _ship(self, path: Path) -> str:
+        """Add a file and the neighbours that it imports to the shipment. Returns its path at the other end."""
+        path, folder = path.resolve(), f"files{len(self.shipment.files)}"
+        root = import_root(path)
+        self.shipment.files.update({f"{folder}/{f.relative_to(root)}": f.read_bytes() for f in source_files(path)})
+        return f"./{folder}/{path.relative_to(root)}"
 
     def run(self, assignments: Iterator[Assignment]) -> Iterator[tuple[Assignment, list[Run]]]:
         sent: dict[Any, Assignment] = {}
@@ -76,19 +90,45 @@ class OnCluster:
                 self.jobs = max(1, sum(self.client.nthreads().values()))
                 # Enough to keep every thread busy, and to make an adaptive cluster grow.
                 for each in islice(assignments, max(0, 4 * self.jobs + 16 - len(sent))):
-                    case = replace(each.case, instance=pack(each.problem, each.case.instance))
-                    turns = [(self.solvers[solver], repeat) for solver, repeat in each.turns]
-                    task = RemoteTask(
-                        self.luggage, self.problem_file or each.problem.reference, case, turns, self.limits
-                    )
-                    sent[future := self.client.submit(task.run, key=f"backbench-{uuid4().hex}")] = each
+                    sent[future := self._submit(each)] = each
                     finished.add(future)
                 if not sent:
                     return
-                for future in finished.next_batch():
-                    if future.status == "cancelled" or isinstance(future.exception(), KilledWorker):
-                        raise InputError("the cluster failed; mend it, then repeat the command with --resume")
-                    yield sent.pop(future), future.result()
+                for future in sorted(finished.next_batch(), key=lambda future: future.status != "finished"):
+                    yield sent.pop(future), _result(future)
+        except Exception as error:
+            # Once its connection is gone, Dask's client also raises errors of no particular type.
+            if isinstance(error, CONNECTION_ERRORS) or self.client.status != "running":
+                raise InputError(f"the connection to the Dask scheduler was lost. {GO_ON}") from None
+            raise
         finally:
+            with suppress(*CONNECTION_ERRORS):
+                if self.client.status == "running":
+                    self.client.cancel(list(sent))
+
+    def close(self) -> None:
+        """End this experiment's solvers on every worker."""
+        with suppress(*CONNECTION_ERRORS):
             if self.client.status == "running":
-                self.client.cancel(list(sent))
+                ending = _sealed(partial(end_session, self.shipment.experiment))
+                self.client.run(pickle.loads, ending, on_error="ignore")
+
+    def _submit(self, assignment: Assignment) -> Any:
+        problem = assignment.problem
+        case = replace(assignment.case, instance=pack(problem, assignment.case.instance))
+        solvers = [self.solvers[solver] for solver in assignment.solvers]
+        reference = self.problem_file or problem.reference
+        task = RemoteTask(self.shipment, reference, case, solvers, assignment.repeat, self.limits)
+        return self.client.submit(pickle.loads, _sealed(task.run), key=f"backbench-{uuid4().hex}")
+
+
+def _result(future: Any) -> list[Run]:
+    error = future.exception()
+    if isinstance(error, KilledWorker):
+        raise InputError(f"several Dask workers died on one instance. {GO_ON}")
+    if isinstance(error, ImportError):
+        raise InputError(f"a Dask worker lacks this version of backbench or one of its libraries ({error}). {GO_ON}")
+    if error and not isinstance(error, InputError):
+        raise InputError(f"a Dask worker failed with {describe(error)}. {GO_ON}")
+    runs: list[Run] = future.result()
+    return runs

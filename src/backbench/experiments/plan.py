@@ -1,4 +1,4 @@
-"""Which instances an experiment has, and which solvers meet them. Bad input is found here, before any run."""
+"""Plans which instances an experiment has, and which solvers meet them. Bad input is found here, before any run."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -6,16 +6,20 @@ from itertools import product
 from math import prod
 from typing import Any, get_args
 
-from backbench.catalog.generating import families_with, generated_case, parse_params, parse_value
+from backbench.catalog.engines import ENGINES, missing_engines
+from backbench.catalog.generating import families_with, generated_case, given_case, parse_params, parse_value
 from backbench.catalog.instance_files import read_files
-from backbench.catalog.names import PROBLEMS, Solver, SolverChoice, choose_solvers, choose_task, load_problem
+from backbench.catalog.options import check_total_size
+from backbench.catalog.problems import PROBLEMS, choose_task, load_problem
+from backbench.catalog.solver_names import SOLVER_FORM, SolverChoice, choose_solvers
+from backbench.catalog.solvers import Solver
 from backbench.core.contract import Task
-from backbench.core.errors import InputError, blaming, unknown
+from backbench.core.errors import InputError, unknown
 from backbench.core.input_limits import MAX_RUNS
 from backbench.core.records import Case, FileNote
 from backbench.problems.definition import Problem
 
-from .settings import Settings, check_total_size
+from .settings import Settings
 
 # Each size up to 16, where searches grow exponentially, and then ten steps to each power of ten.
 AUTO_SIZES = (
@@ -69,12 +73,25 @@ def plan(
         return list(_generated(problem, task, chosen, settings))
     if settings.family or settings.sizes or settings.sweep:
         raise InputError(
-            "--family, --sizes and --sweep generate instances, so they do not go with files. Part sizes by commas"
+            "--family, --sizes and --sweep generate instances, so they do not go with files. Separate sizes with commas"
         )
+    if settings.params and not settings.files:
+        raise InputError("params are for files and families; the given instances are complete")
     files = read_files(problem, task, settings.files, parse_params(settings.params), settings.format, settings.decimal)
     cases = files.cases + [given_case(problem, task, each, f"given#{number}") for number, each in enumerate(instances)]
     _check_runs(len(cases) * len(chosen) * settings.repeat)
     return [Series(problem, task, chosen, cases, notes=files.notes)]
+
+
+def remarks(settings: Settings, series: Sequence[Series], *, has_seeds: bool) -> Iterator[str]:
+    """Say how each file was read, and what the user might expect but the plan leaves out."""
+    yield from (str(note) for each in series for note in each.notes)
+    if not settings.solvers:
+        problems = {each.problem.reference: None for each in series if each.problem.reference in PROBLEMS}
+        yield from {f"{advice}.": None for name in problems for advice in missing_engines(name).values()}
+    families = (each.problem.families[each.growth.family if each.growth else each.cases[0].family] for each in series)
+    if has_seeds and settings.seeds > 1 and not any(family.seeded for family in families):
+        yield "--seeds adds nothing, as there is only one instance of each size; --repeat times it again."
 
 
 def _check_runs(runs: int) -> None:
@@ -82,24 +99,22 @@ def _check_runs(runs: int) -> None:
         raise InputError(f"that makes {runs:,} runs; the limit for one experiment is {MAX_RUNS:,}")
 
 
-def given_case(problem: Problem[Any], task: Task, given: Any, name: str) -> Case:
-    """From an instance, or a dictionary of its fields."""
-    with blaming(name):
-        instance = problem.instance(**(given if isinstance(given, Mapping) else problem.fields_of(given)))
-    return Case(task, instance, name, "given", problem.size_of(instance))
-
-
 def _default_suite(settings: Settings, solvers: Sequence[SolverChoice], has_extras: bool) -> list[Series]:
     has_sizes = settings.sizes not in ([], "auto")
     if has_extras or has_sizes or settings.files or settings.family or settings.params or settings.sweep:
         raise InputError("name a problem: files, --family, --sizes, --param, --sweep and --with each need one")
+    listed = {name: None for problem in PROBLEMS for name in load_problem(problem).solvers}
+    for choice in solvers:
+        if callable(choice) or SOLVER_FORM.fullmatch(str(choice)) or "cmd:" in str(choice):
+            raise InputError("name the problem that your solver is for")
+        if choice not in listed:
+            advice = [engine.how_to_install for engine in ENGINES if engine.name == choice]
+            raise InputError(advice[0]) if advice else unknown("solver", str(choice), listed)
     suite: list[Series] = []
     for problem in map(load_problem, PROBLEMS):
-        chosen = choose_solvers(problem, solvers or problem.solvers)
-        if any(solver.kind != "listed" for solver in chosen):
-            raise InputError("name the problem that your solver is for")
+        chosen = choose_solvers(problem, [each for each in solvers or problem.solvers if each in problem.solvers])
         for task in problem.tasks:
-            if settings.task in (None, task):
+            if chosen and settings.task in (None, task):
                 suite += _generated(problem, task, chosen, settings)
     if not suite:
         raise unknown("task", str(settings.task), get_args(Task))

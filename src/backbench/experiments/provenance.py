@@ -1,29 +1,28 @@
-"""What an experiment ran with: the machine, the versions, and hashes of the solvers and instances."""
+"""Records what an experiment ran with: the machine, the versions, and hashes of the solvers and instances."""
 
 import os
 import platform
 import re
-import shutil
 import socket
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from importlib import metadata
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import psutil
 
-from backbench.adapters.functions import source_of
-from backbench.adapters.python_files import sources
+from backbench.adapters.python_files import source_files
+from backbench.catalog.engines import ENGINES, package_folder
 from backbench.catalog.generating import to_json
-from backbench.catalog.names import APPROACHES, PROBLEMS, Solver, SolverChoice
+from backbench.catalog.problems import PROBLEMS
+from backbench.problems.definition import Problem
 
 from .plan import Series
 
-LIBRARIES = ("backbench", "ortools", "python-constraint2", "numba", "numpy", "networkx")
+LIBRARIES = ("backbench", *(library for engine in ENGINES for library in engine.libraries), "numpy", "networkx")
 
 
 def machine() -> dict[str, Any]:
@@ -46,25 +45,23 @@ def versions() -> dict[str, str]:
     for library in LIBRARIES:
         with suppress(metadata.PackageNotFoundError):
             found[library] = metadata.version(library)
-    # Some of its wheels hold no compiled modules, which changes every timing.
-    if "python-constraint2" in found:
-        compiled = any(path.suffix in (".so", ".pyd") for path in _folder("constraint").glob("solvers.*"))
-        found["python-constraint2"] += " (compiled)" if compiled else " (pure Python)"
+    for engine in ENGINES:
+        for library, module in engine.libraries.items() if engine.may_be_pure_python else ():
+            if library in found and not engine.how_to_install:
+                found[library] += " (compiled)" if any(package_folder(module).glob("*.so")) else " (pure Python)"
     return found
 
 
-def fingerprints(plan: Sequence[Series], choices: Iterable[SolverChoice]) -> dict[str, str]:
+def fingerprints(plan: Sequence[Series]) -> dict[str, str]:
     hashes: dict[str, Any] = {}
 
     def feed(label: str, *parts: bytes) -> None:
         hashes.setdefault(label, sha256()).update(b"\0".join(parts))
 
-    for solver in dict.fromkeys(solver for series in plan for solver in series.solvers):
-        feed(f"the source of {solver.name}", *_source(solver, plan[0].problem.reference))
-    for function in filter(callable, choices):
-        feed("the source of a solver function", *source_of(function))
+    for solver, problem in {solver: series.problem for series in plan for solver in series.solvers}.items():
+        feed(f"the source of {solver.label}", *solver.source(problem))
     if plan[0].problem.reference not in PROBLEMS:
-        feed("the problem file", *_with_neighbours(plan[0].problem.reference))
+        feed("the problem file", *(path.read_bytes() for path in problem_files(plan[0].problem)))
     for series in plan:
         for case in series.cases:
             origin = case.name.partition("#")[0] if case.seed is None else case.family
@@ -73,31 +70,5 @@ def fingerprints(plan: Sequence[Series], choices: Iterable[SolverChoice]) -> dic
     return {label: each.hexdigest()[:16] for label, each in hashes.items()}
 
 
-def program_files(solver: Solver) -> list[Path]:
-    """The files that a command names: the program, and a script or the like among its arguments."""
-    program, *arguments = solver.command
-    return [Path(word) for word in (shutil.which(program) or program, *arguments) if os.path.isfile(word)]
-
-
-def _source(solver: Solver, reference: str) -> list[bytes]:
-    if solver.kind == "command":
-        files = program_files(solver)
-        return [part for f in files for part in (_with_neighbours(str(f)) if f.suffix == ".py" else [f.read_bytes()])]
-    if solver.path:
-        return _with_neighbours(solver.path)
-    if solver.kind == "listed" and reference in PROBLEMS:
-        approach = APPROACHES[solver.name]
-        packages = (approach, f"{approach}.{solver.name}", "adapters", "problems")
-        folders = [_folder(f"backbench.{package}") for package in packages]
-        return [path.read_bytes() for folder in folders for path in sorted(folder.glob("*.py"))]
-    return []
-
-
-def _with_neighbours(path: str) -> list[bytes]:
-    return [source for _, source in sorted(sources(Path(path)).items())]
-
-
-def _folder(package: str) -> Path:
-    spec = find_spec(package)
-    assert spec and spec.submodule_search_locations
-    return Path(spec.submodule_search_locations[0])
+def problem_files(problem: Problem[Any]) -> list[Path]:
+    return [] if problem.reference in PROBLEMS else source_files(Path(problem.reference))

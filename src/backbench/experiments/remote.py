@@ -1,4 +1,4 @@
-"""What runs on a Dask worker: our supervisor, so that limits hold and no solver takes the worker down."""
+"""The part that runs on a Dask worker. Under our supervisor, limits hold and no solver takes the worker down."""
 
 import tempfile
 import threading
@@ -7,20 +7,21 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from backbench.catalog.names import PROBLEMS, Solver, load_problem
+from backbench.catalog.problems import PROBLEMS, load_problem
+from backbench.catalog.solvers import Solver
 from backbench.core.errors import InputError
 from backbench.core.records import Case, Limits, Run
 from backbench.running.supervisor import Supervisor
 from backbench.running.worker import unpack
 
 from . import provenance
-from .runners import Assignment, take_turns
+from .runners import Assignment, run_in_turn
 
 IDLE_S = 5  # a command that was killed never says that it is done
 
 
 @dataclass(frozen=True)
-class Luggage:
+class Shipment:
     """What travels with every task: the user's files, and the versions that the other end must have."""
 
     experiment: str
@@ -30,35 +31,35 @@ class Luggage:
 
 @dataclass(frozen=True)
 class RemoteTask:
-    luggage: Luggage
+    shipment: Shipment
     reference: str
     case: Case
     """With its instance packed."""
-    turns: list[tuple[Solver, int]]
+    solvers: list[Solver]
+    repeat: int
     limits: Limits
 
     def run(self) -> list[Run]:
-        with _visit(self.luggage) as (folder, supervisor):
+        with _borrow_supervisor(self.shipment) as (folder, supervisor):
             with _lock:
                 problem = load_problem(self.reference if self.reference in PROBLEMS else folder / self.reference)
             case = replace(self.case, instance=unpack(problem, self.case.instance))
-            turns = [(replace(s, path=str(folder / s.path)) if s.kind == "file" else s, n) for s, n in self.turns]
-            for solver, _ in turns:  # a solver that does not load here is no crash of that solver
+            for solver in self.solvers:  # a solver that does not load here is no crash of that solver
                 supervisor.prepare(problem, solver, case.task, self.limits)
-            return list(take_turns(supervisor, Assignment(0, problem, case, turns), self.limits))
+            return list(run_in_turn(supervisor, Assignment(0, problem, case, self.solvers, self.repeat), self.limits))
 
 
-class _Stay:
+class _Session:
     """One experiment's files and warm supervisors on this Dask worker."""
 
-    def __init__(self, luggage: Luggage) -> None:
+    def __init__(self, shipment: Shipment) -> None:
         here = provenance.versions()
-        for name, version in luggage.versions.items():
+        for name, version in shipment.versions.items():
             if name != "python" and here.get(name) != version:
                 host = provenance.machine()["host"]
                 raise InputError(f"{host} has {name} {here.get(name)}, not {version}; install the same everywhere")
         self.folder = tempfile.TemporaryDirectory(prefix="backbench-")
-        for name, content in luggage.files.items():
+        for name, content in shipment.files.items():
             path = Path(self.folder.name, name)
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)
@@ -69,37 +70,37 @@ class _Stay:
 
 
 _lock = threading.RLock()
-_stays: dict[str, _Stay] = {}
+_sessions: dict[str, _Session] = {}
 
 
 @contextmanager
-def _visit(luggage: Luggage) -> Iterator[tuple[Path, Supervisor]]:
+def _borrow_supervisor(shipment: Shipment) -> Iterator[tuple[Path, Supervisor]]:
     with _lock:
-        stay = _stays[luggage.experiment] = _stays.get(luggage.experiment) or _Stay(luggage)
-        supervisor = stay.idle.pop() if stay.idle else Supervisor(folder=stay.folder.name)
-        stay.busy.add(supervisor)
+        session = _sessions[shipment.experiment] = _sessions.get(shipment.experiment) or _Session(shipment)
+        supervisor = session.idle.pop() if session.idle else Supervisor(folder=session.folder.name)
+        session.busy.add(supervisor)
     try:
-        yield Path(stay.folder.name), supervisor
+        yield Path(session.folder.name), supervisor
     finally:
         with _lock:
-            stay.busy.remove(supervisor)
-            stay.idle.append(supervisor)
-            if stay.timer:
-                stay.timer.cancel()
-            stay.timer = threading.Timer(IDLE_S, end_stay, [luggage.experiment, False])
-            stay.timer.daemon = True
-            stay.timer.start()
+            session.busy.remove(supervisor)
+            session.idle.append(supervisor)
+            if session.timer:
+                session.timer.cancel()
+            session.timer = threading.Timer(IDLE_S, end_session, [shipment.experiment, False])
+            session.timer.daemon = True
+            session.timer.start()
 
 
-def end_stay(experiment: str, interrupt: bool = True) -> None:
+def end_session(experiment: str, interrupt: bool = True) -> None:
     """End the experiment's workers and remove its files. While a run is in progress, only on `interrupt`."""
     with _lock:
-        stay = _stays.get(experiment)
-        if stay is None or (stay.busy and not interrupt):
+        session = _sessions.get(experiment)
+        if session is None or (session.busy and not interrupt):
             return
-        for supervisor in stay.busy:
+        for supervisor in session.busy:
             supervisor.interrupt()
-        while stay.idle:
-            stay.idle.pop().close()
-        if not stay.busy:  # otherwise the last run to return sets the timer
-            _stays.pop(experiment).folder.cleanup()
+        while session.idle:
+            session.idle.pop().close()
+        if not session.busy:  # otherwise the last run to return sets the timer
+            _sessions.pop(experiment).folder.cleanup()

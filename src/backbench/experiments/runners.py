@@ -1,4 +1,4 @@
-"""Where runs happen: here, one at a time or several instances side by side."""
+"""Does runs on this machine, one at a time or several instances side by side."""
 
 import queue
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, Protocol
 
-from backbench.catalog.names import Solver
+from backbench.catalog.solvers import Solver
 from backbench.core.records import Case, Limits, Run
 from backbench.problems.definition import Problem
 from backbench.running.supervisor import Supervisor
@@ -15,13 +15,14 @@ from backbench.running.supervisor import Supervisor
 
 @dataclass(eq=False)
 class Assignment:
-    """The runs that one instance still needs."""
+    """The runs that one instance still needs in one round."""
 
     position: int
     problem: Problem[Any]
     case: Case
-    turns: list[tuple[Solver, int]]
-    """Each solver and repeat, in the order to run them."""
+    solvers: list[Solver]
+    """In the order to run them."""
+    repeat: int
     runs: list[Run] = field(default_factory=list)
     """Those in the store."""
     references: list[Run] | None = None
@@ -36,11 +37,9 @@ class Runner(Protocol):
         """Yields runs as they finish, each once."""
 
 
-def take_turns(supervisor: Supervisor, assignment: Assignment, limits: Limits) -> Iterator[Run]:
-    for solver, repeat in list(assignment.turns):
-        run = supervisor.run(assignment.problem, solver, assignment.case, limits)
-        run.repeat = repeat
-        yield run
+def run_in_turn(supervisor: Supervisor, assignment: Assignment, limits: Limits) -> Iterator[Run]:
+    for solver in list(assignment.solvers):
+        yield supervisor.run(assignment.problem, solver, assignment.case, limits, repeat=assignment.repeat)
 
 
 @dataclass
@@ -53,7 +52,7 @@ class InTurn:
 
     def run(self, assignments: Iterator[Assignment]) -> Iterator[tuple[Assignment, list[Run]]]:
         for assignment in assignments:
-            for run in take_turns(self.supervisor, assignment, self.limits):
+            for run in run_in_turn(self.supervisor, assignment, self.limits):
                 yield assignment, [run]
 
 
@@ -72,7 +71,7 @@ class SideBySide:
         news: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
         def work(supervisor: Supervisor, assignment: Assignment) -> Supervisor:
-            for run in take_turns(supervisor, assignment, self.limits):
+            for run in run_in_turn(supervisor, assignment, self.limits):
                 news.put((assignment, [run]))
             return supervisor
 

@@ -1,17 +1,11 @@
 """An experiment's choices, checked and in one form, whether they came from the command line or from Python."""
 
-import json
-import math
-import os
-import re
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field
-from decimal import Decimal
-from pathlib import Path
-from typing import Any, Literal
+from dataclasses import dataclass, field
+from typing import Literal
 
+from backbench.catalog.options import check_count, checked_limits
 from backbench.core.errors import InputError
-from backbench.core.input_limits import MAX_RUNS, MAX_SIZE, MAX_THREADS, MAX_TOTAL_SIZE
+from backbench.core.input_limits import MAX_RUNS, MAX_THREADS
 from backbench.core.records import Limits
 
 
@@ -26,7 +20,7 @@ class Settings:
     task: str | None = None
     family: list[str] = field(default_factory=list)
     sizes: list[int] | Literal["auto"] = field(default_factory=list)
-    seeds: int = 5
+    seeds: int = 6  # the fewest pairs that can show a difference at 95%
     params: dict[str, str] = field(default_factory=dict)
     sweep: dict[str, list[str]] = field(default_factory=dict)
     solvers: list[str] = field(default_factory=list)
@@ -39,88 +33,13 @@ class Settings:
     cluster: bool = False
 
     def __post_init__(self) -> None:
-        for name in ("seeds", "threads", "repeat", "jobs"):
-            most = MAX_THREADS if name in ("threads", "jobs") else MAX_RUNS
-            if not isinstance(value := getattr(self, name), int) or not 1 <= value <= most:
-                raise InputError(f"--{name} must be a whole number from 1 to {most:,}, not {value}")
-        seconds("--time-limit", self.time_limit)
+        check_count("--seeds", self.seeds, MAX_RUNS)
+        check_count("--repeat", self.repeat, MAX_RUNS)
+        check_count("--jobs", self.jobs, MAX_THREADS)
+        checked_limits(self.time_limit, self.memory_limit, self.threads)
         if self.cluster and self.jobs > 1:
             raise InputError("--jobs does not go with --cluster: Dask's workers decide how many run at once")
 
     @property
     def limits(self) -> Limits:
         return Limits(self.time_limit, self.memory_limit, self.threads)
-
-    def as_json(self) -> dict[str, Any]:
-        return asdict(self)
-
-
-def checked_limits(time_limit: float, memory_limit: str | int, threads: int = 1) -> Limits:
-    """For the commands that run no experiment."""
-    return Settings(time_limit=time_limit, memory_limit=memory_bytes(memory_limit), threads=threads).limits
-
-
-def seconds(option: str, value: float) -> float:
-    if not isinstance(value, int | float) or not (value > 0 and math.isfinite(value)):
-        raise InputError(f"{option} must be a number of seconds above 0, not {value}")
-    return float(value)
-
-
-def memory_bytes(given: str | int) -> int:
-    """From 2G, 512M or 1.5GB, or a number of bytes."""
-    match = re.fullmatch(r"(\d+\.?\d*) ?(?:([kmgt])i?)?b?", str(given).strip().lower())
-    size = int(Decimal(match[1]) * 1024 ** " kmgt".index(match[2] or " ")) if match else 0
-    if size < 1 << 20:
-        raise InputError(f"--memory-limit must be a size of 1M or more, such as 512M or 2G, not {given!r}")
-    return size
-
-
-def size_list(given: str | int | Iterable[int] | None) -> list[int] | Literal["auto"]:
-    """From 4..10, from 10,20,40, from a mix of the two, or from numbers."""
-    if given is None:
-        return []
-    if given == "auto":
-        return "auto"
-    parts = given.split(",") if isinstance(given, str) else given if isinstance(given, Iterable) else [given]
-    sizes: set[int] = set()
-    for part in map(str, parts):
-        match = re.fullmatch(r"\s*(\d{1,99})(?:\s*(?:\.\.|-)\s*(\d{1,99}))?\s*", part)
-        if not match or (first := int(match[1])) > (last := int(match[2] or first)):
-            raise InputError(f"--sizes must be like 4..10 or 10,20,40, or auto, not {part[:60]!r}")
-        if last > MAX_SIZE:
-            raise InputError(f"--sizes {part[:60]} is past the limit of {MAX_SIZE:,}")
-        check_total_size((first + last) * (last - first + 1) // 2)
-        sizes.update(range(first, last + 1))
-    return sorted(sizes)
-
-
-def check_total_size(total: int) -> None:
-    if total > MAX_TOTAL_SIZE:
-        cause = f"the sizes of the instances add up to {total:,}; the limit for one experiment is {MAX_TOTAL_SIZE:,}"
-        raise InputError(f"{cause}. Take fewer --sizes, --seeds or families")
-
-
-def many(given: Any) -> list[Any]:
-    """A list from nothing, one thing, or several."""
-    if given is None:
-        return []
-    return [given] if isinstance(given, str | Path) or not isinstance(given, Iterable) else list(given)
-
-
-def names(given: Any) -> list[Any]:
-    """Like `many`, but text may also hold several names parted by commas."""
-    split = []
-    for each in many(given):
-        is_list = isinstance(each, str) and not each.startswith("cmd:") and not os.path.isfile(each)
-        split += [part.strip() for part in each.split(",") if part.strip()] if is_list else [each]
-    return split
-
-
-def as_typed(value: Any) -> str:
-    """A parameter's value as it would be typed."""
-    value = value.tolist() if hasattr(value, "tolist") else value
-    return str(value) if isinstance(value, str | Decimal) else json.dumps(value)
-
-
-def typed_params(params: Mapping[str, Any] | None) -> dict[str, str]:
-    return {name: as_typed(value) for name, value in (params or {}).items()}

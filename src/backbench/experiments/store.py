@@ -1,42 +1,33 @@
 """The SQLite store: every experiment made in one folder, written as runs finish."""
 
-import fcntl
 import json
 import sqlite3
+import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from time import monotonic
 from typing import Any
 
 from backbench.core.errors import InputError
-from backbench.core.records import STORE_NAME, Case, FileNote, Ruling, Run
+from backbench.core.records import Case, FileNote, Ruling, Run
+from backbench.core.text import printable
 
-FORMAT_VERSION = 2
-APPLICATION_ID = int.from_bytes(b"bbch")
-SCHEMA = """
-CREATE TABLE experiments (
-    id INTEGER PRIMARY KEY, started TEXT NOT NULL, finished TEXT, command TEXT NOT NULL,
-    settings TEXT NOT NULL, fingerprints TEXT NOT NULL, versions TEXT NOT NULL, machine TEXT NOT NULL,
-    faults TEXT NOT NULL DEFAULT '[]'
-);
-CREATE TABLE instances (
-    experiment INTEGER, position INTEGER, problem TEXT, task TEXT, family TEXT, size INTEGER, seed INTEGER,
-    instance TEXT, swept TEXT, places INTEGER, verdict TEXT, answer TEXT, culprits TEXT, data TEXT,
-    PRIMARY KEY (experiment, position)
-) WITHOUT ROWID;
-CREATE TABLE runs (
-    experiment INTEGER, position INTEGER, turn INTEGER, solver TEXT, repeat INTEGER, status TEXT, answer TEXT,
-    nodes INTEGER, node_unit TEXT, build_s REAL, time_s REAL, cpu_s REAL, memory_mb REAL, detail TEXT,
-    host TEXT, jobs INTEGER, trace TEXT, verdict TEXT, evidence TEXT, kind TEXT, exhibits TEXT,
-    PRIMARY KEY (experiment, position, turn)
-) WITHOUT ROWID;
-"""
-# Version 2 added this table to the ones above.
-FILES_TABLE = "TABLE files (experiment INTEGER, file TEXT, format TEXT, instances INTEGER, detail TEXT)"
+from .store_file import connect
+
 # What the judge needs of a run. It is kept only until the instance's last run is in.
-EXHIBITS = ("answer", "solution", "value", "flaw", "flaw_kind", "distinct", "listed", "digest")
+REPORTED = ("answer", "solution", "value", "flaw", "flaw_kind", "distinct", "listed", "digest")
+# A commit waits for the disk, which takes longer than many runs, so quick runs share one.
+COMMIT_EVERY_S = 0.2
+
+# Each can be run twice, as happens when Ctrl-C comes just after a commit.
+OF_INSTANCE = "WHERE experiment = ? AND position = ?"
+INSERT_INSTANCE = f"INSERT OR REPLACE INTO instances VALUES ({', '.join('?' * 16)})"
+INSERT_RUN = f"INSERT OR REPLACE INTO runs VALUES ({', '.join('?' * 24)})"
+UPDATE_INSTANCE = f"UPDATE instances SET verdict = ?, answer = ?, culprits = ?, refuted = ? {OF_INSTANCE}"
+UPDATE_RUN = f"UPDATE runs SET verdict = ?, evidence = ?, kind = ?, confirmed = ? {OF_INSTANCE} AND turn = ?"
 
 
 @dataclass(frozen=True)
@@ -55,75 +46,21 @@ class Experiment:
 
 @contextmanager
 def open_store(folder: Path | None, *, create: bool = False, write: bool = False) -> Iterator["Store"]:
-    """The folder's store, or one in memory. To write, hold the folder against other commands."""
-    path = folder / STORE_NAME if folder else None
-    with ExitStack() as stack:
-        if path and not create and not path.is_file():
-            raise InputError(f"{path}: no such store; run 'backbench compare' first")
-        if folder and (write or create):
-            stack.enter_context(_locked(folder))
+    """Open the folder's store, or one in memory. With `create` or `write`, hold the folder against other commands."""
+    with connect(folder, create=create, lock=write) as connection:
+        store = Store(connection)
         try:
-            store = Store(stack.enter_context(closing(sqlite3.connect(path or ":memory:", timeout=30))))
-            store.check_format(path, create)
             yield store
-        except (sqlite3.DatabaseError, json.JSONDecodeError) as error:
-            if (
-                isinstance(error, sqlite3.OperationalError)
-                and getattr(error, "sqlite_errorname", "SQLITE_ERROR") != "SQLITE_ERROR"
-            ):
-                raise InputError(
-                    f"{path}: {error}. Is the disk full or read-only? Finished runs are kept: "
-                    "mend that, then repeat the command with --resume"
-                ) from None
-            if isinstance(error, sqlite3.IntegrityError | sqlite3.ProgrammingError):  # ours, not the file's
-                raise
-            raise InputError(f"{path} is damaged ({error}). It was left as it is; choose another --out") from None
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = (folder / ".lock").open("a")
-    except OSError as error:
-        raise InputError(f"cannot write to the folder {folder}: {error.strerror}") from None
-    with lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(f"another command is writing to {folder}; wait, or choose another --out") from None
-        yield
+        finally:
+            store.flush()
 
 
 class Store:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.connection = connection
-
-    def check_format(self, path: Path | None, create: bool) -> None:
-        queries = ("PRAGMA application_id", "PRAGMA user_version", "SELECT count(*) FROM sqlite_master")
-        application, version, tables = (self.connection.execute(query).fetchone()[0] for query in queries)
-        if tables and application != APPLICATION_ID:
-            raise InputError(f"{path} is not a backbench store. It was left as it is; choose another --out")
-        if version > FORMAT_VERSION:
-            raise InputError(
-                f"{path} has format version {version}, from a newer backbench; this one reads up to "
-                f"version {FORMAT_VERSION}. Upgrade, or choose another --out"
-            )
-        if not tables and not create:
-            raise InputError(f"{path} holds no experiment yet")
-        if not tables:  # each run writes whole pages to the log, so they are small
-            stamp = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = 1;"
-            self.connection.executescript(
-                f"PRAGMA page_size = 1024; PRAGMA journal_mode = WAL; BEGIN; {SCHEMA} {stamp} COMMIT;"
-            )
-        # With a write-ahead log this survives any kill; only a power cut can lose the last runs.
-        self.connection.execute("PRAGMA synchronous = NORMAL")
-        self.connection.execute("PRAGMA wal_autocheckpoint = 16000")
-        self.experiments()  # damage here must show before anything is added
-        if version < 2 and create:
-            self.connection.executescript(f"BEGIN; CREATE {FILES_TABLE}; PRAGMA user_version = 2; COMMIT;")
-        elif version < 2:  # reading leaves the file as it is
-            self.connection.execute(f"CREATE TEMP {FILES_TABLE}")
+        self._pending: list[tuple[str, tuple[Any, ...]]] = []
+        self._lock, self._flushed_at = threading.Lock(), 0.0
+        self._timer: threading.Timer | None = None
 
     def experiments(self) -> list[Experiment]:
         columns = "id, started, finished, command, settings, fingerprints, versions, machine, faults"
@@ -131,7 +68,7 @@ class Store:
         return [Experiment(*row[:4], *map(json.loads, row[4:])) for row in rows]
 
     def experiment(self, number: int | None = None) -> Experiment:
-        """The latest by default."""
+        """The experiment with that number, or the latest."""
         stored = self.experiments()
         for each in reversed(stored):
             if number in (None, each.id):
@@ -141,13 +78,15 @@ class Store:
         raise InputError(f"no experiment {number}; the store holds 1 to {stored[-1].id}")
 
     def begin(self, command: str, notes: Iterable[FileNote], **described: dict[str, Any]) -> Experiment:
-        """`described` holds the settings, fingerprints, versions and machine."""
-        values = {"started": _now(), "command": command} | {k: json.dumps(v) for k, v in described.items()}
+        """Add an experiment. `described` holds the settings, fingerprints, versions and machine."""
+        values = {"started": _now(), "command": printable(command)} | {k: json.dumps(v) for k, v in described.items()}
         with self.connection:
             marks = ", ".join("?" * len(values))
             insert = f"INSERT INTO experiments ({', '.join(values)}) VALUES ({marks})"
             number = self.connection.execute(insert, [*values.values()]).lastrowid
-            rows = [(number, storable(file), format, count, storable(detail)) for file, format, count, detail in notes]
+            rows = [
+                (number, printable(file), format, count, printable(detail)) for file, format, count, detail in notes
+            ]
             self.connection.executemany("INSERT INTO files VALUES (?, ?, ?, ?, ?)", rows)
         return self.experiment()
 
@@ -169,65 +108,86 @@ class Store:
         complete: bool,
         jobs: int,
     ) -> None:
-        """Add the runs after the first `stored`, and the ruling so far, in one transaction.
+        """Add the runs after the first `stored`, and the ruling so far. They reach the disk together, and soon.
 
         `key` is the experiment and the instance's position in it; `data` is the instance as JSON.
         """
-        execute, answer = self.connection.execute, case.notation.answer
+        answer, statements = case.notation.answer, list[tuple[str, tuple[Any, ...]]]()
         verdict = (ruling.verdict, answer(ruling.answer), ", ".join(ruling.culprits))
-        with self.connection:
-            if stored:
-                where = "WHERE experiment = ? AND position = ?"
-                execute(f"UPDATE instances SET verdict = ?, answer = ?, culprits = ? {where}", (*verdict, *key))
-                self.connection.executemany(
-                    f"UPDATE runs SET verdict = ?, evidence = ?, kind = ? {where} AND turn = ?",
-                    [(*each, *key, turn) for turn, each in enumerate(ruling.verdicts[:stored])],
-                )
-                if complete:
-                    execute(f"UPDATE runs SET exhibits = NULL {where}", key)
-            else:
-                origin = (problem, case.task, storable(case.family), case.size, case.seed, storable(case.name))
-                swept = json.dumps(case.swept, default=float) if case.swept else None
-                row = (*key, *origin, swept, case.notation.places.get("answer", 0), *verdict, data)
-                execute(f"INSERT INTO instances VALUES ({', '.join('?' * 14)})", row)
-            for turn, run in enumerate(runs[stored:], stored):
-                outcome = (run.solver, run.repeat, run.status, answer(run.answer), run.nodes, run.node_unit)
-                costs = (run.build_s, run.time_s, run.cpu_s, run.memory_mb, storable(run.detail), run.host, jobs)
-                trace = json.dumps(run.trace) if run.trace else None
-                exhibits = None if complete else json.dumps([getattr(run, name) for name in EXHIBITS])
-                values = (*key, turn, *outcome, *costs, trace, *ruling.verdicts[turn], exhibits)
-                execute(f"INSERT INTO runs VALUES ({', '.join('?' * 21)})", values)
+        refuted = printable(ruling.refutation)
+        verdicts = [(each.verdict, printable(each.detail), each.kind, each.confirmed) for each in ruling.verdicts]
+        if stored:
+            statements.append((UPDATE_INSTANCE, (*verdict, refuted, *key)))
+            statements += [(UPDATE_RUN, (*each, *key, turn)) for turn, each in enumerate(verdicts[:stored])]
+            if complete:
+                statements.append((f"UPDATE runs SET reported = NULL {OF_INSTANCE}", key))
+        else:
+            origin = (problem, case.task, printable(case.family), case.size, case.seed, printable(case.name))
+            swept = json.dumps(case.swept, default=float) if case.swept else None
+            places = case.notation.places.get("answer", 0)
+            statements.append(
+                (INSERT_INSTANCE, (*key, *origin, swept, places, *verdict, data, case.generated, refuted))
+            )
+        for turn, run in enumerate(runs[stored:], stored):
+            outcome = (run.solver, run.repeat, run.status, answer(run.answer), run.nodes, printable(run.node_unit))
+            costs = (run.build_s, run.time_s, run.cpu_s, run.memory_mb, printable(run.detail), run.host, jobs)
+            trace = json.dumps(run.trace) if run.trace else None
+            reported = None if complete else json.dumps([getattr(run, name) for name in REPORTED])
+            *judged, confirmed = verdicts[turn]
+            facts = (reported, confirmed, printable(run.cause), run.waited_s)
+            statements.append((INSERT_RUN, (*key, turn, *outcome, *costs, trace, *judged, *facts)))
+        with self._lock:
+            self._pending += statements
+        if monotonic() - self._flushed_at > COMMIT_EVERY_S:
+            self.flush()
+        elif not self._timer:  # the next run may be a long one
+            self._timer = threading.Timer(2 * COMMIT_EVERY_S, self._flush_late)
+            self._timer.start()
+
+    def flush(self) -> None:
+        """Commit what `record` was given. If that fails, it is all still pending."""
+        with self._lock:
+            if self._timer:
+                self._timer.cancel()
+            self._timer = None
+            with self.connection:
+                for statement in self._pending:
+                    self.connection.execute(*statement)
+            self._pending.clear()
+            self._flushed_at = monotonic()
+
+    def _flush_late(self) -> None:
+        with suppress(sqlite3.Error):  # the next `record` meets the same error, and reports it
+            self.flush()
 
     def runs_of(self, key: tuple[int, int]) -> list[Run]:
-        """An instance's runs so far, with what the judge needs if more are to come."""
-        query = "SELECT solver, repeat, status, exhibits FROM runs WHERE experiment = ? AND position = ? ORDER BY turn"
+        """An instance's committed runs, with what the judge needs if more are to come."""
+        query = "SELECT solver, repeat, status, reported FROM runs WHERE experiment = ? AND position = ? ORDER BY turn"
+        with self._lock:
+            rows = self.connection.execute(query, key).fetchall()
         runs = []
-        for solver, repeat, status, exhibits in self.connection.execute(query, key):
-            run = Run(solver, repeat, status, **dict(zip(EXHIBITS, json.loads(exhibits or "[]"))))
+        for solver, repeat, status, reported in rows:
+            run = Run(solver, repeat, status, **dict(zip(REPORTED, json.loads(reported or "[]"))))
             run.solution = None if run.solution is None else tuple(run.solution)
             run.listed = [tuple(solution) for solution in run.listed]
             runs.append(run)
         return runs
 
     def instances(self, experiment: int) -> Iterator[tuple[str, str]]:
-        """The name and JSON of each."""
+        """The name and JSON of each instance."""
         return self.connection.execute("SELECT instance, data FROM instances WHERE experiment = ?", (experiment,))
 
     def run_counts(self) -> dict[int, int]:
         return dict(self.connection.execute("SELECT experiment, count(*) FROM runs GROUP BY experiment"))
 
-    def failures(self, experiment: int) -> list[tuple[int, str, str, str]]:
-        """Position, solver, kind of evidence and detail of each failed run, smallest first."""
+    def failures(self, experiment: int) -> list[tuple[int, str, str]]:
+        """The position, solver and kind of failure of each failed run, smallest instance first."""
         query = """
-            SELECT position, solver, kind, detail FROM runs JOIN instances USING (experiment, position)
+            SELECT position, solver, coalesce(nullif(kind, ''), cause)
+            FROM runs JOIN instances USING (experiment, position)
             WHERE experiment = ? AND (runs.verdict IN ('wrong', 'disputed') OR status = 'crashed')
             ORDER BY length(data), position, turn"""
         return self.connection.execute(query, (experiment,)).fetchall()
-
-
-def storable(text: str) -> str:
-    """A file name or an error message may hold bytes that are not text."""
-    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
 def _now() -> str:

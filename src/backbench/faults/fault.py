@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from backbench.catalog.generating import to_json
-from backbench.catalog.names import PROBLEMS
+from backbench.catalog.problems import PROBLEMS
 from backbench.core.errors import InputError
 from backbench.core.records import Limits, Notation
 from backbench.problems.definition import Problem
 
 from .shrink import Shrunk
 
-TEST = '''"""A fault that backbench found. This test fails until the solver is mended."""
+TEST = '''"""A fault that backbench found. This test fails until the solver is fixed."""
 
 from pathlib import Path
 
@@ -92,7 +92,7 @@ def write_up(problem: Problem[Any], shrunk: Shrunk, limits: Limits, out: Path | 
     fault = Fault(
         problem.name,
         finding.case.task,
-        finding.solver.name,
+        finding.solver.label,
         finding.verdict,
         json.loads(to_json(problem, finding.case.instance)),
         Notation().answer(finding.run.answer),
@@ -110,15 +110,15 @@ def write_up(problem: Problem[Any], shrunk: Shrunk, limits: Limits, out: Path | 
 def _save(problem: Problem[Any], shrunk: Shrunk, fault: Fault, limits: Limits, out: Path) -> Fault:
     finding, written = shrunk.finding, json.dumps(fault.instance)
     # The hash keeps one fault from replacing another, and test modules apart.
-    digest = sha256(ascii((finding.solver.spec, fault.task, written)).encode()).hexdigest()[:8]
+    digest = sha256(ascii((finding.solver.relative_spec, fault.task, written)).encode()).hexdigest()[:8]
     label = re.sub(r"[^a-z0-9]+", "_", f"{problem.name}_{fault.solver}".lower())[:60] + f"_{digest}"
     folder = out / "failures" / label
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "instance.json").write_text(written + "\n")
     fault = replace(fault, folder=str(folder))
-    if finding.verdict == "disputed":  # no test can say which side must be mended
+    if finding.verdict == "disputed":  # no test can say which side must be fixed
         return fault
-    if not finding.solver.spec:
+    if not finding.solver.relative_spec:
         return replace(
             fault,
             notes=[*fault.notes, "No test was saved: it needs a top-level function in a file that can be imported."],
@@ -128,7 +128,7 @@ def _save(problem: Problem[Any], shrunk: Shrunk, fault: Fault, limits: Limits, o
         label=label,
         folder=os.path.relpath(Path.cwd(), folder.resolve()),
         problem=problem.reference if problem.reference in PROBLEMS else os.path.relpath(problem.reference),
-        solver=f"{os.path.relpath(solver.path)}:{solver.function}" if solver.path else solver.spec,
+        solver=solver.relative_spec,
         task=fault.task,
         expected=finding.right_answer,
         time_limit=max(limits.time_s, 10.0),

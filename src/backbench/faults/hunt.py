@@ -1,19 +1,19 @@
 """Hunts for an instance on which a solver fails, from tiny ones upward, through every family."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from time import monotonic
 from typing import Any
 
-from backbench.catalog.generating import generated_case, to_json
-from backbench.catalog.names import Solver
+from backbench.catalog.generating import generated_case
+from backbench.catalog.solvers import Solver
 from backbench.core.contract import Task
 from backbench.core.errors import InputError
-from backbench.core.records import Case
 
-from .schedule import Outcome, Schedule, Stream
-from .trial import Bench, Finding, Trial
+from .examiner import Examiner, Finding, Trial
+from .schedule import Outcome, Schedule
+from .search import Candidate, search
 
 
 @dataclass
@@ -21,75 +21,82 @@ class Tally:
     """What a hunt tried."""
 
     checked: Counter[str] = field(default_factory=Counter)
-    """By family, the instances whose answer was held against an independent one."""
+    """By family, how many answers something independent confirmed."""
     largest: dict[str, int] = field(default_factory=dict)
     unconfirmed: int = 0
-    """Answered, with any solution checked, but nothing else finished to compare with."""
+    """How many answers had nothing to be compared with."""
     declined: Counter[str] = field(default_factory=Counter)
     unfinished: list[str] = field(default_factory=list)
     """The instances on which time or memory ran out."""
     seconds: float = 0.0
 
-    def add(self, case: Case, trial: Trial) -> Outcome:
-        (run,) = trial.runs
-        if run.status in ("timeout", "memout"):
+    def add(self, trial: Trial) -> None:
+        case, (run,) = trial.case, trial.runs
+        if not trial.is_finished:
             self.unfinished.append(case.name)
-            return "unfinished"
-        if run.status == "unsupported":
+        elif run.status == "unsupported":
             self.declined[run.detail] += 1
         elif trial.corroborated:
             self.checked[case.family] += 1
             self.largest[case.family] = max(self.largest.get(case.family, 0), case.size or 0)
         else:
             self.unconfirmed += 1
-        return "finished"
 
 
-def hunt(
-    bench: Bench,
-    solver: Solver,
-    task: Task,
-    families: Sequence[str],
-    params: Mapping[str, Any],
-    *,
-    budget_s: float,
-    seed: int,
-    advance: Callable[[float], None] = lambda seconds: None,
-) -> tuple[Finding | None, Tally]:
+@dataclass
+class Hunt:
+    """The goal of finding a fault. A dispute is kept in case no proof turns up."""
+
+    examiner: Examiner
+    suspect: Solver
+    task: Task
+    families: Sequence[str]
+    params: Mapping[str, Any]
     """A parameter that is a field of the instance is set on every instance."""
-    problem, tally = bench.problem, Tally()
-    schedule = Schedule({name: problem.families[name] for name in families})
-    # A stream gets a quarter of the time limit until that proves too short.
-    hasty = replace(bench, limits=replace(bench.limits, time_s=bench.limits.time_s / 4))
-    finished: set[int] = set()
-    refusals: list[InputError] = []
+    budget_s: float
+    seed: int
+    advance: Callable[[float], None]
+    """Hears how much of the budget is spent."""
+    finding: Finding | None = None
+    tally: Tally = field(default_factory=Tally)
+    _outcome: Outcome = "repeated"
 
-    def draw(stream: Stream) -> Case | None:
-        stream.drawn += 1
-        try:
-            return generated_case(problem, task, stream.family, stream.size, seed * 10**9 + stream.drawn - 1, params)
-        except InputError as error:  # a parameter need not suit every size
-            refusals[:] = [error]
-            return None
+    def run(self) -> None:
+        started = monotonic()
+        search(self.examiner, self)
+        self.tally.seconds = monotonic() - started
 
-    started, waited, dispute = monotonic(), 0.0, None
-    # Time-outs are not charged to the budget, though they may no more than double it.
-    while (spent := tally.seconds - min(waited, budget_s)) < budget_s and (stream := schedule.take()):
-        advance(spent)
-        before, case = monotonic(), draw(stream)
-        outcome: Outcome = "repeated"
-        if case and (key := hash(to_json(problem, case.instance))) not in finished:
-            trial = (bench if stream.timed_out else hasty).examine(case, [solver])
-            for finding in trial.findings:
-                if finding.verdict != "disputed":
-                    return finding, replace(tally, seconds=monotonic() - started)
-                dispute = dispute or finding  # go on: a smaller instance may yet bring proof
-            if (outcome := tally.add(case, trial)) == "finished":
-                finished.add(key)
+    def candidates(self) -> Iterator[Candidate]:
+        if self.finding:
+            return
+        problem, limit_s = self.examiner.problem, self.examiner.limits.time_s
+        schedule = Schedule({name: problem.families[name] for name in self.families})
+        started, timed_out_s, has_drawn, refusal = monotonic(), 0.0, False, None
+        # Time-outs are not charged to the budget, though they may no more than double it.
+        while (spent := monotonic() - started - min(timed_out_s, self.budget_s)) < self.budget_s:
+            if not (stream := schedule.take()):
+                break
+            self.advance(spent)
+            before, self._outcome = monotonic(), "repeated"  # unless `improves` hears of it
+            try:
+                seed = self.seed * 10**9 + stream.drawn
+                case = generated_case(problem, self.task, stream.family, stream.size, seed, self.params)
+            except InputError as error:  # a parameter need not suit every size
+                refusal = error
             else:
-                waited += monotonic() - before
-        schedule.put_back(stream, outcome, monotonic() - before)
-        tally.seconds = monotonic() - started
-    if refusals and not finished and not tally.unfinished:
-        raise refusals[0]
-    return dispute, tally
+                has_drawn = True
+                # A stream gets a quarter of the time limit until that proves too short.
+                yield Candidate(case, [self.suspect], limit_s if stream.timed_out else limit_s / 4)
+            timed_out_s += schedule.put_back(stream, self._outcome, monotonic() - before)
+        if refusal and not has_drawn:
+            raise refusal
+
+    def improves(self, trial: Trial) -> bool:
+        self._outcome = "finished" if trial.is_finished else "unfinished"
+        for finding in trial.findings:
+            if finding.verdict != "disputed":
+                self.finding = finding
+                return True
+            self.finding = self.finding or finding
+        self.tally.add(trial)
+        return False

@@ -1,4 +1,4 @@
-"""Which family and size a hunt tries next."""
+"""Decides which family and size a hunt tries next."""
 
 import heapq
 from collections.abc import Mapping
@@ -26,14 +26,14 @@ class Stream:
     drawn: int = 0
     repeats: int = 0
     timed_out: int = 0
-    led_on: bool = False
+    has_opened_next: bool = False
 
 
 class Schedule:
-    """Small sizes show most faults and large ones the rest, so each kind gets half of the time.
+    """Shares the time equally between small sizes, which show most faults, and large ones.
 
-    A size opens once the one below it has been managed. Within a kind, only a slow run lets the clock
-    change the order.
+    A family's next size opens once the solver has finished the one below it. Among the small streams, or among the
+    large ones, only a slow run lets the clock change the order.
     """
 
     def __init__(self, families: Mapping[str, Family[Any]]) -> None:
@@ -47,11 +47,13 @@ class Schedule:
         kind = min((kind for kind in (0, 1) if self._queues[kind]), key=self._spent.__getitem__, default=None)
         return None if kind is None else heapq.heappop(self._queues[kind])
 
-    def put_back(self, stream: Stream, outcome: Outcome, took_s: float) -> None:
+    def put_back(self, stream: Stream, outcome: Outcome, took_s: float) -> float:
+        """Record a turn, and queue the stream again unless it is used up. Returns the time lost to a time-out."""
+        stream.drawn += 1
         # A solver that hangs on a tiny instance, such as an empty one, may still manage larger ones.
-        if not stream.led_on and (outcome != "unfinished" or stream.size < 3):
+        if not stream.has_opened_next and (outcome != "unfinished" or stream.size < 3):
             self._open_next(stream.family, stream.size, stream.due)
-            stream.led_on = True
+            stream.has_opened_next = True
         if outcome == "unfinished":
             stream.timed_out += 1
         else:
@@ -60,6 +62,7 @@ class Schedule:
         if stream.repeats < MAX_REPEATS and stream.timed_out < 2:
             stream.due += 1 + (stream.size / 4) ** 2 + (took_s / ROUND_S if took_s > SLOW_S else 0)
             self._push(stream)
+        return took_s if outcome == "unfinished" else 0
 
     def _open_next(self, family: str, after: int, due: float) -> None:
         if later := [size for size in SIZES if size > after and self._families[family].has_size(size)]:

@@ -1,16 +1,17 @@
 """Reduces an instance until no single step keeps the same solver failing in the same way."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from time import monotonic
 from typing import Any
 
-from backbench.catalog.generating import to_json
-from backbench.catalog.names import Solver
+from backbench.catalog.solvers import Solver
 from backbench.core.errors import blaming
 from backbench.core.records import Case
+from backbench.problems.definition import Problem
 
-from .trial import Bench, Finding
+from .examiner import Examiner, Finding, Trial
+from .search import Candidate, search
 
 BUDGET_S = 10.0
 
@@ -26,37 +27,49 @@ class Shrunk:
 
 
 def shrink(
-    bench: Bench, finding: Finding, rivals: Sequence[Solver], admits: Callable[[Any], bool] = lambda instance: True
+    examiner: Examiner, finding: Finding, rivals: Sequence[Solver], admits: Callable[[Any], bool] = lambda _: True
 ) -> Shrunk:
-    """`rivals` are the other sides of a dispute. Once evidence convicts one side, that one is followed."""
-    problem, original, deadline = bench.problem, finding.case, monotonic() + BUDGET_S
+    """Shrink a finding through the instances that `admits` allows. `rivals` are the other sides of a dispute."""
+    problem, deadline = examiner.problem, monotonic() + BUDGET_S
     # A step that makes the solver much slower is not worth waiting for.
-    time_s = min(bench.limits.time_s, max(1.0, 3 * finding.run.time_s))
-    bench = replace(bench, limits=replace(bench.limits, time_s=time_s))
-    parties = [finding.solver, *rivals]
-    tried = {hash(to_json(problem, original.instance))}
-
-    def suspects() -> list[Solver]:
-        return parties if finding.verdict == "disputed" else [finding.solver]
-
-    def next_step() -> Finding | None:
-        assert problem.shrink
-        for instance in problem.shrink(finding.case.instance):
-            if monotonic() > deadline:
-                break
-            if (key := hash(to_json(problem, instance))) in tried or not admits(instance):
-                continue
-            tried.add(key)
-            case = Case(original.task, instance, size=problem.size_of(instance))
-            for each in bench.examine(case, suspects()).findings:
-                if each.way == finding.way or (finding.verdict, each.verdict) == ("disputed", "wrong"):
-                    return each
-        return None
-
+    limit_s = min(examiner.limits.time_s, max(1.0, 3 * finding.run.time_s))
+    goal = _Smaller(problem, finding, [finding.solver, *rivals], admits, limit_s, deadline)
     with blaming(f"shrinking an instance of {problem.name}"):
-        while problem.shrink and (smaller := next_step()):
-            finding = smaller
-    minimal = problem.shrink is not None and monotonic() <= deadline
-    bench.supervisor.retire(finding.solver)
-    alone = bench.examine(finding.case, suspects(), warm=False)
-    return Shrunk(finding, original, minimal, any(each.solver == finding.solver for each in alone.findings))
+        search(examiner, goal)
+    minimal, best = problem.shrink is not None and monotonic() <= deadline, goal.best
+    examiner.supervisor.retire(best.solver)
+    afresh = examiner.examine(best.case, goal.suspects, limit_s, warm=False)
+    return Shrunk(best, finding.case, minimal, any(each.solver == best.solver for each in afresh.findings))
+
+
+@dataclass
+class _Smaller:
+    """The goal of a simpler instance with the same fault."""
+
+    problem: Problem[Any]
+    best: Finding
+    parties: list[Solver]
+    admits: Callable[[Any], bool]
+    time_limit_s: float
+    deadline: float
+
+    @property
+    def suspects(self) -> list[Solver]:
+        """All parties to a dispute, until evidence convicts one."""
+        return self.parties if self.best.verdict == "disputed" else [self.best.solver]
+
+    def candidates(self) -> Iterator[Candidate]:
+        best = self.best.case
+        for instance in self.problem.shrink(best.instance) if self.problem.shrink else ():
+            if monotonic() > self.deadline:
+                return
+            if instance != best.instance and self.admits(instance):
+                case = Case(best.task, instance, size=self.problem.size_of(instance))
+                yield Candidate(case, self.suspects, self.time_limit_s)
+
+    def improves(self, trial: Trial) -> bool:
+        for finding in trial.findings:
+            if finding.kind == self.best.kind or (self.best.verdict, finding.verdict) == ("disputed", "wrong"):
+                self.best = finding
+                return True
+        return False

@@ -1,7 +1,6 @@
 """Checks each solution that a run reports, and keeps what the judge needs in bounded memory."""
 
 import operator
-import reprlib
 from hashlib import blake2b
 from numbers import Real
 from typing import Any
@@ -9,16 +8,15 @@ from typing import Any
 from backbench.core.contract import Solution, Task
 from backbench.core.errors import InputError, describe
 from backbench.core.records import Answer, Run
+from backbench.core.text import brief
 from backbench.problems.definition import Problem
 
 MAX_LISTED = 10_000
 MAX_LISTED_NUMBERS = 500_000
 MAX_REMEMBERED = 200_000
 MAX_TRACE = 1000
-
-_brief = reprlib.Repr()
-_brief.maxlist = _brief.maxtuple = 30
-brief = _brief.repr
+MAX_DIGITS = 4000  # Python writes out no number of more than 4,300
+TOO_LARGE = 10**MAX_DIGITS
 
 
 class Evidence:
@@ -37,18 +35,23 @@ class Evidence:
             self.run.answer = self.reported if self.task == "count" else "yes"
         if self.run.flaw:
             return None  # one flaw settles the verdict, so a flood of bad solutions costs no checking
-        solution = _integers(reported)
+        solution = as_integers(reported)
         if solution is None:
             self._flag("invalid", f"its solution {brief(reported)} is not a sequence of integers")
             return None
         try:
             return solution if self._is_valid(solution) and self._is_news(solution, time_s) else None
         except Exception as error:
+            if any(abs(number) >= TOO_LARGE for number in solution):  # the checker could not word its complaint
+                self._flag(
+                    "invalid", f"its solution {brief(list(solution))} has a number of over {MAX_DIGITS:,} digits"
+                )
+                return None
             cause = f"the code of {self.problem.name} fails on the solution {brief(list(solution))}"
             raise InputError(f"{cause}: {describe(error)}") from error
 
     def conclude(self, returned: object) -> None:
-        """The solver returned, and so claims that its answer is complete."""
+        """Take what the solver returned. By returning, it claims that its answer is complete."""
         run = self.run
         if returned is None or (returned is True and self.reported and self.task != "find"):
             run.answer = run.answer if self.reported else 0 if self.task == "count" else "no"
@@ -73,7 +76,9 @@ class Evidence:
         if value is False:
             return 0 if self.task == "count" else "no"
         if self.task != "find" and value is not True and hasattr(value, "__floor__"):
-            whole = _integers([value])
+            whole = as_integers([value])
+            if whole and abs(whole[0]) >= TOO_LARGE:
+                raise OverflowError(f"the solver returned a number of over {MAX_DIGITS:,} digits, which is the limit")
             return None if whole is None else whole[0]
         expected = {"find": "True or False", "count": "a count", "optimize": "an objective value or False"}
         raise TypeError(
@@ -135,8 +140,8 @@ def extend_trace(trace: list[tuple[float, int]], time_s: float, value: int) -> N
     trace.append((time_s, value))
 
 
-def _integers(reported: Any) -> Solution | None:
-    """Booleans, NumPy's numbers and floats such as 1.0 all count."""
+def as_integers(reported: Any) -> Solution | None:
+    """Convert a report to plain integers, or return None. Booleans, NumPy's numbers and floats such as 1.0 count."""
     if not isinstance(reported, list | tuple):
         return None
     try:

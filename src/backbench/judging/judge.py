@@ -1,69 +1,77 @@
 """Verdicts from evidence alone: no solver is the reference, and a majority proves nothing."""
 
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from backbench.core.errors import blaming
-from backbench.core.records import Answer, Case, Ruling, Run, Verdict
-from backbench.judging.evidence import Evidence, brief
+from backbench.core.records import Answer, Case, Ruling, Run, Verdict, word_refutation
+from backbench.core.text import brief
 from backbench.problems.definition import Problem
 
-DISCREDITED = " is itself at fault: "
+from .evidence import Evidence
 
 
 def references(problem: Problem[Any], case: Case) -> list[Run]:
-    """Brute force and known values, as runs named after their source. The most trusted comes first."""
-    found = []
-    with blaming(f"brute force or known value of {problem.name}"):
+    """What is known without any solver, as runs named after their source. The most trusted comes first."""
+    with blaming(f"brute force, known value or trivial solutions of {problem.name}"):
         solutions = problem.brute_force(case.instance) if problem.brute_force else None
-        if solutions is not None:
-            found.append(run := Run(solver="brute force", status="solved"))
-            evidence = Evidence(problem, case.instance, case.task, run)
-            for solution in solutions:
-                evidence.add(solution)
-                if case.task == "find":
-                    break
+        complete = solutions is not None
+        run = Run("brute force", status="solved") if complete else Run("a simple rule")
+        evidence = Evidence(problem, case.instance, case.task, run)
+        if solutions is None:
+            guesses = map(tuple, problem.trivial(case.instance)) if problem.trivial else ()
+            solutions = {guess: None for guess in guesses if problem.check(case.instance, guess) is None}
+        for solution in solutions:
+            evidence.add(solution)
+            if case.task == "find":
+                break
+        if complete:
             evidence.conclude(None)
         published = problem.known(case.instance, case.task) if problem.known else None
-    return found + [Run(each.basis, status="solved", answer=each.answer) for each in (published, case.known) if each]
+    return [run, *(Run(each.basis, status="solved", answer=each.answer) for each in (published, case.known) if each)]
 
 
 def judge(problem: Problem[Any], case: Case, runs: Sequence[Run], outside: Sequence[Run]) -> Ruling:
-    """`outside` holds the case's `references`."""
-    court = _Court(problem, case, [*outside, *runs])
+    """Rule on the runs of one instance. `outside` holds the case's `references`."""
+    refuter = _Refuter(problem, case, [*outside, *runs])
     # A file can state a wrong optimum, so a reference must stand up to the evidence like any run.
-    reference, discredited = None, []
+    reference, refuted = None, []
     for each in outside:
-        if verdict := court.refute(each, reference):
-            discredited.append((each.solver, each.solver + DISCREDITED + verdict.detail))
-        else:
+        if verdict := refuter.refute(each, reference):
+            refuted.append((each.solver, verdict.detail))
+        elif each.status == "solved":
             reference = reference or each
 
-    wrong = [court.refute(run, reference) for run in runs]
+    wrong = [refuter.refute(run, reference) for run in runs]
     standing = [run for run, verdict in zip(runs, wrong) if run.status == "solved" and not verdict]
     disputed, dispute = _dispute(case, standing) if len(standing) > 1 else ([], "")
-    note = "; ".join(sentence for _, sentence in discredited)
-    verdicts = tuple(
-        verdict
-        or (Verdict("disputed", dispute, "disputed") if any(run is each for each in disputed) else None)
-        or Verdict("ok" if run.status == "solved" else "", note)
-        for run, verdict in zip(runs, wrong)
-    )
+    agreed = reference is not None or len({run.solver for run in standing}) > 1
+    # Under `find`, a checked solution is its own proof.
+    proved = case.task == "find" and any(each.solution is not None for each in refuter.witnesses)
+    note = word_refutation(refuted)
 
+    def unrefuted(run: Run) -> Verdict:
+        if any(run is each for each in disputed):
+            return Verdict("disputed", dispute, "disputed")
+        return Verdict("ok", note, confirmed=agreed or proved) if run.status == "solved" else Verdict("", note)
+
+    verdicts = tuple(verdict or unrefuted(run) for run, verdict in zip(runs, wrong))
     answers = {run.answer for run in standing} | ({reference.answer} if reference else set())
     answer = answers.pop() if len(answers) == 1 else None
-    accused = [run.solver for run, verdict in zip(runs, wrong) if verdict] + [name for name, _ in discredited]
+    accused = [run.solver for run, verdict in zip(runs, wrong) if verdict] + [name for name, _ in refuted]
     if accused or disputed:
-        return Ruling("disagree", answer, tuple(dict.fromkeys(accused)), verdicts)
-    if not standing:
-        return Ruling("unsolved", None, (), verdicts)
-    confirmed = reference or len({run.solver for run in standing}) > 1
-    return Ruling("agree" if confirmed else "single", answer, (), verdicts)
+        return Ruling("disagree", answer, tuple(dict.fromkeys(accused)), verdicts, tuple(refuted))
+    return Ruling("unsolved" if not standing else "agree" if agreed else "single", answer, (), verdicts)
 
 
-class _Court:
-    def __init__(self, problem: Problem[Any], case: Case, witnesses: Sequence[Run]) -> None:
-        self.problem, self.case, self.witnesses = problem, case, witnesses
+@dataclass
+class _Refuter:
+    """Looks for evidence against a run in the checked solutions of all the runs."""
+
+    problem: Problem[Any]
+    case: Case
+    witnesses: Sequence[Run]
 
     def refute(self, run: Run, reference: Run | None) -> Verdict | None:
         if run.flaw:

@@ -1,6 +1,6 @@
 """What knapsack and loading share: solutions that choose items, and awkward numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from random import Random
 
 from backbench.core.contract import Solution
@@ -24,6 +24,15 @@ def subset_sums(numbers: Sequence[int]) -> list[int]:
 
 def choice_of(subset: int, items: int) -> Solution:
     return tuple(subset >> item & 1 for item in range(items))
+
+
+def first_fit(weights: Sequence[int], room: int, order: Iterable[int]) -> Solution:
+    """Take each item in `order` that still fits."""
+    taken = [0] * len(weights)
+    for item in order:
+        if weights[item] <= room:
+            taken[item], room = 1, room - weights[item]
+    return tuple(taken)
 
 
 def near_a_fit(weights: Sequence[int], rng: Random) -> int:

@@ -68,6 +68,8 @@ class Problem(Generic[Instance]):
     """Every solution, or None if that would be slow. If the only task is `optimize`, one best is enough."""
     known: Callable[[Instance, Task], Known | None] | None = None
     """A published answer."""
+    trivial: Callable[[Instance], Iterable[Iterable[int]]] | None = None
+    """A few quick guesses. Past the reach of brute force, those that pass the checker refute any worse answer."""
     shrink: Callable[[Instance], Iterable[Instance]] | None = None
     """Instances that are one step simpler, boldest step first."""
     quirks: Callable[[Instance], Mapping[str, bool]] | None = None

@@ -3,56 +3,21 @@
 One vertex is a cycle. Two are one only in a directed graph with both arcs.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import pairwise
-from math import factorial, isqrt, log
+from math import factorial, log
 from random import Random
 
 from backbench.core.contract import Solution, Task
-from backbench.core.errors import counted
-from backbench.core.input_limits import MAX_EDGES, MAX_VERTICES, within
+from backbench.core.input_limits import MAX_EDGES, within
 from backbench.core.records import Known, Notation
 from backbench.formats.graphs import FORMATS, read
 from backbench.formats.vertices import Edge, undirected
 from backbench.problems.definition import Family, Problem
 
-from .fields import flag, freeze, listed, pair, whole
+from .graph import Graph as Graph  # its public name is backbench.problems.hamilton.Graph
+from .graph import describe, random_edges, shrink
 from .paths import every_path, one_direction
 from .pictures import draw_cycle
-from .steps import spans, without
-
-
-@dataclass(frozen=True)
-class Graph:
-    n: int
-    edges: tuple[Edge, ...]
-    """As given: loops and repeats are allowed, and change nothing."""
-    directed: bool = False
-
-    def __post_init__(self) -> None:
-        n, edges = whole("n", self.n, 1, MAX_VERTICES), listed("edges", self.edges)
-        within(len(edges), MAX_EDGES, "edges")
-        frozen = tuple([pair("an edge", edge, n, n) for edge in edges])
-        freeze(self, n=n, edges=frozen, directed=flag("directed", self.directed))
-
-    def successors(self) -> list[list[int]]:
-        """For solvers: where each vertex leads, ascending, without loops or repeats."""
-        onward: list[set[int]] = [set() for _ in range(self.n)]
-        for u, v in self.edges:
-            if u != v:
-                onward[u].add(v)
-                if not self.directed:
-                    onward[v].add(u)
-        return [sorted(each) for each in onward]
-
-    @cached_property
-    def _edge_set(self) -> frozenset[Edge]:
-        return frozenset(self.edges)
-
-    def has_edge(self, u: int, v: int) -> bool:
-        return (u, v) in self._edge_set or (not self.directed and (v, u) in self._edge_set)
 
 
 def check(graph: Graph, cycle: Solution) -> str | None:
@@ -97,16 +62,6 @@ def known(graph: Graph, task: Task) -> Known | None:
     return None
 
 
-def _random_edges(n: int, count: float, rng: Random, is_directed: bool = False) -> list[Edge]:
-    """That many different edges, or all there are."""
-    possible = n * (n - 1) // (1 if is_directed else 2)
-    picks = rng.sample(range(possible), within(round(min(count, possible)), MAX_EDGES, "edges"))
-    if is_directed:
-        return sorted((u, v + (v >= u)) for u, v in (divmod(pick, n - 1) for pick in picks))
-    highs = ((1 + isqrt(1 + 8 * pick)) // 2 for pick in picks)
-    return sorted((pick - high * (high - 1) // 2, high) for pick, high in zip(picks, highs))
-
-
 def _ring(n: int, rng: Random) -> list[Edge]:
     order = rng.sample(range(n), n)
     return list(zip(order, order[1:] + order[:1]))
@@ -115,14 +70,14 @@ def _ring(n: int, rng: Random) -> list[Edge]:
 def threshold(size: int, rng: Random, *, density: float = 1.0) -> Graph:
     """A random graph with density * n (ln n + ln ln n) / 2 edges. Cycles appear around density 1."""
     degree = log(size) + log(log(size)) if size > 2 else 1
-    return Graph(size, tuple(_random_edges(size, density * size * degree / 2, rng)))
+    return Graph(size, tuple(random_edges(size, density * size * degree / 2, rng)))
 
 
 def planted(size: int, rng: Random, *, extra: float = 1.0) -> Graph:
     """A hidden cycle, and about `extra` more edges for each vertex."""
     within(round(min(size + extra * size, size * size / 2)), MAX_EDGES, "edges")
     ring = map(undirected, _ring(size, rng))
-    return Graph(size, tuple(sorted({*ring, *_random_edges(size, extra * size, rng)})))
+    return Graph(size, tuple(sorted({*ring, *random_edges(size, extra * size, rng)})))
 
 
 def cubic(size: int, rng: Random) -> Graph:
@@ -135,7 +90,7 @@ def cubic(size: int, rng: Random) -> Graph:
 
 def directed(size: int, rng: Random, *, density: float = 1.0) -> Graph:
     """A random directed graph with density * n (ln n + 1) arcs, about where cycles appear."""
-    return Graph(size, tuple(_random_edges(size, density * size * (log(size) + 1), rng, True)), True)
+    return Graph(size, tuple(random_edges(size, density * size * (log(size) + 1), rng, True)), True)
 
 
 def petersen(size: int, rng: Random) -> Graph:
@@ -148,7 +103,7 @@ def petersen(size: int, rng: Random) -> Graph:
 
 def any_density(size: int, rng: Random) -> Graph:
     """An undirected graph without loops or repeats, from no edges to six for each vertex."""
-    return Graph(size, tuple(_random_edges(size, rng.random() * size * min(size, 12) / 2, rng)))
+    return Graph(size, tuple(random_edges(size, rng.random() * size * min(size, 12) / 2, rng)))
 
 
 def untidy(size: int, rng: Random) -> Graph:
@@ -160,24 +115,6 @@ def untidy(size: int, rng: Random) -> Graph:
     return Graph(size, tuple(rng.sample(edges, len(edges))), rng.random() < 0.5)
 
 
-def shrink(graph: Graph) -> Iterator[Graph]:
-    def renumbered(edges: list[Edge], gone: range) -> Graph:
-        number = [v - len(gone) * (v >= gone.stop) for v in range(graph.n)]
-        kept = tuple((number[u], number[v]) for u, v in edges if u not in gone and v not in gone)
-        return Graph(graph.n - len(gone), kept, graph.directed)
-
-    if graph.n > 1:
-        yield from (renumbered(list(graph.edges), span) for span in spans(graph.n))
-    # Contracting an edge keeps a cycle that uses it, which dropping a vertex does not.
-    for low, high in (sorted(edge) for edge in graph.edges if edge[0] != edge[1]):
-        merged = [(low if u == high else u, low if v == high else v) for u, v in graph.edges]
-        yield renumbered([edge for edge in merged if edge != (low, low)], range(high, high + 1))
-    for span in spans(len(graph.edges)):
-        yield replace(graph, edges=without(graph.edges, span))
-    if graph.directed:
-        yield replace(graph, directed=False)
-
-
 def quirks(graph: Graph) -> dict[str, bool]:
     distinct = {edge if graph.directed else frozenset(edge) for edge in graph.edges if edge[0] != edge[1]}
     return {"undirected": not graph.directed, "tiny": graph.n < 3, "untidy": len(distinct) < len(graph.edges)}
@@ -185,11 +122,6 @@ def quirks(graph: Graph) -> dict[str, bool]:
 
 def text(graph: Graph) -> str:
     return f"{graph.n} {len(graph.edges)} {int(graph.directed)}\n" + "".join(f"{u} {v}\n" for u, v in graph.edges)
-
-
-def describe(graph: Graph, notation: Notation) -> str:
-    edges = counted(len(graph.edges), "arc" if graph.directed else "edge")
-    return f"{counted(graph.n, 'vertex', 'vertices')}, {edges}, {'directed' if graph.directed else 'undirected'}"
 
 
 def show(graph: Graph, cycle: Solution, notation: Notation) -> str:
@@ -214,6 +146,7 @@ PROBLEM = Problem(
     canonical=canonical,
     brute_force=brute_force,
     known=known,
+    trivial=lambda graph: [range(graph.n)] if len(graph.edges) >= graph.n else [],
     shrink=shrink,
     quirks=quirks,
     read=read,

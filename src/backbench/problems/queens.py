@@ -70,6 +70,16 @@ def known(board: Queens, task: Task) -> Known | None:
     return Known(count if task == "count" else "yes" if count else "no", "the published count (OEIS A000170)")
 
 
+def trivial(board: Queens) -> Iterator[Solution]:
+    """The staircase of every second column, which solves an empty board from n = 4 with these changes."""
+    odd, even = list(range(1, board.n, 2)), list(range(0, board.n, 2))
+    if board.n % 6 == 2:
+        even = [2, 0, *even[3:], 4]
+    elif board.n % 6 == 3:
+        odd, even = [*odd[1:], 1], [*even[2:], 0, 2]
+    yield (*odd, *even)
+
+
 def empty(size: int, rng: Random) -> Queens:
     """An empty board."""
     return Queens(size)
@@ -144,6 +154,7 @@ PROBLEM = Problem(
     size=lambda board: board.n,
     brute_force=brute_force,
     known=known,
+    trivial=trivial,
     shrink=shrink,
     read=read,
     formats={"text": read},

@@ -8,17 +8,34 @@ import pandas as pd
 
 from backbench import analysis
 from backbench.core.errors import InputError
+from backbench.core.records import STORE_NAME
+from backbench.core.text import printable
 from backbench.core.writing import replace_file
 from backbench.report.page import render_page
 from backbench.report.results import Results
 
 # A spreadsheet runs a cell that starts with one of these, unless it is a plain negative number. Where its
-# list separator is a semicolon, what follows one starts a cell too.
-FORMULA = re.compile(r"(^|;)(?=\s*(?:[=+@]|-(?!\d+(?:\.\d+)?$))|[\t\r])")
+# list separator is a semicolon, what follows one or a line break starts a cell too.
+FORMULA = re.compile(r"(^|[;\n])(?=\s*(?:[=+@]|-(?!\d+(?:\.\d+)?$))|\t)")
+PAGE, PAGE_MARK = "report.html", b"<title>backbench: experiment "
+DECIMALS = {"build_s": 7, "time_s": 7, "cpu_s": 7, "waited_s": 7, "memory_mb": 1}
+# Each table, and columns that it has had in every release, which tell it from a user's file of that name.
+TABLES: dict[str, tuple[Callable[[Results], pd.DataFrame], str]] = {
+    "runs.csv": (lambda results: results.runs.round(DECIMALS), "instance solver status node_unit build_s time_limit_s"),
+    "agreement.csv": (lambda results: results.agreement, "family instance verdict culprits"),
+    "summary.csv": (lambda results: results.summary, "family solver time_median_s nodes_q3 lower_bound"),
+    "ratios.csv": (lambda results: analysis.speed_ratios(results.runs), "family other pairs ratio faster"),
+    "crossovers.csv": (lambda results: analysis.crossovers(results.runs), "family last_size first_size overall"),
+    "growth.csv": (lambda results: analysis.growth(results.runs), "family timed_out_sizes r_squared quality"),
+    "scores.csv": (lambda results: results.scores, "family solver instances par2_s largest_size"),
+    "conclusions.csv": (lambda results: results.conclusions, "family lead margin behind"),
+    "files.csv": (lambda results: results.files, "file format instances detail"),
+}
 
 
 def as_text(cell: object) -> object:
-    return FORMULA.sub(r"\1'", cell) if isinstance(cell, str) else cell
+    """Keep a spreadsheet from running a cell. Python before 3.11.9 does not quote a carriage return."""
+    return FORMULA.sub(r"\1'", printable(cell)) if isinstance(cell, str) else cell
 
 
 def to_csv(table: pd.DataFrame) -> str:
@@ -28,29 +45,47 @@ def to_csv(table: pd.DataFrame) -> str:
     return safe.rename(columns=as_text).to_csv(index=False, float_format="%.9g", lineterminator="\n")
 
 
+def refuse_foreign_files(folder: Path) -> None:
+    """Raise InputError if `export` would replace a file that backbench did not write."""
+    starts = {name: start for name in [*TABLES, PAGE] if (start := _start_of(folder / name))}
+    has_our_page = PAGE_MARK in starts.get(PAGE, b"")
+    # Anywhere else, even a table in our form is a copy that somebody wants to keep.
+    is_results_folder = has_our_page or (folder / STORE_NAME).exists()
+
+    def is_ours(name: str) -> bool:
+        header = starts[name].partition(b"\n")[0].decode(errors="replace").strip().split(",")
+        return has_our_page if name == PAGE else is_results_folder and {*TABLES[name][1].split()} <= {*header}
+
+    if foreign := [str(folder / name) for name in starts if not is_ours(name)]:
+        raise InputError(
+            f"the results would replace {', '.join(foreign)}, which backbench did not write there. "
+            "Nothing was changed; choose another --out"
+        )
+
+
+def _start_of(path: Path) -> bytes:
+    """The first bytes of a file, or none where there is nothing to lose."""
+    try:
+        with path.open("rb") as file:
+            return file.read(1 << 14)
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):  # a folder is never replaced
+        return b""
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}; choose another --out") from None
+
+
 def export(results: Results, folder: Path) -> None:
-    """A file that cannot be replaced does not hold up the others."""
-    runs = results.runs
-    files: dict[str, Callable[[], str]] = {
-        "runs.csv": lambda: to_csv(runs.round({"build_s": 7, "time_s": 7, "cpu_s": 7, "memory_mb": 1})),
-        "agreement.csv": lambda: to_csv(results.agreement),
-        "summary.csv": lambda: to_csv(results.summary),
-        "ratios.csv": lambda: to_csv(analysis.speed_ratios(runs)),
-        "crossovers.csv": lambda: to_csv(analysis.crossovers(runs)),
-        "growth.csv": lambda: to_csv(analysis.growth(runs)),
-        "scores.csv": lambda: to_csv(results.scores),
-        "conclusions.csv": lambda: to_csv(results.conclusions),
-        "files.csv": lambda: to_csv(results.files),
-        "report.html": lambda: render_page(results),
-    }
+    """Write the tables and the page. A file that cannot be replaced does not hold up the others."""
+    refuse_foreign_files(folder)
     complaints = []
-    for name, content in files.items():
+    for name in [PAGE, *TABLES]:
+        content = render_page(results) if name == PAGE else to_csv(TABLES[name][0](results))
         try:
-            replace_file(folder / name, content().encode(errors="backslashreplace"))
+            replace_file(folder / name, content.encode(errors="backslashreplace"))
         except InputError as error:
             complaints.append(str(error))
     if complaints:
         raise InputError(
             f"{complaints[0]}. Is it open in a spreadsheet, or the disk full? The results are safe in the "
-            f"store: mend that, then run 'backbench report {results.out}'"
+            f"store: fix that, then run 'backbench report {results.out}'"
         )

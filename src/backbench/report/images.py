@@ -8,8 +8,8 @@ from backbench.core.errors import InputError
 from backbench.core.writing import replace_file
 
 
-def check_picture_name(path: Path | None) -> None:
-    if path and path.suffix.lower() not in (".svg", ".png"):
+def check_picture_name(path: str | Path | None) -> None:
+    if path and Path(path).suffix.lower() not in (".svg", ".png"):
         raise InputError(f"{path}: a picture's name must end in .svg or .png")
 
 

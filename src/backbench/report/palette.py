@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from itertools import cycle
 
-from backbench.core.canvas import BLUE, GREEN, INK, ORANGE, PINK, RED, SKY
+from backbench.catalog.engines import ENGINES
+from backbench.core.canvas import INK, RED, SKY
 
-BUILT_IN = {"tuned": BLUE, "cpsat": GREEN, "textbook": ORANGE, "pyconstraint": PINK}
+BUILT_IN = {engine.name: engine.colour for engine in ENGINES}
 OTHERS = (INK, RED, SKY, "#882255", "#999933", "#332288", "#888888")
 
 

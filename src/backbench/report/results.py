@@ -1,7 +1,9 @@
-"""An experiment in the store as DataFrames."""
+"""Loads a stored experiment as DataFrames."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
 
@@ -13,7 +15,6 @@ from backbench.core.errors import counted
 from backbench.core.records import AGREEMENT_COLUMNS, INSTANCE_COLUMNS, RUN_COLUMNS, FileNote
 from backbench.experiments.store import Experiment, Store
 from backbench.faults.fault import Fault
-from backbench.judging.judge import DISCREDITED
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -28,6 +29,8 @@ class Results:
     files: pd.DataFrame
     """A row for every file: how it was read, or why it was passed over."""
     out: Path | None = None
+    refuted: Sequence[str] = ()
+    """A sentence for each instance on which brute force or a known value is wrong."""
 
     @cached_property
     def summary(self) -> pd.DataFrame:
@@ -70,9 +73,10 @@ class Results:
             if len(rows):
                 culprits = (f"{name} ({counted(n, 'run')})" for name, n in rows["solver"].value_counts().items())
                 sentences.append(f"{what}: {', '.join(culprits)}.")
-        refuted = runs[runs["detail"].str.contains(DISCREDITED, regex=False)].head(1)
-        sentences += [f"On {name}, {detail}." for name, detail in zip(refuted["instance"], refuted["detail"])]
-        return " ".join(sentences + ["Nobody was wrong and nobody crashed."] * (self.ok and len(runs) > 0))
+        sentences += self.refuted[:1]
+        if self.ok and len(runs):
+            sentences.append("Nobody was wrong and nobody crashed.")
+        return " ".join(sentences)
 
     def __repr__(self) -> str:
         return f"<Experiment {self.experiment.id}: {self.verdict} See .runs, .agreement, .summary and .conclusions>"
@@ -87,26 +91,30 @@ def load_results(store: Store, number: int | None = None, out: Path | None = Non
         # Through objects, as a float would round a large integer.
         return pd.DataFrame(rows, columns=columns, dtype=object).astype(dict.fromkeys(columns, "str") | types)
 
-    outcome = [name for name in RUN_COLUMNS if name not in (*INSTANCE_COLUMNS, "time_limit_s")]
-    numbers = dict.fromkeys(("build_s", "time_s", "cpu_s", "memory_mb"), "float64")
+    settings = experiment.settings
+    conditions = {"time_limit_s": float(settings["time_limit"]), "threads": settings["threads"], "swept": ""}
+    outcome = [name for name in RUN_COLUMNS if name not in (*INSTANCE_COLUMNS, *conditions, "generated")]
+    numbers = dict.fromkeys(("build_s", "time_s", "cpu_s", "memory_mb", "waited_s"), "float64") | {"confirmed": "bool"}
     numbers |= {"position": "int64", "nodes": "Int64", "repeat": "int64", "jobs": "int64", "trace": "object"}
     # Runs first: a command that is still writing may add an instance, but never a run without one.
     runs = select("runs", ["position", *outcome, "evidence", "trace"], "position, turn", numbers)
     types = {"position": "int64", "size": "Int64", "seed": "Int64", "places": "int64", "swept": "object"}
-    instances = select("instances", ["position", *AGREEMENT_COLUMNS, "swept", "places"], "position", types)
+    columns = ["position", *AGREEMENT_COLUMNS, "swept", "places", "generated", "refuted"]
+    instances = select("instances", columns, "position", types | {"generated": "bool"})
+    refuted = [
+        f"On {name}, {why}." for name, why in zip(instances["instance"].tolist(), instances["refuted"].tolist()) if why
+    ]
 
-    swept = pd.DataFrame(
-        [json.loads(each) for each in instances["swept"].dropna()], columns=list(experiment.settings["sweep"])
-    )
+    swept = pd.DataFrame([json.loads(each) for each in instances["swept"].dropna()], columns=list(settings["sweep"]))
     swept = swept.rename(columns=lambda name: sweep_column(name, runs["solver"].unique()))
     instances = pd.concat([instances.drop(columns="swept"), swept], axis=1).set_index("position")
-    runs = runs.join(instances[[*INSTANCE_COLUMNS, *swept, "places"]], on="position")
+    runs = runs.join(instances[[*INSTANCE_COLUMNS, *swept, "places", "generated"]], on="position")
     both = (runs["detail"] != "") & (runs["evidence"] != "")
     runs["detail"] = runs["evidence"] + both.map({True: "; ", False: ""}).astype("str") + runs["detail"]
-    runs["time_limit_s"] = float(experiment.settings["time_limit"])
+    runs = runs.assign(**conditions | {"swept": " ".join(swept.columns)})
     agreement = instances[[*AGREEMENT_COLUMNS, *swept]].join(_answers(runs)).reset_index(drop=True)
     files = select("files", list(FileNote._fields), "rowid", {"instances": "int64"})
-    return Results(experiment, runs[[*RUN_COLUMNS, *swept]], agreement, _improvements(runs), files, out)
+    return Results(experiment, runs[[*RUN_COLUMNS, *swept]], agreement, _improvements(runs), files, out, refuted)
 
 
 def _answers(runs: pd.DataFrame) -> pd.DataFrame:
@@ -121,7 +129,7 @@ def _answers(runs: pd.DataFrame) -> pd.DataFrame:
 def _improvements(runs: pd.DataFrame) -> pd.DataFrame:
     traced = runs[runs["trace"].notna() & (runs["repeat"] == 0)]
     rows = [
-        (instance, solver, time_s, value / 10**places)
+        (instance, solver, time_s, float(Decimal(value) / 10**places))
         for instance, solver, places, trace in zip(
             *(traced[name].tolist() for name in ("instance", "solver", "places", "trace"))
         )

@@ -13,33 +13,43 @@ from contextlib import suppress
 from . import system
 
 
-def main(channel: int) -> None:
+def main(channel: int, clock: int) -> None:
     system.adopt_orphans()
     if (worker := os.fork()) == 0:
         os.setpgid(0, 0)
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         from .worker import serve
 
-        serve(channel)
+        serve(channel, clock)
         os._exit(0)
 
     killing = threading.Lock()
 
-    def end_on_cue() -> None:
+    def end_on_signal() -> None:
         os.read(0, 1)
         with killing, suppress(ProcessLookupError):
             if not system.LINUX:  # once the worker is dead, nothing leads to children outside its group
                 _kill_descendants()
             os.kill(worker, signal.SIGKILL)
 
-    threading.Thread(target=end_on_cue, daemon=True).start()
+    threading.Thread(target=end_on_signal, daemon=True).start()
     code = os.waitstatus_to_exitcode(os.waitpid(worker, 0)[1])
     killing.acquire()  # the worker may only be the first of several that the other thread is killing
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(worker, signal.SIGKILL)
-    while system.has_children():
+    while _reap_children():
         _kill_descendants()
     os._exit(code if code >= 0 else 128 - code)
+
+
+def _reap_children() -> bool:
+    """Collect the children that have ended, and say whether any is left."""
+    try:
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+    except ChildProcessError:
+        return False
+    return True
 
 
 def _kill_descendants() -> None:
@@ -51,4 +61,4 @@ def _kill_descendants() -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]))
+    main(*map(int, sys.argv[1:]))

@@ -1,4 +1,4 @@
-"""The supervisor's end of one worker: starting it, talking to it, weighing it and ending it."""
+"""The supervisor's end of one worker: starts it, talks to it and ends it."""
 
 import os
 import pickle
@@ -6,50 +6,86 @@ import select
 import socket
 import subprocess
 import sys
+import tempfile
 from contextlib import suppress
 from typing import Any
 
 import psutil
 
-from .channel import Channel
+from backbench.catalog.solvers import Solver
 
-# Sets of strings iterate alike in every worker, so node counts repeat. Idle BLAS threads would spin.
-ENVIRONMENT = {"PYTHONHASHSEED": "0", "OPENBLAS_NUM_THREADS": "1"}
+from .channel import Channel
+from .clock import CLOCK_BYTES, Clock
+from .usage import Usage
+from .worker import Request
 
 
 class WorkerDied(Exception):
     pass
 
 
+def _environment(threads: int) -> dict[str, str]:
+    """The same settings wherever a worker starts. Dask, for one, sets all of these for its own ends."""
+    inherited = {name: value for name, value in os.environ.items() if name != "MALLOC_TRIM_THRESHOLD_"}
+    pools = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), str(threads))
+    # With a fixed seed, sets of strings iterate alike in every worker, so node counts repeat.
+    return inherited | pools | {"PYTHONHASHSEED": "0"}
+
+
 class WorkerProcess:
-    def __init__(self, folder: str | None, echo: bool) -> None:
+    usage: Usage
+    """There once something is loaded."""
+
+    def __init__(self, folder: str | None, echo: bool, threads: int) -> None:
         ours, theirs = socket.socketpair()
         output = 2 if echo else subprocess.DEVNULL
-        # A new interpreter, not multiprocessing, which would run the user's script again.
-        with theirs:
+        with theirs, tempfile.TemporaryFile() as shared:
+            shared.write(bytes(CLOCK_BYTES))
+            shared.flush()
+            self.clock, descriptors = Clock(shared.fileno()), [theirs.fileno(), shared.fileno()]
+            # A new interpreter, not multiprocessing, which would run the user's script again.
             self._keeper = subprocess.Popen(
-                [sys.executable, "-P", "-m", "backbench.running.keeper", str(theirs.fileno())],
+                [sys.executable, "-P", "-m", "backbench.running.keeper", *map(str, descriptors)],
                 stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=output,
                 bufsize=0,
-                pass_fds=[theirs.fileno()],
+                pass_fds=descriptors,
                 cwd=folder,
-                env=ENVIRONMENT | dict(os.environ),
+                env=_environment(threads),
                 start_new_session=True,
             )
         self._channel = Channel(ours)
         self._poll = select.poll()
         self._poll.register(ours, select.POLLIN)
-        self._tree: list[psutil.Process] = []
-        self._weighings = 0
         self.ready: set[tuple[str, str]] = set()
         """The problems that are loaded, each with "" and with the tasks that are warmed up."""
+        self.seen: set[int] = set()
+        """Hashes of the tasks and instances on which a solver's cache could save a measurable time."""
+        self.repeat: int | None = None
+        self.is_closed = False
+
+    def load(self, problem: str, solver: Solver, limit_s: int) -> str:
+        """Load a solver for a problem. Returns why that failed, or nothing."""
+        self.send("load", problem, solver)
+        # Second by second, so that a suspension counts as one.
+        reply = next(filter(None, (self.receive(1) for _ in range(limit_s))), None)
+        if not reply or reply[0] == "failed":
+            return reply[1] if reply else f"it was still loading after {limit_s} s"
+        try:
+            self.usage = Usage(reply[1])
+        except psutil.NoSuchProcess:
+            raise WorkerDied from None
+        self.ready.add((problem, ""))
+        return ""
+
+    def could_remember(self, request: Request, repeat: int) -> bool:
+        """Whether the run could profit from an earlier one here. Each round of repeats starts anew for everybody."""
+        return self.repeat not in (None, repeat) or hash((request.task, request.fields)) in self.seen
 
     def send(self, *request: object) -> None:
         with suppress(ConnectionError):  # `receive` will find out why
             self._channel.send(*request)
-        self._weighings = 0
 
     def receive(self, timeout_s: float) -> tuple[Any, ...] | None:
         try:
@@ -58,21 +94,8 @@ class WorkerProcess:
             raise WorkerDied from None
 
     def is_idle(self) -> bool:
-        """False if it died, or spoke out of turn, since its last run."""
+        """False if it has died or sent anything since its last run."""
         return not (self._channel.has_unread or self._poll.poll(0))
-
-    def resident_bytes(self) -> int:
-        """Of the worker and all its descendants."""
-        self._weighings += 1
-        # Listing them takes a core from the solver for milliseconds, which a short run would feel.
-        if self._weighings % 5 == 0 or not self._tree:
-            with suppress(psutil.NoSuchProcess):
-                self._tree = psutil.Process(self._keeper.pid).children(recursive=True)
-        total = 0
-        for process in self._tree:
-            with suppress(psutil.Error):
-                total += process.memory_info().rss
-        return total
 
     def interrupt(self) -> None:
         """Tell the keeper to end everything. Safe from any thread."""
@@ -84,7 +107,7 @@ class WorkerProcess:
         """End everything. Returns the worker's exit code, or the negative of its signal."""
         assert self._keeper.stdin
         self.interrupt()
-        code = self._keeper.wait()
+        code, self.is_closed = self._keeper.wait(), True
         self._keeper.stdin.close()
         self._channel.socket.close()
         return 128 - code if code > 128 else code

@@ -1,28 +1,51 @@
-"""The `search` that a solver gets: it keeps the clock, and turns the solver's reports into a `Run`."""
+"""The `search` that a solver gets: it times the solver, and turns its reports into a `Run`.
 
+Checking a solution is not the solver's work, so the clock pauses for it. But a pause would be a gift to a solver
+with other threads or children, which run on. Such a solver's solutions are checked after it ends.
+"""
+
+import mmap
+import os
 import sys
+import threading
 from collections.abc import Callable, Iterable
 from copy import copy
-from time import perf_counter, process_time, thread_time
+from time import perf_counter
 from typing import Any, NoReturn, SupportsIndex
 
 from backbench.core.contract import Search, Solution, Solve, Stop, Task
-from backbench.core.errors import InputError, describe
-from backbench.core.records import CHECKING_TOO_SLOW, Limits, Run, Status
+from backbench.core.errors import InputError, describe, type_and_place
+from backbench.core.records import Limits, Run, Status
+from backbench.core.text import brief
 from backbench.judging.evidence import Evidence
 from backbench.problems.definition import Problem
 
+from .backlog import Backlog
+from .clock import Clock
 from .tree import TreeBuilder
 
 HEARTBEAT_S = 0.05
-# Checking is free for the solver, but a run must end: it may add this many times the limit, plus a second.
-CHECKING_FACTOR = 3
+# Under `optimize` the best solution must outlive a kill, so none waits until this many were no improvement.
+MAX_NOT_BETTER = 100
+SLOW_CHECKING = "stopped early: it reports solutions faster than they can be checked"
+FORKED = "search.found was called in a forked child; send its solutions to the parent, and report them there"
 
 Listener = Callable[[Run, Solution | None], None]
 
+# A forked child has only a copy of its recorder. This memory is all that it shares with the parent.
+_child_did = mmap.mmap(-1, 2)
+REPORT, COUNT = range(2)
+
+
+def checking_allowance_s(limits: Limits) -> float:
+    """How long a run's solutions may take to check. It costs the solver nothing, but a run must end."""
+    return 3 * limits.time_s + 1
+
 
 class Recorder(Search):
-    """`listener` hears of progress and of each solution that is news, so that they outlive a killed run."""
+    """Safe from any thread. `listener` hears of progress and of new solutions, so that they outlive a killed run."""
+
+    running: "Recorder | None" = None
 
     def __init__(
         self,
@@ -34,124 +57,200 @@ class Recorder(Search):
         wants_all: bool = False,
         wants_tree: bool = False,
         listener: Listener = lambda run, solution: None,
+        clock: Clock | None = None,
     ) -> None:
         self.task, self.threads, self.wants_all = task, limits.threads, wants_all
-        self._limit, self._listener = limits.time_s, listener
+        self._limits, self._listener, self._clock = limits, listener, clock or Clock()
         self._run = Run()
         self._evidence = Evidence(problem, instance, task, self._run)
         self._tree = TreeBuilder() if wants_tree else None
-        self._nodes, self._counts_nodes = 0, False
-        self._ended: Status | None = None
+        self._lock, self._pid = threading.RLock(), os.getpid()
+        self._nodes, self._counts_nodes, self._has_ended = 0, False, False
         self._problem_error: InputError | None = None
+        self._backlog: Backlog | None = None
         self._last_report: object = object()
-        self._started = self._next_look = self._checking = self._checking_cpu = 0.0
+        self._next_look, self._not_better = 0.0, 0
 
-    def record(self, solve: Solve, instance: Any) -> Run:
+    def record(self, solve: Solve, instance: Any, *, counts_own_cpu: bool = True) -> Run:
         """Run the solver on its own copy of the instance. Raises InputError if the problem's code fails."""
-        run, cpu_before = self._run, process_time()
-        self._started = perf_counter()
-        self._next_look = self._started + min(self._limit, HEARTBEAT_S)
+        run, clock = self._run, self._clock
+        _child_did[:], Recorder.running = bytes(2), self
+        self._next_look = perf_counter() + min(self._limits.time_s, HEARTBEAT_S)
+        clock.start()
         try:
             returned = solve(instance, self)
-            run.time_s = self._elapsed()
             # A solver that swallowed its Stop has not searched to the end, and claims nothing by returning.
-            if self._ended is None and run.time_s <= self._limit:
-                self._evidence.conclude(returned)
-                self._ended = "solved"
+            claims = self._end("solved")
         except BaseException as error:
-            run.time_s = run.time_s or self._elapsed()
-            if self._ended is None:
-                self._ended = "memout" if isinstance(error, MemoryError) else "crashed"
-                run.detail = describe(error)
+            claims = False
+            if self._end("crashed"):
+                self._note_crash(error)
+        if os.getpid() != self._pid:  # the solver forked, and its child came back here
+            os._exit(0)
+        clock.pause(perf_counter())
+        Recorder.running = None
+        run.cpu_s = ((run.cpu_s or 0) if counts_own_cpu else 0) + clock.children_cpu_s()
+        self._check_backlog()
         if self._problem_error:
             raise self._problem_error
-        run.cpu_s = max(0.0, process_time() - cpu_before - self._checking_cpu)
-        late = self._ended == "solved" and run.time_s > self._limit
-        run.status = "timeout" if late or self._ended is None else self._ended
+        if _child_did[REPORT]:
+            self._note_crash(RuntimeError(FORKED))
+        if claims and run.status == "solved":
+            try:
+                self._evidence.conclude(returned)
+            except Exception as error:
+                self._note_crash(error)
         run.tree = self._tree.tree() if self._tree else None
         self._copy_nodes()
         return run
 
     def node(self, depth: int | None = None) -> None:
-        self._nodes += 1
+        self._nodes += 1  # needs no lock: Python switches threads only at a call or a loop
         if self._tree and depth is not None:
-            self._tree.node(depth)
+            with self._lock:
+                self._tree.node(depth)
         if perf_counter() >= self._next_look:
             self._look()
 
     def found(self, solution: Iterable[SupportsIndex]) -> None:
-        if self._ended:
-            raise Stop
+        if os.getpid() != self._pid:
+            _child_did[REPORT] = True
+            raise RuntimeError(FORKED)
         # The copy is the solver's work: a generator could hide any amount of search.
         given: Any = solution.tolist() if hasattr(solution, "tolist") else solution
-        report = list(given) if isinstance(given, Iterable) and not isinstance(given, str | dict | set) else given
-        if self.task != "optimize" or report != self._last_report:
-            self._last_report = report
-            self._check(report)
-        if self.task == "find":
-            self._end("solved")
-        if self._checking > CHECKING_FACTOR * self._limit + 1:
-            self._end("timeout", CHECKING_TOO_SLOW)
+        report = list(given) if hasattr(given, "__iter__") and not isinstance(given, (str, dict, set)) else given
+        with self._lock:
+            if self._has_ended:
+                raise Stop
+            if self.task == "find":
+                self._end("solved")
+            if self.task != "optimize" or report != self._last_report:
+                self._last_report = report
+                self._take(report)
+            is_full = self._backlog and self._backlog.is_full
+            if is_full or self._clock.paused_total_s > checking_allowance_s(self._limits):
+                self._end("timeout", SLOW_CHECKING, "slow-checking")
         self.check_deadline()
 
     def add_nodes(self, count: int) -> None:
-        self._nodes += int(count)
+        if (count := int(count)) < 0:
+            raise ValueError(f"a count of nodes cannot be negative, as {brief(count)} is")
+        self._nodes += count
         self._counts_nodes = True
+        if os.getpid() != self._pid:
+            _child_did[COUNT] = True
 
     def check_deadline(self) -> None:
         if perf_counter() >= self._next_look:
             self._look()
 
     def time_left(self) -> float:
-        return self._limit - self._elapsed()
+        return self._limits.time_s - self._clock.elapsed_s()
 
     def built(self) -> None:
-        self._run.build_s = self._elapsed()
+        self._run.build_s = self._clock.elapsed_s()
 
     def give_up(self) -> NoReturn:
-        self._end("timeout", "gave up before the limit" if self.time_left() > 0 else "")
+        self._end("timeout", *(("gave up before the limit", "gave-up") if self.time_left() > 0 else ()))
+        raise Stop
 
     def decline(self, reason: str) -> NoReturn:
         self._end("unsupported", str(reason)[:300])
+        raise Stop
 
-    def _elapsed(self) -> float:
-        return perf_counter() - self._started - self._checking
+    def _take(self, report: object) -> None:
+        """Check a report with the clock paused, or put it in the backlog, or failing both let the clock run."""
+        moment, now = perf_counter(), self._clock.elapsed_s()
+        # After the end the time is fixed, and the pause only holds off the kill at the deadline.
+        is_alone = not self._backlog and self._clock.may_pause()
+        if is_alone or self._has_ended:
+            self._clock.pause(moment)
+            self._check(report, now, must_tell=not is_alone)
+            self._clock.resume()
+        elif self._can_wait() and isinstance(report, list):
+            self._backlog = self._backlog or Backlog()
+            self._backlog.add(report, now)
+        else:
+            self._check(report, now)
 
-    def _check(self, report: object) -> None:
-        """Check a solution while the solver's clock stands still."""
-        paused, paused_cpu, run = perf_counter(), thread_time(), self._run
-        now, had_flaw = self._elapsed(), bool(run.flaw)
+    def _can_wait(self) -> bool:
+        is_watched = self.wants_all or self._tree is not None
+        return not is_watched and (self.task == "count" or self._not_better >= MAX_NOT_BETTER)
+
+    def _check_backlog(self) -> None:
+        clock, run = self._clock, self._run
+        for solution, time_s in self._backlog.drain() if self._backlog else ():
+            if clock.paused_total_s + clock.paused_s() > checking_allowance_s(self._limits):
+                if run.status == "solved":
+                    run.status, run.detail, run.cause = "timeout", SLOW_CHECKING, "slow-checking"
+                break
+            self._check(solution, time_s)
+
+    def _check(self, report: object, time_s: float, must_tell: bool = False) -> None:
+        run, had_flaw = self._run, bool(self._run.flaw)
         try:
-            news = self._evidence.add(report, now)
+            news = self._evidence.add(report, time_s)
         except InputError as error:  # no fault of the solver, which must not get to catch it
             self._problem_error = error
             self._end("crashed")
+            return
+        self._not_better += news is None
         if self._tree and (news is not None or self.task != "optimize"):
             self._tree.solution()
         worth_telling = self.wants_all or self.task == "optimize" or (self.task == "count" and run.distinct == 1)
-        if (news is not None and worth_telling) or bool(run.flaw) != had_flaw:
-            self._tell(now, news)
-        self._checking_cpu += thread_time() - paused_cpu
-        self._checking += perf_counter() - paused
+        if must_tell or (news is not None and worth_telling) or bool(run.flaw) != had_flaw:
+            self._tell(time_s, news)
 
     def _look(self) -> None:
+        """Stop the search if it is over, and otherwise report its progress."""
         left = self.time_left()
-        if self._ended or left <= 0:
+        if left <= 0:
             self._end("timeout")
-        self._tell(self._limit - left, None)
-        self._next_look = perf_counter() + min(left, HEARTBEAT_S)
+        if self._has_ended:
+            raise Stop
+        if os.getpid() != self._pid:
+            _child_did[COUNT] = True
+        with self._lock:
+            if not self._has_ended:
+                self._next_look = perf_counter() + min(left, HEARTBEAT_S)
+                if os.getpid() == self._pid:
+                    self._tell(self._limits.time_s - left, None)
 
     def _tell(self, time_s: float, news: Solution | None) -> None:
         self._copy_nodes()
         progress = copy(self._run)
         progress.time_s, progress.listed, progress.trace, progress.solution = time_s, [], [], None
+        if self.task != "find":  # only there is a run complete before its solver returns
+            progress.status = "timeout"
         self._listener(progress, news)
 
     def _copy_nodes(self) -> None:
-        if self._nodes or self._counts_nodes:
-            self._run.nodes, self._run.node_unit = min(self._nodes, sys.maxsize), str(self.node_unit)
+        if _child_did[COUNT]:  # the parent's nodes alone would be a false count
+            self._run.nodes, self._run.node_unit = None, ""
+        elif self._nodes or self._counts_nodes:
+            unit = self.node_unit if isinstance(self.node_unit, str) else brief(self.node_unit)
+            self._run.nodes, self._run.node_unit = min(self._nodes, sys.maxsize), " ".join(unit[:60].split())
 
-    def _end(self, status: Status, detail: str = "") -> NoReturn:
-        if self._ended is None:
-            self._ended, self._run.detail, self._next_look = status, detail, 0.0
-        raise Stop
+    def _end(self, status: Status, detail: str = "", cause: str = "") -> bool:
+        """Fix the run's time and status. Returns False if it had ended already."""
+        with self._lock:
+            if self._has_ended:
+                return False
+            run, self._has_ended, self._next_look = self._run, True, 0.0
+            run.time_s, run.cpu_s = self._clock.elapsed_s(), self._clock.own_cpu_s()
+            is_late = status == "solved" and run.time_s > self._limits.time_s
+            run.status, run.detail, run.cause = "timeout" if is_late else status, detail, cause
+            return True
+
+    def _note_crash(self, error: BaseException) -> None:
+        self._run.status = "memout" if isinstance(error, MemoryError) else "crashed"
+        self._run.detail, self._run.cause = describe(error), type_and_place(error)
+
+
+def _after_fork_in_child() -> None:
+    """Make the child's first node visible to the parent, and free the lock, whose holder did not come along."""
+    if recorder := Recorder.running:
+        recorder._next_look, recorder._lock = 0.0, threading.RLock()
+
+
+os.register_at_fork(after_in_child=_after_fork_in_child)

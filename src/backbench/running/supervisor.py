@@ -5,31 +5,42 @@ import sys
 from collections.abc import Callable
 from dataclasses import replace
 from random import Random
-from time import monotonic
 from typing import Any, Self
 
 from backbench.catalog.generating import generate
-from backbench.catalog.names import Solver
+from backbench.catalog.problems import PROBLEMS
+from backbench.catalog.solvers import Solver
 from backbench.core.contract import Solution, Task
 from backbench.core.errors import InputError, describe_exit
 from backbench.core.records import Case, Limits, Run
-from backbench.judging.evidence import extend_trace
 from backbench.problems.definition import Problem
 
+from .monitor import monitor
 from .process import WorkerDied, WorkerProcess
-from .worker import pack
+from .worker import Request, pack
 
-TICK_S = 0.02
-LOAD_LIMIT_S = {"listed": 900, "other": 120}  # loading may compile
+LOAD_LIMIT_S, LISTED_LOAD_LIMIT_S = 120, 900  # loading may compile
 WARM_UP_S = 3.0
+SUSPENSION_S = 0.25
+MEASURABLE_S = 1e-4
 
 
 class Supervisor:
     """One worker for each solver, started when first needed. One run at a time."""
 
-    def __init__(self, *, echo: bool = False, folder: str | None = None) -> None:
-        """With `echo`, what solvers print goes to standard error. They start in `folder`."""
-        self._echo, self._folder, self._host = echo, folder, socket.gethostname()
+    def __init__(
+        self,
+        *,
+        echo: bool = False,
+        folder: str | None = None,
+        check_source: Callable[[Solver], None] = lambda solver: None,
+    ) -> None:
+        """With `echo`, what solvers print goes to standard error. They start in `folder`.
+
+        `check_source` is called after each run for which the solver's files may have been read again.
+        """
+        self._echo, self._folder, self._check_source = echo, folder, check_source
+        self._host = socket.gethostname()
         self._workers: dict[Solver, WorkerProcess] = {}
         self._unwarmable: set[tuple[Solver, str]] = set()
         self._interrupted = False
@@ -56,24 +67,19 @@ class Supervisor:
         worker = self._workers.pop(solver, None)
         return worker.close() if worker else 0
 
-    def prepare(self, problem: Problem[Any], solver: Solver, task: Task, limits: Limits) -> None:
-        """Load the solver and run it once on a tiny instance, so that no run is charged for either."""
-        worker = self._load(problem, solver)
-        key = (problem.reference, task)
-        if key in worker.ready or solver.kind == "command" or (solver, problem.reference) in self._unwarmable:
+    def prepare(self, problem: Problem[Any], solver: Solver, task: Task, limits: Limits, avoid: bytes = b"") -> None:
+        """Load the solver and run it once on a tiny instance other than `avoid`, so that no run pays for either."""
+        worker, key = self._load(problem, solver, limits), (problem.reference, task)
+        if key in worker.ready or not solver.runs_in_worker or (solver, problem.reference) in self._unwarmable:
             return
-        name, family = next(iter(problem.families.items()))
-        size = next(size for size in range(4, sys.maxsize) if family.has_size(size))
-        try:
-            tiny = Case(task, generate(problem, name, size, Random(0), {}))
-        except InputError:  # a user's family need not have that size
-            pass
-        else:
-            self._attend(problem, solver, tiny, replace(limits, time_s=WARM_UP_S))
         worker.ready.add(key)
-        if solver not in self._workers:
-            self._unwarmable.add((solver, problem.reference))
-            self._load(problem, solver)
+        if tiny := _tiny_instance(problem, avoid):
+            request = Request(problem.reference, task, tiny, replace(limits, time_s=WARM_UP_S))
+            _, suspended_s = self._run_once(solver, request)
+            if solver not in self._workers:
+                if suspended_s < WARM_UP_S / 2:
+                    self._unwarmable.add((solver, problem.reference))
+                self.prepare(problem, solver, task, limits, avoid)
 
     def run(
         self,
@@ -82,104 +88,80 @@ class Supervisor:
         case: Case,
         limits: Limits,
         *,
+        repeat: int | None = None,
         on_solution: Callable[[Solution], None] | None = None,
         wants_tree: bool = False,
         warm: bool = True,
     ) -> Run:
-        """`on_solution` hears of every solution under `count`, and of each better one under `optimize`."""
-        try:
-            if warm:
-                self.prepare(problem, solver, case.task, limits)
-            else:
-                self._load(problem, solver)
-        except InputError as error:
-            run = Run(status="crashed", detail=str(error))
-        else:
-            run = self._attend(problem, solver, case, limits, on_solution, wants_tree)
-        run.solver, run.host = solver.name, self._host
+        """Run a solver on a case. Give `repeat` if the time matters.
+
+        `on_solution` hears of every solution under `count`, and of each better one under `optimize`.
+        """
+        request = Request(
+            problem.reference, case.task, pack(problem, case.instance), limits, bool(on_solution), wants_tree
+        )
+        worker, tolerance_s = self._workers.get(solver), SUSPENSION_S
+        if worker and repeat is not None and solver.runs_in_worker and worker.could_remember(request, repeat):
+            self.retire(solver)
+        while True:
+            try:
+                if warm:
+                    self.prepare(problem, solver, case.task, limits, avoid=request.fields)
+                else:
+                    self._load(problem, solver, limits)
+            except InputError as error:
+                run = Run(status="crashed", detail=str(error), cause="will not load")
+                break
+            self._workers[solver].repeat = repeat
+            run, suspended_s = self._run_once(solver, request, on_solution)
+            # A listing cannot be taken back. The tolerance grows, so that a machine that always stalls gets done.
+            if on_solution or suspended_s < max(tolerance_s, run.time_s / 50):
+                break
+            self.retire(solver)
+            tolerance_s *= 2
+        if not solver.runs_in_worker or not worker or self._workers.get(solver) is not worker:
+            self._check_source(solver)
+        run.solver, run.repeat, run.host = solver.label, repeat or 0, self._host
         return run
 
-    def _load(self, problem: Problem[Any], solver: Solver) -> WorkerProcess:
+    def _run_once(
+        self, solver: Solver, request: Request, on_solution: Callable[[Solution], None] | None = None
+    ) -> tuple[Run, float]:
+        worker = self._workers[solver]
+        run, suspended_s = monitor(worker, request, on_solution)
+        is_ours = solver.is_listed and request.problem in PROBLEMS  # those keep nothing between runs
+        if worker.is_closed:
+            del self._workers[solver]
+        elif run.time_s > MEASURABLE_S and not is_ours:
+            worker.seen.add(hash((request.task, request.fields)))
+        return run, suspended_s
+
+    def _load(self, problem: Problem[Any], solver: Solver, limits: Limits) -> WorkerProcess:
         if solver in self._workers and not self._workers[solver].is_idle():
             self.retire(solver)
         if solver not in self._workers:
-            self._workers[solver] = WorkerProcess(self._folder, self._echo)
+            self._workers[solver] = WorkerProcess(self._folder, self._echo, limits.threads)
         worker = self._workers[solver]
         if self._interrupted:
             worker.interrupt()
         if (problem.reference, "") not in worker.ready:
-            worker.send("load", problem.reference, solver, sys.path if solver.kind == "function" else [])
-            limit = LOAD_LIMIT_S["listed" if solver.kind == "listed" else "other"]
             try:
-                reply = worker.receive(limit) or ("failed", f"it was still loading after {limit} s")
+                failure = worker.load(
+                    problem.reference, solver, LISTED_LOAD_LIMIT_S if solver.is_listed else LOAD_LIMIT_S
+                )
             except WorkerDied:
-                reply = ("failed", f"its process {describe_exit(self.retire(solver))}")
-            if reply[0] == "failed":
+                failure = f"its process {describe_exit(self.retire(solver))}"
+            if failure:
                 self.retire(solver)
-                raise InputError(f"{solver.spec or solver.name} will not load: {reply[1]}")
-            worker.ready.add((problem.reference, ""))
-            worker.resident_bytes()  # the first weighing is slow, so no run should meet it
+                raise InputError(f"{solver.spec or solver.label} will not load: {failure}")
         return worker
 
-    def _attend(
-        self,
-        problem: Problem[Any],
-        solver: Solver,
-        case: Case,
-        limits: Limits,
-        on_solution: Callable[[Solution], None] | None = None,
-        wants_tree: bool = False,
-    ) -> Run:
-        worker, fields = self._workers[solver], pack(problem, case.instance)
-        wants = {"wants_all": on_solution is not None, "wants_tree": wants_tree}
-        worker.send("run", problem.reference, case.task, fields, limits, wants)
-        # A solver that notices the deadline needs a moment to unwind, and a large instance one to arrive.
-        grace = min(0.1 + limits.time_s / 2, 1.0) + len(fields) * 1e-6
-        run, peak = Run(), 0
-        heard = weighed = monotonic()
-        try:
-            while True:
-                message, now = worker.receive(TICK_S), monotonic()
-                if message and message[0] == "done":
-                    _, run, spoiled = message
-                    if spoiled:
-                        self.retire(solver)
-                    return _weighed(run, peak, limits)
-                if message and message[0] == "failed":
-                    raise InputError(message[1])
-                if message:
-                    run = _updated(run, *message[1:])
-                    if on_solution and message[2] is not None:
-                        on_solution(message[2])
-                    heard = now = monotonic()
-                if now - weighed >= TICK_S:
-                    peak, weighed = max(peak, worker.resident_bytes()), now
-                if peak > limits.memory_bytes or run.time_s + now - heard > limits.time_s + grace:
-                    run.detail = "killed: it did not stop at the deadline"
-                    break
-        except WorkerDied:
-            now = monotonic()
-            run.status, run.detail = "crashed", f"its process {describe_exit(self.retire(solver))}"
-        self.retire(solver)
-        run.time_s += now - heard
-        return _weighed(run, peak, limits)
 
-
-def _updated(before: Run, run: Run, solution: Solution | None) -> Run:
-    """Progress reports leave out what was sent before."""
-    improved = run.value != before.value
-    run.trace = before.trace
-    run.solution = solution if improved or before.solution is None else before.solution
-    if improved and run.value is not None:
-        extend_trace(run.trace, run.time_s, run.value)
-    return run
-
-
-def _weighed(run: Run, sampled_bytes: int, limits: Limits) -> Run:
-    run.memory_mb = max(run.memory_mb or 0, sampled_bytes / 2**20) or None
-    if run.memory_mb and run.memory_mb * 2**20 > limits.memory_bytes:
-        if run.solution is None and not run.flaw:
-            run.answer = None
-        run.status, run.digest = "memout", None
-        run.detail = f"it held {run.memory_mb:.0f} MB, over the limit of {limits.memory_bytes >> 20} MB"
-    return run
+def _tiny_instance(problem: Problem[Any], avoid: bytes) -> bytes | None:
+    name, family = next(iter(problem.families.items()))
+    size = next(size for size in range(4, sys.maxsize) if family.has_size(size))
+    try:
+        tiny = (pack(problem, generate(problem, name, each, Random(0), {})) for each in (size, size + family.step))
+        return next((fields for fields in tiny if fields != avoid), None)
+    except InputError:  # a user's family need not have that size
+        return None

@@ -11,9 +11,9 @@ from backbench.problems.queens import Queens, completion
 MODELS = ["cpsat", "pyconstraint"]
 
 
-@pytest.mark.parametrize("model", [by_rows, by_squares, "pyconstraint"])
+@pytest.mark.parametrize("model", [by_rows, by_squares])
 @given(board=small_boards(), task=st.sampled_from(["count", "find"]))
-def test_matches_brute_force(model, board, task):
+def test_each_cpsat_formulation_is_right_for_either_task(model, board, task):
     assert answer(model, board, task) == brute_answer(board, task)
 
 

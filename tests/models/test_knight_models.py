@@ -9,7 +9,7 @@ pytestmark = pytest.mark.parametrize("model", ["cpsat", "pyconstraint"])
 
 
 @pytest.mark.parametrize("sides", [(1, 1), (1, 2), (2, 3), (3, 3), (3, 4), (4, 3), (4, 4), (3, 7)])
-def test_agrees_with_brute_force(model, sides):
+def test_every_start_on_small_boards(model, sides):
     for row, column, closed, task in product(*map(range, sides), (False, True), ("find", "count")):
         board = Knight(*sides, (row, column), closed)
         assert answer(model, board, task) == brute_answer(board, task), board

@@ -1,48 +1,58 @@
-"""The one instance that a command works on: from a file, or generated."""
+"""Picks the one instance that `solve`, `explain` and `generate` work on."""
 
 import os
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from backbench.catalog.generating import families_with, generated_case, parse_params
 from backbench.catalog.instance_files import read_files
-from backbench.catalog.names import choose_task
+from backbench.catalog.problems import choose_task
 from backbench.core.errors import InputError, nearest
 from backbench.core.records import Case, FileNote
 from backbench.problems.definition import Problem
 
-from .options import assignments
+from .generating import given_case
+from .options import typed_params
 
 
 def pick_case(
     problem: Problem[Any],
+    file: str | Path | None = None,
     *,
-    size: int | None,
-    family: str | None,
-    seed: int,
-    param: list[str] | None,
+    instance: Any = None,
+    size: int | None = None,
+    family: str | None = None,
+    seed: int | None = None,
+    params: Mapping[str, Any] | None = None,
     task: str | None = None,
-    file: str | None = None,
     format: str | None = None,
     decimal: str | None = None,
 ) -> tuple[Case, list[FileNote]]:
-    chosen_task, params = choose_task(problem, task), parse_params(assignments(param))
-    if file:
-        if size is not None or family:
-            raise InputError("give a file, or --size and --family, but not both")
+    """Read, take or generate the instance. The notes say how a file was read."""
+    chosen_task, values = choose_task(problem, task), parse_params(typed_params(params))
+    is_generated = (size, family, seed) != (None, None, None)
+    if instance is not None:
+        if file or is_generated or values or format or decimal:
+            raise InputError("an instance is complete, so no file, size, family, seed or params go with it")
+        return given_case(problem, chosen_task, instance, "the instance"), []
+    if file := str(file or ""):
+        if is_generated:
+            raise InputError("give a file, or --size, --family and --seed, but not both")
         if file.isdigit() and not os.path.exists(file):
             raise InputError(f"there is no file {file}; for a generated instance, pass --size {file}")
         path = file if os.path.exists(file) else file.rpartition("#")[0] or file
-        files = read_files(problem, chosen_task, [path], params, format, decimal)
+        files = read_files(problem, chosen_task, [path], values, format, decimal)
         return _named(files.cases, file, path), files.notes
     if format or decimal:
         raise InputError("--format and --decimal say how to read a file, so they need one")
-    name = families_with(problem, [family] if family else problem.families, params)[0]
+    name = families_with(problem, [family] if family else problem.families, values)[0]
     chosen = problem.families[name]
     if size is None:
         size = min(chosen.default_sizes(chosen_task), default=max(8, chosen.smallest))
     if not chosen.has_size(size):
         raise InputError(f"the family {name} has no size {size}; it has {chosen.offered_sizes}")
-    return generated_case(problem, chosen_task, name, size, seed, params), []
+    return generated_case(problem, chosen_task, name, size, seed or 0, values), []
 
 
 def _named(cases: list[Case], name: str, path: str) -> Case:

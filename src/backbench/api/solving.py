@@ -1,0 +1,122 @@
+"""`backbench solve`: one solver on one instance, with its answer checked."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from backbench.catalog.options import checked_limits
+from backbench.catalog.picking import pick_case
+from backbench.catalog.problems import load_problem
+from backbench.catalog.solver_names import SolverChoice, choose_solver
+from backbench.core.contract import Solution
+from backbench.core.errors import InputError, blaming
+from backbench.core.records import Answer, Case, FileNote, Run, Verdict
+from backbench.judging.judge import judge, references
+from backbench.problems.definition import Problem
+from backbench.report.images import check_picture_name, save_picture
+from backbench.running.supervisor import Supervisor
+
+
+@dataclass(frozen=True)
+class SolveResult:
+    """One judged run. As text it is one line, with any error or evidence below."""
+
+    problem: Problem[Any] = field(repr=False)
+    case: Case = field(repr=False)
+    run: Run
+    judged: Verdict
+    solution: Solution | None = None
+    solutions: list[Solution] | None = None
+    notes: list[FileNote] = field(default_factory=list)
+
+    @property
+    def ok(self) -> bool:
+        """Whether nothing speaks against the run. A time-out is fine."""
+        return self.judged.verdict not in ("wrong", "disputed") and self.run.status != "crashed"
+
+    @property
+    def answer(self) -> Answer | str | None:
+        """The complete answer, if there is one. A decimal is text, so that it stays exact."""
+        return self.as_dict()["answer"] if self.run.status == "solved" else None
+
+    def as_dict(self) -> dict[str, Any]:
+        """What `solve --json` prints."""
+        case, run, judged = self.case, self.run, self.judged
+        is_decimal = case.notation.places.get("answer") and run.answer is not None
+        facts: dict[str, Any] = {"problem": self.problem.name, "task": case.task, "instance": case.name}
+        facts |= {"solver": run.solver, "status": run.status, "verdict": judged.verdict}
+        facts["detail"] = judged.detail or run.detail
+        facts["answer"] = case.notation.answer(run.answer) if is_decimal else run.answer
+        facts |= {"nodes": run.nodes, "node_unit": run.node_unit, "time_s": run.time_s, "solution": self.solution}
+        if self.solutions is not None:
+            facts["solutions"] = self.solutions
+        if self.notes:
+            facts |= {"read": " ".join(map(str, self.notes)), "names": list(map(str, case.notation.names))}
+        return facts
+
+    def __str__(self) -> str:
+        run, answer = self.run, self.case.notation.answer(self.run.answer)
+        if run.status == "solved":
+            noun = {"find": "answer", "count": "count", "optimize": "optimum"}[self.case.task]
+            said = f"{'answer' if answer == 'no' else noun} {answer or 'invalid'}"
+        else:
+            said = f"{run.status}, so far {answer}" if answer else run.status
+        nodes = "" if run.nodes is None else f"{run.node_unit}: {run.nodes:,}; "
+        evidence = f"{self.judged.verdict}: {self.judged.detail}" if self.judged.detail else ""
+        lines = (f"{run.solver}: {said} ({nodes}{run.time_s * 1000:,.2f} ms)", run.detail, evidence)
+        return "\n".join(filter(None, lines))
+
+
+def solve(
+    problem: str | Path,
+    file: str | Path | None = None,
+    *,
+    solver: SolverChoice | None = None,
+    task: str | None = None,
+    all_solutions: bool = False,
+    picture: str | Path | None = None,
+    time_limit: float = 10.0,
+    memory_limit: str | int = "2G",
+    threads: int = 1,
+    tell: Callable[[str], object] | None = None,
+    **which: Any,
+) -> SolveResult:
+    """Solve one instance, and check the answer.
+
+    Without a file, give `instance`, or else `size`, `family` and `seed`. `params`, `format` and `decimal` are as in
+    `compare`. `tell`, such as `print`, hears how the file was read, and each solution as text. Without it,
+    `all_solutions` keeps them in the result.
+    """
+    check_picture_name(picture)
+    limits, definition = checked_limits(time_limit, memory_limit, threads), load_problem(problem)
+    if picture and not definition.draw:
+        raise InputError(f"{definition.name} has no drawing")
+    if not solver and not definition.solvers:
+        raise InputError(f"{definition.name} lists no solvers; name one with --solver")
+    if all_solutions and task in (None, "find") and "count" in definition.tasks:
+        task = "count"  # `find` would stop at the first
+    case, notes = pick_case(definition, file, task=task, **which)
+    chosen = choose_solver(definition, solver or next(iter(definition.solvers)))
+    listed: list[Solution] = []
+
+    def show(solution: Solution) -> None:
+        if not tell:
+            return listed.append(solution)
+        with blaming(f"showing a solution of {definition.name}"):
+            tell(f"{definition.show(case.instance, solution, case.notation) if definition.show else list(solution)}\n")
+
+    if tell and notes:
+        tell("".join(f"{note}\n" for note in notes))
+    with Supervisor(echo=True) as supervisor:
+        supervisor.prepare(definition, chosen, case.task, limits)
+        run = supervisor.run(definition, chosen, case, limits, on_solution=show if all_solutions else None)
+        solution = run.solution
+        if solution is None and case.task == "count" and run.answer and "find" in definition.tasks:
+            solution = supervisor.run(definition, chosen, replace(case, task="find"), limits).solution  # one to show
+    if solution is not None and not all_solutions:
+        show(solution)
+    if solution is not None and picture and definition.draw:
+        save_picture(definition.draw(case.instance, solution, case.notation), Path(picture))
+    (verdict,) = judge(definition, case, [run], references(definition, case)).verdicts
+    return SolveResult(definition, case, run, verdict, solution, listed if all_solutions else None, notes)

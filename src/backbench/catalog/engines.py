@@ -1,0 +1,50 @@
+"""The built-in ways of solving. An engine's solver for a problem is the module of that name in its package."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+from backbench.core.canvas import BLUE, GREEN, ORANGE, PINK
+
+
+class Engine(NamedTuple):
+    name: str
+    is_handwritten: bool
+    colour: str
+    libraries: dict[str, str]
+    """What it needs: each library's name for pip, and the module that it installs."""
+    may_be_pure_python: bool = False
+    """Some of its wheels hold no compiled modules, which changes every timing."""
+
+    @property
+    def package(self) -> str:
+        return f"backbench.{'handwritten' if self.is_handwritten else 'models'}.{self.name}"
+
+    def solves(self, problem: str) -> bool:
+        return find_spec(f"{self.package}.{problem}") is not None
+
+    @property
+    def how_to_install(self) -> str:
+        """A sentence if one of its libraries is missing, and otherwise empty."""
+        missing = " ".join(library for library, module in self.libraries.items() if not find_spec(module))
+        return missing and f"{self.name} is not installed; to get it, run: pip install {missing}"
+
+
+# `check` asks the first ones first for a second answer.
+ENGINES = (
+    Engine("tuned", True, BLUE, {"numba": "numba"}),
+    Engine("cpsat", False, GREEN, {"ortools": "ortools"}),
+    Engine("textbook", True, ORANGE, {}),
+    Engine("pyconstraint", False, PINK, {"python-constraint2": "constraint"}, may_be_pure_python=True),
+)
+
+
+def missing_engines(problem: str) -> dict[str, str]:
+    """The engines that would solve a built-in problem if they were installed, each with how to get it."""
+    return {each.name: each.how_to_install for each in ENGINES if each.how_to_install and each.solves(problem)}
+
+
+def package_folder(package: str) -> Path:
+    spec = find_spec(package)
+    assert spec and spec.submodule_search_locations
+    return Path(spec.submodule_search_locations[0])

@@ -1,0 +1,54 @@
+"""Finds a problem by its name or its file, without importing any solver."""
+
+import os
+from dataclasses import replace
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from backbench.adapters.python_files import existing_file, load_file
+from backbench.core.contract import Task
+from backbench.core.errors import InputError, describe, unknown
+from backbench.problems.definition import Problem
+
+from .engines import ENGINES
+
+PROBLEMS = ("queens", "knapsack", "loading", "knight", "hamilton")
+
+
+def load_problem(given: str | Path) -> Problem[Any]:
+    if str(given) in PROBLEMS:
+        return _built_in(str(given))
+    if not str(given).endswith(".py"):
+        if os.path.isfile(given):
+            raise InputError(f"name the problem before the file {given}: one of {', '.join(PROBLEMS)}")
+        raise unknown("problem", str(given), [*PROBLEMS, "FILE.py"])
+    path = existing_file(given)
+    return _from_file(path, path.read_bytes())
+
+
+@cache
+def _built_in(name: str) -> Problem[Any]:
+    problem: Problem[Any] = import_module(f"backbench.problems.{name}").PROBLEM
+    engines = [each for each in ENGINES if each.solves(name) and not each.how_to_install]
+    return replace(problem, solvers={each.name: f"{each.package}.{name}" for each in engines}, reference=name)
+
+
+@cache
+def _from_file(path: Path, source: bytes) -> Problem[Any]:
+    """Load a user's problem. The cache goes by content, so that a notebook sees an edit."""
+    try:
+        problem = getattr(load_file(path), "PROBLEM", None)
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{path} will not load: {describe(error)}") from None
+    if not isinstance(problem, Problem):
+        raise InputError(f"{path} must set PROBLEM = backbench.Problem(...)")
+    return replace(problem, reference=str(path))
+
+
+def choose_task(problem: Problem[Any], given: str | None) -> Task:
+    for task in problem.tasks:
+        if given in (None, task):
+            return task
+    raise unknown(f"task of {problem.name}", str(given), problem.tasks)

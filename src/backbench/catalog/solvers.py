@@ -1,0 +1,162 @@
+"""The kinds of solver. Each class knows how to load, fingerprint and ship its kind."""
+
+import os
+import pickle
+import re
+import shutil
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+from backbench.adapters.program import run_program
+from backbench.adapters.python_files import load_file, source_files
+from backbench.core.contract import Solve
+from backbench.core.errors import InputError
+from backbench.problems.definition import Problem
+
+from .engines import package_folder
+from .generating import to_text
+
+# A file's name within an argument, as in --config=FILE or sh -c "./solve < FILE".
+NAME_IN_ARGUMENT = re.compile(r"""[^\s=:,;<|&'"]+""")
+
+Loaded = tuple[Solve, Mapping[str, Any]]
+"""A solver's function, and the names beside it, such as `TASKS` and `warm_up`."""
+Ship = Callable[[Path], str]
+"""Sends a file to a cluster, and returns its path there."""
+
+
+@dataclass(frozen=True)
+class Solver(ABC):
+    """What a worker needs to load a solver. Two are equal if they run the same code, whatever their labels."""
+
+    label: str = field(compare=False)
+    """The name in the results."""
+    spec: str = field(compare=False)
+    """How the user named it. Empty for a function that no file can supply."""
+
+    is_listed: ClassVar[bool] = False
+    runs_in_worker: ClassVar[bool] = True
+
+    @abstractmethod
+    def load(self, problem: Problem[Any]) -> Loaded:
+        """Import the solver. Only a worker calls this."""
+
+    @abstractmethod
+    def files(self, problem: Problem[Any]) -> list[Path]:
+        """The files that hold its code."""
+
+    def source(self, problem: Problem[Any]) -> list[bytes]:
+        """Its code, for a fingerprint."""
+        return [path.read_bytes() for path in self.files(problem)]
+
+    def shipped(self, ship: Ship) -> Self:
+        """The same solver as a cluster's worker will find it."""
+        return self
+
+    @property
+    def relative_spec(self) -> str:
+        """How a command in the present folder can name it."""
+        return self.spec
+
+
+@dataclass(frozen=True)
+class ListedSolver(Solver):
+    """One of the problem's own: a built-in engine, or a function that a user's problem lists."""
+
+    name: str
+    is_listed = True
+
+    def load(self, problem: Problem[Any]) -> Loaded:
+        listed = problem.solvers[self.name]
+        return _function_in(vars(import_module(listed)), "solve") if isinstance(listed, str) else (listed, {})
+
+    def files(self, problem: Problem[Any]) -> list[Path]:
+        module = problem.solvers[self.name]
+        if not (isinstance(module, str) and module.startswith("backbench.")):
+            return []
+        packages = (module.rsplit(".", 2)[0], module.rsplit(".", 1)[0], "backbench.adapters", "backbench.problems")
+        return [path for package in packages for path in sorted(package_folder(package).glob("*.py"))]
+
+
+@dataclass(frozen=True)
+class FileSolver(Solver):
+    path: str
+    function: str
+
+    def load(self, problem: Problem[Any]) -> Loaded:
+        sys.dont_write_bytecode = True  # stale bytecode of a neighbour would hide a quick edit
+        sys.argv = [os.path.abspath(self.path)]
+        return _function_in(vars(load_file(Path(sys.argv[0]))), self.function)
+
+    def files(self, problem: Problem[Any]) -> list[Path]:
+        return source_files(Path(self.path))
+
+    def shipped(self, ship: Ship) -> Self:
+        return replace(self, path=ship(Path(self.path)))
+
+    @property
+    def relative_spec(self) -> str:
+        return f"{os.path.relpath(self.path)}:{self.function}"
+
+
+@dataclass(frozen=True)
+class FunctionSolver(Solver):
+    """A function passed from Python, which travels by value."""
+
+    pickled: bytes = field(repr=False)
+    code: tuple[bytes, ...] = field(repr=False)
+    import_path: tuple[str, ...] = field(repr=False)
+    file: FileSolver | None
+
+    def load(self, problem: Problem[Any]) -> Loaded:
+        sys.path += self.import_path
+        function, beside = pickle.loads(self.pickled)
+        return function, beside
+
+    def files(self, problem: Problem[Any]) -> list[Path]:
+        return []  # a worker never reads it from a file
+
+    def source(self, problem: Problem[Any]) -> list[bytes]:
+        return [*self.code, *(self.file.source(problem) if self.file else [])]
+
+    @property
+    def relative_spec(self) -> str:
+        return self.file.relative_spec if self.file else ""
+
+
+@dataclass(frozen=True)
+class ProgramSolver(Solver):
+    command: tuple[str, ...]
+    runs_in_worker = False
+
+    def load(self, problem: Problem[Any]) -> Loaded:
+        return lambda instance, search: run_program(self.command, to_text(problem, instance), search), {}
+
+    def files(self, problem: Problem[Any]) -> list[Path]:
+        names = [shutil.which(self.command[0]) or self.command[0]]
+        for argument in self.command[1:]:
+            # `python -m NAME` and `java NAME` leave out the file's ending.
+            inner = [name + ending for name in NAME_IN_ARGUMENT.findall(argument) for ending in ("", ".py", ".class")]
+            names += [argument] if os.path.isfile(argument) else inner
+        return [file for name in names if os.path.isfile(name) for file in source_files(Path(os.path.abspath(name)))]
+
+    def shipped(self, ship: Ship) -> Self:
+        def there(name: str) -> str:
+            # An absolute path, or a program on the PATH, must be there already.
+            return ship(Path(name)) if os.path.isfile(name) and not os.path.isabs(name) else name
+
+        def rewritten(word: str) -> str:
+            return there(word) if os.path.isfile(word) else NAME_IN_ARGUMENT.sub(lambda name: there(name[0]), word)
+
+        return replace(self, command=tuple(map(rewritten, self.command)))
+
+
+def _function_in(names: Mapping[str, Any], function: str) -> Loaded:
+    if not callable(names.get(function)):
+        raise InputError(f"it has no function {function}(instance, search)")
+    return names[function], names

@@ -1,0 +1,118 @@
+"""Carries out a plan: does each missing run once, and judges and stores it as it finishes."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from backbench.catalog.generating import to_json
+from backbench.catalog.solvers import Solver
+from backbench.core.errors import InputError
+from backbench.core.records import Case, Run
+from backbench.judging.judge import judge, references
+from backbench.problems.definition import Problem
+
+from .plan import Series
+from .runners import Assignment, Runner
+from .store import Store
+
+
+class Entry(NamedTuple):
+    """An instance of the experiment, with the solvers that run on it."""
+
+    problem: Problem[Any]
+    case: Case
+    solvers: list[Solver]
+
+
+@dataclass
+class _Growing:
+    """A series under `--sizes auto`, with the sizes and solvers that it has left."""
+
+    series: Series
+    sizes: Iterator[int]
+    solvers: list[Solver]
+    begun: set[str] = field(default_factory=set)
+    """The solvers that have done more than decline."""
+
+    def next_entries(self) -> list[Entry]:
+        series = self.series
+        assert series.growth
+        try:
+            cases = series.growth.cases(series.problem, series.task, next(self.sizes)) if self.solvers else []
+        except (StopIteration, InputError):  # the end of the sizes, or the problem's own limit
+            return []
+        return [Entry(series.problem, case, self.solvers) for case in cases]
+
+    def drop_stragglers(self, runs: list[Run]) -> None:
+        """Keep the solvers that finished more than half of this size's runs, or that have so far only declined."""
+        tried = Counter(run.solver for run in runs)
+        solved = Counter(run.solver for run in runs if run.status == "solved")
+        self.begun |= {run.solver for run in runs if run.status != "unsupported"}
+        kept = {name for name in tried if 2 * solved[name] > tried[name] or name not in self.begun}
+        self.solvers = [solver for solver in self.solvers if solver.label in kept]
+
+
+@dataclass
+class Execution:
+    store: Store
+    experiment: int
+    runner: Runner
+    rounds: int
+    resuming: bool
+    advance: Callable[[int, str], None]
+    """Hears how many more runs are done, and on which instance."""
+    entries: list[Entry] = field(default_factory=list)
+    """The instances so far, by position."""
+
+    def run(self, plan: Sequence[Series]) -> None:
+        """Each round covers all instances, as it needs new workers: a solver might remember the round before."""
+        self._measure(self._add(Entry(each.problem, case, each.solvers) for each in plan for case in each.cases))
+        self._grow([_Growing(each, iter(each.growth.sizes), each.solvers) for each in plan if each.growth])
+        for repeat in range(1, self.rounds):
+            self._measure(range(len(self.entries)), repeat)
+
+    def _add(self, entries: Iterable[Entry]) -> range:
+        first = len(self.entries)
+        self.entries += entries
+        return range(first, len(self.entries))
+
+    def _grow(self, growing: list[_Growing]) -> None:
+        """The families grow in step, so that there are enough instances to run side by side."""
+        while any(positions := [self._add(each.next_entries()) for each in growing]):
+            self._measure(position for own in positions for position in own)
+            for each, own in zip(growing, positions):
+                runs = [run for position in own for run in self.store.runs_of((self.experiment, position))]
+                each.drop_stragglers([run for run in runs if run.repeat == 0])
+
+    def _measure(self, positions: Iterable[int], repeat: int = 0) -> None:
+        for assignment, runs in self.runner.run(self._assignments(positions, repeat)):
+            problem, case, stored = assignment.problem, assignment.case, len(assignment.runs)
+            if assignment.references is None:
+                assignment.references = references(problem, case)
+            assignment.runs += runs
+            del assignment.solvers[: len(runs)]
+            self.store.record(
+                (self.experiment, assignment.position),
+                problem.name,
+                case,
+                "" if stored else to_json(problem, case.instance),
+                assignment.runs,
+                judge(problem, case, assignment.runs, assignment.references),
+                stored=stored,
+                complete=not assignment.solvers and repeat == self.rounds - 1,
+                jobs=self.runner.jobs,
+            )
+            self.advance(len(runs), case.name)
+        self.store.flush()
+
+    def _assignments(self, positions: Iterable[int], repeat: int) -> Iterator[Assignment]:
+        for position in positions:
+            problem, case, solvers = self.entries[position]
+            earlier = self.store.runs_of((self.experiment, position)) if self.resuming or repeat else []
+            done = sum(run.repeat == repeat for run in earlier)
+            self.advance(done, case.name)
+            # Each round starts with another solver, so that drift and cold caches touch all alike.
+            first = repeat % len(solvers)
+            if missing := (solvers[first:] + solvers[:first])[done:]:
+                yield Assignment(position, problem, case, missing, repeat, earlier)

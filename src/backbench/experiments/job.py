@@ -1,0 +1,74 @@
+"""Takes a planned experiment from loading its solvers to storing its last run."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from backbench.running.supervisor import Supervisor
+
+from . import provenance
+from .execution import Entry, Execution
+from .plan import Series
+from .resuming import experiment_to_resume
+from .runners import InTurn, Runner, SideBySide
+from .settings import Settings
+from .source_watch import SourceWatch
+from .store import Experiment, Store
+
+
+@dataclass
+class Job:
+    settings: Settings
+    plan: list[Series]
+    command: str
+    cluster: Any
+    resume: bool
+    experiment: Experiment | None = None
+    """Set as soon as the store has it."""
+    entries: list[Entry] = field(default_factory=list)
+
+    @property
+    def planned_runs(self) -> int:
+        return sum(len(series.cases) * len(series.solvers) for series in self.plan) * self.settings.repeat
+
+    @contextmanager
+    def run(self, store: Store, advance: Callable[[int, str], None]) -> Iterator[Supervisor]:
+        """Do the missing runs, and then lend a supervisor whose workers are still warm."""
+        watch = SourceWatch(self.plan)
+        described = {
+            "settings": asdict(self.settings),
+            "fingerprints": provenance.fingerprints(self.plan),
+            "versions": provenance.versions(),
+        }
+        self.experiment = experiment_to_resume(store.experiments(), described) if self.resume else None
+        with ExitStack() as stack:
+            supervisors = [stack.enter_context(Supervisor(check_source=watch.check)) for _ in range(self.settings.jobs)]
+            self._load_solvers(supervisors[0], watch, advance)
+            runner = self._runner(stack, supervisors)
+            if not self.experiment:
+                notes = [note for series in self.plan for note in series.notes]
+                self.experiment = store.begin(self.command, notes, machine=provenance.machine(), **described)
+            execution = Execution(store, self.experiment.id, runner, self.settings.repeat, self.resume, advance)
+            execution.run(self.plan)
+            self.entries = execution.entries
+            yield supervisors[0]
+
+    def _load_solvers(self, supervisor: Supervisor, watch: SourceWatch, advance: Callable[[int, str], None]) -> None:
+        """Load every solver now, so that one that will not load stops the command before anything runs."""
+        for series in self.plan:
+            for solver in series.solvers:
+                if not (solver.is_listed and self.settings.cluster):
+                    advance(0, f"loading {solver.label} for {series.problem.name} (the first time, this compiles)")
+                    supervisor.prepare(series.problem, solver, series.task, self.settings.limits)
+                    if solver.runs_in_worker:
+                        watch.check(solver)
+
+    def _runner(self, stack: ExitStack, supervisors: list[Supervisor]) -> Runner:
+        limits = self.settings.limits
+        if self.settings.cluster:
+            from .cluster import on_cluster
+
+            solvers = list(dict.fromkeys(solver for series in self.plan for solver in series.solvers))
+            return stack.enter_context(on_cluster(self.cluster, self.plan[0].problem.reference, solvers, limits))
+        return SideBySide(supervisors, limits) if len(supervisors) > 1 else InTurn(supervisors[0], limits)

@@ -1,0 +1,28 @@
+"""Finds the experiment that `--resume` goes on with."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from backbench.core.errors import InputError
+
+from .store import Experiment
+
+
+def experiment_to_resume(stored: list[Experiment], described: Mapping[str, Mapping[str, Any]]) -> Experiment | None:
+    """The latest experiment with these settings, if going on with it would measure the same things."""
+    if not stored:  # the command was killed before it began
+        return None
+    experiment = ([each for each in stored if each.settings == described["settings"]] or stored)[-1]
+    changed = []
+    for part, now in described.items():
+        then = getattr(experiment, part)
+        for name in {**then, **now}:
+            if then.get(name) != now.get(name):
+                was = f"{name.replace('_', ' ')} (was {then.get(name)}, is {now.get(name)})"
+                changed.append(name if part == "fingerprints" else was)
+        if changed:
+            raise InputError(
+                f"cannot resume experiment {experiment.id}, because this changed: {'; '.join(changed[:8])}. "
+                "Restore it, give --resume alone, or leave it out to start anew"
+            )
+    return experiment

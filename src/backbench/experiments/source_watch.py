@@ -1,0 +1,50 @@
+"""Stops an experiment if a solver's files change, as its runs would be stored under the old code's fingerprint."""
+
+import os
+from collections.abc import Sequence
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+
+from backbench.catalog.solvers import Solver
+from backbench.core.errors import InputError
+
+from .plan import Series
+from .provenance import problem_files
+
+
+class SourceWatch:
+    def __init__(self, plan: Sequence[Series]) -> None:
+        problems = {solver: series.problem for series in plan for solver in series.solvers}
+        self._digests = {
+            solver: {path: _digest(path) for path in [*solver.files(problem), *problem_files(problem)]}
+            for solver, problem in problems.items()
+        }
+        self._yet_to_run = {solver for solver in problems if not solver.runs_in_worker}
+
+    def check(self, solver: Solver) -> None:
+        """Raise InputError if one of the solver's files is not as it was at the start."""
+        digests = self._digests.get(solver, {})
+        for path in [path for path, digest in list(digests.items()) if _digest(path) != digest]:
+            is_code = path.stem == solver.label or path.suffix == ".py" or os.access(path, os.X_OK)
+            if solver in self._yet_to_run and not is_code:  # the program writes this file, as its first run shows
+                digests.pop(path, None)
+            else:
+                raise InputError(
+                    f"{os.path.relpath(path)}, which {solver.label} uses, changed during the experiment. "
+                    "The runs before that are kept: restore the file and add --resume, or start anew"
+                )
+        self._yet_to_run.discard(solver)
+
+
+def _digest(path: Path) -> bytes | None:
+    try:
+        status = path.stat()
+        return _digest_of_version(path, status.st_ctime_ns, status.st_size)
+    except OSError:
+        return None
+
+
+@cache
+def _digest_of_version(path: Path, changed_ns: int, size: int) -> bytes:
+    return sha256(path.read_bytes()).digest()

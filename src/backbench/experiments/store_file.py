@@ -1,0 +1,166 @@
+"""Opens a store's SQLite file safely: checks its format, migrates an older one, and keeps other writers out.
+
+The file has a rollback journal and no write-ahead log, which needs memory shared between all its users. So it is
+safe on a network file system, and can be read in a read-only folder.
+"""
+
+import fcntl
+import json
+import shutil
+import sqlite3
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+
+from backbench.core.errors import InputError
+from backbench.core.records import STORE_NAME
+
+APPLICATION_ID = int.from_bytes(b"bbch")
+# Step N leads from format version N to N + 1. A new store takes them all. None may ever change.
+MIGRATIONS = (
+    f"""
+    PRAGMA application_id = {APPLICATION_ID};
+    CREATE TABLE experiments (
+        id INTEGER PRIMARY KEY, started TEXT NOT NULL, finished TEXT, command TEXT NOT NULL,
+        settings TEXT NOT NULL, fingerprints TEXT NOT NULL, versions TEXT NOT NULL, machine TEXT NOT NULL,
+        faults TEXT NOT NULL DEFAULT '[]'
+    );
+    CREATE TABLE instances (
+        experiment INTEGER, position INTEGER, problem TEXT, task TEXT, family TEXT, size INTEGER, seed INTEGER,
+        instance TEXT, swept TEXT, places INTEGER, verdict TEXT, answer TEXT, culprits TEXT, data TEXT,
+        PRIMARY KEY (experiment, position)
+    ) WITHOUT ROWID;
+    CREATE TABLE runs (
+        experiment INTEGER, position INTEGER, turn INTEGER, solver TEXT, repeat INTEGER, status TEXT, answer TEXT,
+        nodes INTEGER, node_unit TEXT, build_s REAL, time_s REAL, cpu_s REAL, memory_mb REAL, detail TEXT,
+        host TEXT, jobs INTEGER, trace TEXT, verdict TEXT, evidence TEXT, kind TEXT, exhibits TEXT,
+        PRIMARY KEY (experiment, position, turn)
+    ) WITHOUT ROWID;
+    """,
+    "CREATE TABLE files (experiment INTEGER, file TEXT, format TEXT, instances INTEGER, detail TEXT);",
+    # Versions 1 and 2 held these facts only in their wording.
+    """
+    ALTER TABLE runs RENAME COLUMN exhibits TO reported;
+    ALTER TABLE runs ADD COLUMN confirmed INTEGER DEFAULT 0;
+    ALTER TABLE runs ADD COLUMN cause TEXT DEFAULT '';
+    ALTER TABLE runs ADD COLUMN waited_s REAL;
+    ALTER TABLE instances ADD COLUMN generated INTEGER;
+    ALTER TABLE instances ADD COLUMN refuted TEXT DEFAULT '';
+    UPDATE runs SET cause = CASE
+        WHEN status = 'crashed' THEN substr(detail, 1, instr(detail || ':', ':') - 1)
+        WHEN detail LIKE 'stopped early:%' THEN 'slow-checking'
+        WHEN detail LIKE 'killed:%' THEN 'killed'
+        WHEN detail LIKE 'gave up%' THEN 'gave-up'
+        ELSE '' END
+    WHERE status IN ('timeout', 'crashed');
+    UPDATE runs SET confirmed = verdict = 'ok' AND (
+        (experiment, position) IN (SELECT experiment, position FROM instances WHERE verdict = 'agree')
+        OR (experiment, position) IN (
+            SELECT experiment, position FROM runs WHERE verdict = 'ok'
+            GROUP BY experiment, position HAVING count(DISTINCT solver) > 1
+        )
+    );
+    UPDATE instances SET generated = instr(instance, problem || '/' || task || '/' || family || '-') = 1, refuted = (
+        SELECT coalesce(min(evidence), '') FROM runs
+        WHERE (experiment, position) = (instances.experiment, instances.position)
+        AND evidence LIKE '% is itself at fault: %'
+    );
+    """,
+)
+FORMAT_VERSION = len(MIGRATIONS)
+
+
+@contextmanager
+def connect(folder: Path | None, *, create: bool, lock: bool) -> Iterator[sqlite3.Connection]:
+    """Open the folder's store, or one in memory, in the present format. Without `create` the file stays as it is."""
+    path = folder / STORE_NAME if folder else None
+    if path and not create and not path.is_file():
+        raise InputError(f"{path}: no such store; run 'backbench compare' first")
+    with ExitStack() as stack, _explained(path):
+        if folder and (lock or create):
+            stack.enter_context(_locked(folder))
+        is_old = path is not None and path.is_file() and _is_of_an_older_format(path)
+        if is_old:
+            # A copy takes the migration for a reader. For a writer it shows any damage before the file is touched.
+            copy = Path(stack.enter_context(tempfile.TemporaryDirectory()), STORE_NAME)
+            for ending in ("", "-wal", "-journal"):
+                with suppress(FileNotFoundError):
+                    shutil.copyfile(f"{path}{ending}", f"{copy}{ending}")
+            connection = stack.enter_context(_opened(copy, path, create))
+        if create or not is_old:
+            connection = stack.enter_context(_opened(path, path, create))
+        yield connection
+
+
+def _is_of_an_older_format(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return int.from_bytes(file.read(64)[60:]) < FORMAT_VERSION  # SQLite's header has user_version there
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+
+
+@contextmanager
+def _opened(file: Path | None, name: Path | None, create: bool) -> Iterator[sqlite3.Connection]:
+    with closing(sqlite3.connect(file or ":memory:", timeout=30, check_same_thread=False)) as connection:
+
+        def ask(query: str) -> int:
+            return connection.execute(query).fetchone()[0]  # type: ignore[no-any-return]
+
+        # In this mode an older store's write-ahead log needs no shared memory.
+        if file and file.exists() and _is_of_an_older_format(file):
+            connection.execute("PRAGMA locking_mode = EXCLUSIVE")
+        version, tables = ask("PRAGMA user_version"), ask("SELECT count(*) FROM sqlite_master")
+        if tables and ask("PRAGMA application_id") != APPLICATION_ID:
+            raise InputError(f"{name} is not a backbench store. It was left as it is; choose another --out")
+        if version > FORMAT_VERSION:
+            raise InputError(
+                f"{name} has format version {version}, from a newer backbench; this one reads up to "
+                f"version {FORMAT_VERSION}. Upgrade, or choose another --out"
+            )
+        if not tables and not create:
+            raise InputError(f"{name} holds no experiment yet")
+        if version < FORMAT_VERSION:
+            connection.execute("PRAGMA journal_mode = DELETE")
+            connection.execute("PRAGMA locking_mode = NORMAL")
+        # SQLite itself misses only a last page that is cut short, which it fills with zeros.
+        if file and file.stat().st_size % ask("PRAGMA page_size"):
+            raise sqlite3.DatabaseError("it is cut short")
+        if tables:
+            for row in connection.execute("SELECT settings, fingerprints, versions, machine, faults FROM experiments"):
+                json.loads(f"[{','.join(row)}]")
+        if version < FORMAT_VERSION:
+            steps = "".join(MIGRATIONS[version:])
+            connection.executescript(f"BEGIN; {steps} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;")
+        yield connection
+
+
+@contextmanager
+def _explained(path: Path | None) -> Iterator[None]:
+    """Turn SQLite's errors into messages that say what to do."""
+    try:
+        yield
+    except (sqlite3.IntegrityError, sqlite3.ProgrammingError):  # ours, not the file's
+        raise
+    except (sqlite3.DatabaseError, json.JSONDecodeError) as error:
+        code = getattr(error, "sqlite_errorname", "SQLITE_ERROR")
+        if isinstance(error, sqlite3.OperationalError) and code != "SQLITE_ERROR":
+            raise InputError(
+                f"{path}: {error}. Is the disk full or read-only? Finished runs are kept: "
+                "fix that, then repeat the command with --resume"
+            ) from None
+        raise InputError(f"{path} is damaged ({error}). It was left as it is; choose another --out") from None
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    with ExitStack() as stack:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            fcntl.flock(stack.enter_context((folder / ".lock").open("a")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(f"another command is writing to {folder}; wait, or choose another --out") from None
+        except OSError as error:
+            raise InputError(f"cannot write to the folder {folder}: {error.strerror}; choose another --out") from None
+        yield

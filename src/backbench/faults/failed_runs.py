@@ -1,0 +1,56 @@
+"""After an experiment: shrinks the smallest instance of each way in which each solver failed."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from time import monotonic
+from typing import Any, NamedTuple
+
+from backbench.catalog.solver_names import choose_solvers
+from backbench.catalog.solvers import Solver
+from backbench.core.records import Case, Limits
+from backbench.problems.definition import Problem
+from backbench.running.supervisor import Supervisor
+
+from .examiner import Examiner
+from .fault import Fault, write_up
+from .shrink import shrink
+
+TOTAL_S = 60.0
+
+
+class FailedRun(NamedTuple):
+    problem: Problem[Any]
+    case: Case
+    solvers: list[Solver]
+    """All that ran on the instance."""
+    label: str
+    kind: str
+
+
+def shrink_failures(
+    failures: Iterable[FailedRun], supervisor: Supervisor, limits: Limits, out: Path | None
+) -> list[Fault]:
+    """Shrink and describe the faults behind `failures`, which come smallest instance first."""
+    smallest: dict[tuple[str, ...], tuple[FailedRun, list[str]]] = {}
+    for run in failures:
+        culprit = "" if run.kind == "disputed" else run.label
+        first, labels = smallest.setdefault((run.problem.name, run.case.task, culprit, run.kind), (run, []))
+        if first.case is run.case:
+            labels.append(run.label)
+
+    faults: dict[str, Fault] = {}
+    deadline = monotonic() + TOTAL_S
+    for (problem, case, solvers, _, kind), labels in smallest.values():
+        if monotonic() > deadline:
+            break
+        suspects = [solver for solver in solvers if solver.label in labels]
+        others = [solver for solver in solvers if solver not in suspects]
+        examiner = Examiner(problem, supervisor, limits, choose_solvers(problem, problem.solvers))
+        examiner.witnesses = list(dict.fromkeys([*others, *examiner.witnesses]))
+        # Any of the others may hold the evidence against a wrong answer, so they run once more too.
+        trial = examiner.examine(case, suspects + others if kind in ("missed", "overstated") else suspects)
+        if finding := next((each for each in trial.findings if each.solver in suspects), None):
+            rivals = [solver for solver in suspects if solver != finding.solver]
+            fault = write_up(problem, shrink(examiner, finding, rivals), limits, out)
+            faults.setdefault(repr((fault.solver, fault.task, fault.instance)), fault)
+    return list(faults.values())

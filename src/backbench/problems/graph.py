@@ -1,0 +1,82 @@
+"""The instance type that all graph problems share, with its random edges and shrinking steps."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import isqrt
+from random import Random
+
+from backbench.core.errors import counted
+from backbench.core.input_limits import MAX_EDGES, MAX_VERTICES, within
+from backbench.core.records import Notation
+
+from .fields import flag, freeze, listed, pair, whole
+from .steps import spans, without
+
+Edge = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Graph:
+    n: int
+    edges: tuple[Edge, ...]
+    """As given: loops and repeats are allowed, and change nothing."""
+    directed: bool = False
+
+    def __post_init__(self) -> None:
+        n, edges = whole("n", self.n, 1, MAX_VERTICES), listed("edges", self.edges)
+        within(len(edges), MAX_EDGES, "edges")
+        frozen = tuple([pair("an edge", edge, n, n) for edge in edges])
+        freeze(self, n=n, edges=frozen, directed=flag("directed", self.directed))
+
+    def successors(self) -> list[list[int]]:
+        """For solvers: where each vertex leads, ascending, without loops or repeats."""
+        onward: list[set[int]] = [set() for _ in range(self.n)]
+        for u, v in self.edges:
+            if u != v:
+                onward[u].add(v)
+                if not self.directed:
+                    onward[v].add(u)
+        return [sorted(each) for each in onward]
+
+    @cached_property
+    def _edge_set(self) -> frozenset[Edge]:
+        return frozenset(self.edges)
+
+    def has_edge(self, u: int, v: int) -> bool:
+        return (u, v) in self._edge_set or (not self.directed and (v, u) in self._edge_set)
+
+
+def random_edges(n: int, count: float, rng: Random, is_directed: bool = False) -> list[Edge]:
+    """Draw `count` different edges, or all there are if that is fewer."""
+    possible = n * (n - 1) // (1 if is_directed else 2)
+    picks = rng.sample(range(possible), within(round(min(count, possible)), MAX_EDGES, "edges"))
+    if is_directed:
+        return sorted((u, v + (v >= u)) for u, v in (divmod(pick, n - 1) for pick in picks))
+    highs = ((1 + isqrt(1 + 8 * pick)) // 2 for pick in picks)
+    return sorted((pick - high * (high - 1) // 2, high) for pick, high in zip(picks, highs))
+
+
+def shrink(graph: Graph) -> Iterator[Graph]:
+    """Drop vertices, contract an edge, drop edges, or drop the direction. A subclass keeps its other fields."""
+
+    def renumbered(edges: list[Edge], gone: range) -> Graph:
+        number = [v - len(gone) * (v >= gone.stop) for v in range(graph.n)]
+        kept = tuple((number[u], number[v]) for u, v in edges if u not in gone and v not in gone)
+        return replace(graph, n=graph.n - len(gone), edges=kept)
+
+    if graph.n > 1:
+        yield from (renumbered(list(graph.edges), span) for span in spans(graph.n))
+    # Contracting an edge keeps a cycle that uses it, which dropping a vertex does not.
+    for low, high in (sorted(edge) for edge in graph.edges if edge[0] != edge[1]):
+        merged = [(low if u == high else u, low if v == high else v) for u, v in graph.edges]
+        yield renumbered([edge for edge in merged if edge != (low, low)], range(high, high + 1))
+    for span in spans(len(graph.edges)):
+        yield replace(graph, edges=without(graph.edges, span))
+    if graph.directed:
+        yield replace(graph, directed=False)
+
+
+def describe(graph: Graph, notation: Notation) -> str:
+    edges = counted(len(graph.edges), "arc" if graph.directed else "edge")
+    return f"{counted(graph.n, 'vertex', 'vertices')}, {edges}, {'directed' if graph.directed else 'undirected'}"

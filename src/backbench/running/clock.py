@@ -1,0 +1,73 @@
+"""The clock that times a run."""
+
+import mmap
+import threading
+from time import perf_counter, process_time, thread_time
+
+from backbench.adapters.guards import DeadlineWatcher
+
+from . import system
+
+STARTED, PAUSED_AT, CPU_AT_START = range(3)
+CLOCK_BYTES = 24
+IDLE_THREADS_CPU_S = 0.002  # libraries keep threads that wake now and then
+
+
+class Clock:
+    """Wall time less pauses. It lives in shared memory, so the supervisor can read it while a solver hangs."""
+
+    def __init__(self, descriptor: int = -1) -> None:
+        self._cells = memoryview(mmap.mmap(descriptor, CLOCK_BYTES)).cast("d")
+        self.paused_total_s = 0.0
+
+    def reset(self) -> None:
+        """Stand at zero until `start`."""
+        self._cells[STARTED] = self._cells[PAUSED_AT] = perf_counter()
+        self._cells[CPU_AT_START] = float("inf")
+
+    def start(self) -> None:
+        self.paused_total_s, self._thread = 0.0, threading.get_ident()
+        self._own_cpu, self._children_cpu = process_time(), system.children_cpu()
+        self._other_threads_cpu = process_time() - thread_time()
+        self._cells[CPU_AT_START] = self._own_cpu + self._children_cpu
+        self._cells[STARTED] = perf_counter()
+        self._cells[PAUSED_AT] = 0.0
+
+    def elapsed_s(self) -> float:
+        return (self._cells[PAUSED_AT] or perf_counter()) - self._cells[STARTED]
+
+    def pause(self, since: float) -> None:
+        self._cells[PAUSED_AT], self._cpu_at_pause = since, thread_time()
+
+    def resume(self) -> None:
+        cpu_s = thread_time() - self._cpu_at_pause
+        self._own_cpu += cpu_s
+        self._cells[CPU_AT_START] += cpu_s
+        paused_s = self.paused_s()
+        self.paused_total_s += paused_s
+        self._cells[STARTED] += paused_s
+        self._cells[PAUSED_AT] = 0.0
+
+    def paused_s(self) -> float:
+        """How long the present pause has lasted."""
+        since = self._cells[PAUSED_AT]
+        return since and perf_counter() - since
+
+    def may_pause(self) -> bool:
+        """Whether the caller is all there is of the solver. Another thread or a child would run on in a pause."""
+        if threading.get_ident() != self._thread or system.has_children():
+            return False
+        if threading.active_count() > 1 and sum(type(t) is not DeadlineWatcher for t in threading.enumerate()) > 1:
+            return False
+        # A library's native threads show only by the processor time that they use.
+        return process_time() - thread_time() - self._other_threads_cpu < IDLE_THREADS_CPU_S + self.elapsed_s() / 200
+
+    def own_cpu_s(self) -> float:
+        return process_time() - self._own_cpu
+
+    def children_cpu_s(self) -> float:
+        return system.children_cpu() - self._children_cpu
+
+    def cpu_since_start_s(self, total_s: float) -> float:
+        """The run's part of all the processor time that the worker and its children have used."""
+        return max(0.0, total_s - self._cells[CPU_AT_START])
