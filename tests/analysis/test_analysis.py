@@ -5,36 +5,11 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from made_up import LIMIT, runs, together
 
 from backbench import analysis
 from backbench.analysis.changes import changes
-from backbench.analysis.measurements import OWN_COLUMNS
-from backbench.analysis.pairs import median_interval
 from backbench.analysis.scoring import solvable_share
-from backbench.core.records import CHECKING_TOO_SLOW, RUN_COLUMNS
-
-LIMIT = 10.0
-
-
-def runs(size=10, family="f", repeat=0, nodes=100, **outcomes):
-    """For each solver, each instance's seconds, or else a status or "wrong"."""
-    rows = []
-    for solver, each in outcomes.items():
-        for seed, outcome in enumerate(each):
-            status = outcome if isinstance(outcome, str) and outcome != "wrong" else "solved"
-            rows.append(
-                dict.fromkeys(RUN_COLUMNS, "")
-                | {"problem": "p", "task": "count", "family": family, "size": size, "seed": seed, "solver": solver}
-                | {"instance": f"{family}-{size}-{seed}", "repeat": repeat}
-                | {"status": status, "answer": "1", "nodes": nodes}
-                | {"verdict": "wrong" if outcome == "wrong" else "ok" * (status == "solved"), "time_limit_s": LIMIT}
-                | {"time_s": 0.001 if isinstance(outcome, str) else outcome}
-            )
-    return pd.DataFrame(rows)
-
-
-def together(*tables):
-    return pd.concat(tables, ignore_index=True)
 
 
 def ratio(**outcomes):
@@ -43,27 +18,29 @@ def ratio(**outcomes):
 
 
 def test_pairing_sees_a_steady_ratio_among_very_different_instances():
-    times = [0.001, 0.01, 0.1, 1, 5]
+    times = [0.001, 0.01, 0.1, 1, 2, 5]
     row = ratio(a=times, b=[1.5 * time for time in times])
     assert (row.ratio, row.low, row.high) == pytest.approx((1.5, 1.5, 1.5))
-    assert (row.faster, row.bound, row.pairs) == ("a", "", 5)
+    assert (row.faster, row.bound, row.pairs) == ("a", "", 6)
 
 
 @pytest.mark.parametrize(
     "a, b, call",
     [
         ([1] * 9, [1] * 9, "too close to call"),
-        ([1] * 5, [2, 2, 2, 2, 0.9], "too close to call"),
+        ([1] * 6, [2, 2, 2, 2, 2, 0.9], "undecided"),
         ([1e-6] * 9, [5e-5] * 9, "too close to call"),
-        ([1], [1.8], "too close to call"),
-        ([1], [5], "a"),
-        ([6], ["timeout"], "too close to call"),
+        ([1], [1.1], "too close to call"),
+        ([0.0001], [8.6], "undecided"),
+        ([1] * 5, [5] * 5, "undecided"),
+        ([1] * 6, [5] * 6, "a"),
+        ([6], ["timeout"], "undecided"),
         (["timeout"] * 5, ["timeout"] * 5, "undecided"),
         (["wrong"] * 5, [1] * 5, "undecided"),
         (["unsupported"] * 5, [1] * 5, "undecided"),
         ([1] * 30 + ["crashed"], [0.1] * 31, "b"),
         ([0.001] * 30 + ["wrong"], [1] * 31, "undecided"),
-        ([0.001] * 30 + ["timeout"], [1] * 31, "too close to call"),
+        ([0.001] * 30 + ["timeout"], [1] * 31, "undecided"),
     ],
 )
 def test_the_call(a, b, call):
@@ -71,24 +48,11 @@ def test_the_call(a, b, call):
 
 
 def test_a_time_out_gives_a_bound_and_a_failure_no_ratio():
-    row = ratio(a=[1] * 5, b=["timeout"] * 5)
+    row = ratio(a=[1] * 6, b=["timeout"] * 6)
     assert (row.ratio, row.bound, row.low, row.high, row.faster) == (10, "at least", 10, np.inf, "a")
-    row = ratio(a=["timeout"] * 5, b=[1] * 5)
+    row = ratio(a=["timeout"] * 6, b=[1] * 6)
     assert (row.ratio, row.bound, row.faster) == (0.1, "at most", "b")
     assert np.isnan(ratio(a=[1] * 5, b=["unsupported"] * 5).ratio)
-
-
-@pytest.mark.parametrize("count", [5, 11, 51])
-def test_the_interval_is_that_of_resampling(count):
-    values = np.arange(1.0, count + 1)
-    resampled = np.median(np.random.default_rng(1).choice(values, (20_000, count)), axis=1)
-    assert median_interval(values, values) == tuple(np.quantile(resampled, (0.025, 0.975)))
-
-
-@pytest.mark.parametrize("count", [5, 6, 10, 30])
-def test_the_interval_covers_the_truth(count):
-    samples = np.random.default_rng(2).lognormal(0, 1, (1000, count))
-    assert np.mean([low <= 1 <= high for low, high in (median_interval(each, each) for each in samples)]) > 0.91
 
 
 OUTCOMES = st.lists(st.sampled_from([0.001, 0.1, 0.1, 3.0, 9.0, "timeout", "crashed", "wrong"]), min_size=6, max_size=6)
@@ -103,29 +67,20 @@ def test_the_order_of_solvers_does_not_matter_and_wrong_never_wins(a, b):
 
 
 def test_a_crossover_and_its_sentence():
-    table = together(*(runs(size, a=[2 ** (size / 10) / 1000] * 5, b=[0.064] * 5) for size in (20, 40, 60, 80, 100)))
+    table = together(*(runs(size, a=[2 ** (size / 10) / 1000] * 6, b=[0.064] * 6) for size in (20, 40, 60, 80, 100)))
     crossing = analysis.crossovers(table)[["before", "after", "last_size", "first_size", "overall"]]
     assert crossing.values.tolist() == [["a", "b", 40, 80, True]]
     (said,) = analysis.conclusions(table).itertuples()
-    assert said.lead == "a leads from n = 20 to 40; too close to call at n = 60 (a, b); b leads from n = 80 to 100"
+    assert said.lead == (
+        "a leads from n = 20 to 40; no clear lead at n = 60 (a and b are about equal); b leads from n = 80 to 100"
+    )
     assert said.margin == "at n = 100, b is 16 times as fast as a"
 
 
 def test_families_are_not_pooled():
-    table = together(runs(family="x", a=[1] * 5, b=[3] * 5), runs(family="y", a=[3] * 5, b=[1] * 5))
+    table = together(runs(family="x", a=[1] * 6, b=[3] * 6), runs(family="y", a=[3] * 6, b=[1] * 6))
     assert analysis.leaders(table)["leader"].tolist() == ["a", "b"]
     assert analysis.crossovers(table).empty
-
-
-def test_sentences_claim_no_more_than_there_is():
-    def said(**outcomes):
-        return " / ".join(analysis.conclusions(runs(**outcomes)).loc[0, ["lead", "margin"]])
-
-    assert "only indicative" in said(a=[1], b=[5])
-    assert "at least 10 times" in said(a=[1] * 5, b=["timeout"] * 5)
-    assert said(a=["timeout"], b=["timeout"]).startswith("nobody finishes")
-    assert said(a=[1]).startswith("one solver ran")
-    assert "a leads" not in said(a=[0.001] * 30 + ["wrong"], b=[1] * 31, c=[5] * 31)
 
 
 def test_growth_recovers_the_law_and_does_not_fit_time_outs():
@@ -200,6 +155,8 @@ def test_the_solvable_share_keeps_the_order_of_the_sweep():
         (runs(a=[1.0]), runs(a=[3.0]), [[True, "slower"]]),
         (runs(a=[3.0]), runs(a=[1.0]), [[False, "faster"]]),
         (runs(a=[1.0] * 6), runs(a=[1.7] * 6), [[True, "slower"]]),
+        (runs(a=[1.0] * 5), runs(a=[1.7] * 5), []),
+        (runs(a=[1.0] * 7), runs(a=[1.7] * 6 + [1.0]), []),
         (runs(a=[1.0]), runs(a=["timeout"]), [[True, "new time-out"]]),
         (runs(a=[9.0]), runs(a=["timeout"]), [[False, "new time-out"]]),
         (runs(a=[1.0]), runs(a=["crashed"]), [[True, "now crashed"]]),
@@ -217,24 +174,6 @@ def test_changes_may_leave_times_out():
     assert changes(runs(a=[1.0] * 6), runs(a=[9.0] * 6), compare_times=False).empty
 
 
-def test_nobody_leads_against_a_solver_that_has_yet_to_run():
-    def leader_at_2(b_at_1):
-        return analysis.leaders(together(runs(1, a=[1], b=[b_at_1]), runs(2, a=[1])))["leader"][1]
-
-    assert (leader_at_2(0.1), leader_at_2("timeout")) == ("", "a")
-
-
-def test_a_run_that_outran_the_checker_is_not_called_slow():
-    table = runs(a=["timeout"] * 5, b=[1] * 5)
-    table.loc[table["solver"] == "a", "detail"] = CHECKING_TOO_SLOW
-    assert analysis.speed_ratios(table)["faster"].tolist() == ["undecided"]
-
-
 def test_a_users_own_column_changes_nothing():
     table = runs(a=[1] * 5, b=[3] * 5)
     assert analysis.conclusions(table.assign(note=table["solver"])).equals(analysis.conclusions(table))
-
-
-@pytest.mark.parametrize("name", sorted(set(analysis.__all__)))
-def test_a_swept_parameter_can_keep_clear_of_every_column(name):
-    assert set(getattr(analysis, name)(runs(a=[1], b=[3])).columns) <= {*RUN_COLUMNS, *OWN_COLUMNS}

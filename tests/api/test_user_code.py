@@ -1,17 +1,14 @@
 """Users' solvers and problems, in the forms in which they come."""
 
 import importlib
-import keyword
 import re
 from functools import partial
 
 import pytest
 from commands import ROOT, backbench
 
-from backbench import InputError, analysis, compare
+from backbench import InputError, compare
 from backbench.adapters.python_files import load_file
-from backbench.analysis.changes import changes
-from backbench.analysis.measurements import swept_columns
 from backbench.testing import assert_solves
 
 PAIRS = re.findall(r"```python pairs.py\n(.*?)```", (ROOT / "docs/solvers.md").read_text(encoding="utf-8"), re.DOTALL)[
@@ -40,32 +37,16 @@ def test_a_fault_in_the_problem_is_never_blamed_on_a_solver(here, change, cause)
         compare("pairs.py", out=None)
 
 
-@pytest.mark.parametrize("name", ["cost", "ratio", "runs", "answer", "every_pair"])
-def test_a_swept_parameter_may_have_the_name_of_a_column(here, name):
+@pytest.mark.parametrize(
+    "name, column",
+    [(name, f"param_{name}") for name in ("ratio", "runs", "answer", "every_pair", "param_size")]
+    + [(name, name) for name in ("cost", "series", "label", "position", "places", "evidence", "trace", "shown")],
+)
+def test_a_swept_parameter_may_have_any_name(here, name, column):
     (here / "pairs.py").write_text(PAIRS.replace("largest", name))
     results = compare("pairs.py", sweep={name: [5, 50]})
-    assert results.conclusions[f"param_{name}"].tolist() == [5, 50]
-
-
-@pytest.mark.filterwarnings("ignore:DataFrame is highly fragmented")
-def test_no_name_in_the_code_of_the_tables_clashes_with_a_swept_parameter(here):
-    """Sweeps every quoted word and keyword argument at once, so it fails if OWN_COLUMNS lacks a working column."""
-    source = ROOT / "src/backbench"
-    code = "".join(path.read_text() for path in [source / "report/results.py", *source.glob("analysis/*.py")])
-    names = sorted({*re.findall(r'\b[a-z]\w*(?=["=])', code), "param_x", "cost_before"} - set(keyword.kwlist))
-    family = f"Family(lambda N, RNG, {'=0, '.join(names)}=0: generate(N, RNG), (4, 5))"
-    (here / "pairs.py").write_text(
-        f"{PAIRS}\nfrom dataclasses import replace\nPROBLEM = replace(PROBLEM, families={{'all': {family}}})\n"
-    )
-    runs = compare("pairs.py", sweep=dict.fromkeys(names, (777,)), seeds=3, repeat=2, out=None).runs
-    swept = swept_columns(runs)
-    assert len(swept) == len(names)
-    whole_family = changes(runs, runs.assign(time_s=5.0))["instance"].iloc[-1]
-    assert whole_family == "all 6 of pairs/count/all" + "/777" * len(names)
-    for table in (runs, *(getattr(analysis, name)(runs) for name in analysis.__all__)):
-        assert table.columns.is_unique
-        if "family" in table:
-            assert [name for name in swept if (table[name] != 777).any()] == []
+    assert results.conclusions[column].tolist() == [5, 50]
+    assert set(results.agreement[column]) == set(results.runs[column]) == {5, 50}
 
 
 def test_a_partial_is_a_solver():

@@ -1,10 +1,13 @@
 """The page in a real browser, the pictures, and users' text staying text."""
 
 import csv
+import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
+import pandas as pd
 import pytest
 from commands import EXAMPLES, backbench
 from support import run
@@ -12,9 +15,11 @@ from support import run
 from backbench import compare
 from backbench.analysis.scoring import solvable_share
 from backbench.catalog.names import PROBLEMS
+from backbench.cli.closing import say_closing
 from backbench.problems.queens import Queens
 from backbench.report.export import as_text
 from backbench.report.figures import figures
+from backbench.report.page import render_page
 from backbench.running import tree
 
 MARKUP = "=1+1<img src=x onerror=alert(1)>[bold]{{7}}"
@@ -63,6 +68,24 @@ def test_the_report_draws_every_chart_offline(here, browser):
     page.fill("#runs input", "CPSAT seed1")
     assert page.locator("#runs tbody tr").count() == 3
     assert opened(browser, 380).evaluate("document.documentElement.scrollWidth") <= 380
+
+
+@pytest.mark.parametrize("families", [1, 13])
+def test_the_terminal_and_the_page_qualify_a_lead(here, capsys, families):
+    """With many families the terminal has a shorter table."""
+    results = compare("queens", family="empty", sizes=4, solvers="textbook,pyconstraint", out=None)
+    runs = results.runs.assign(time_s=[0.1, 8.0], cpu_s=[0.4, 4.0], waited_s=[0, 4.0], threads=1, confirmed=False)
+    results = replace(
+        results,
+        runs=pd.concat([runs.assign(family=f"f{n}") for n in range(families)], ignore_index=True).assign(
+            generated=True
+        ),
+    )
+    say_closing(results)
+    for text in (capsys.readouterr().out, render_page(results)):
+        assert re.search(r"textbook was fastest (at n = 4 )?\(from one timing, with unconfirmed answers\)", text)
+        assert "more cores than --threads allows, so the comparison is unfair: textbook" in text
+        assert "the machine was busy, so some times are too long for: pyconstraint" in text
 
 
 def test_markup_stays_text_everywhere(here, browser):

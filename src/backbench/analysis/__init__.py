@@ -1,10 +1,12 @@
 """Conclusions from a table of runs. Each function takes runs.csv as a DataFrame, and returns a DataFrame.
 
-A time-out is a lower bound: never dropped, and never a measurement. A wrong or disputed run wins nothing.
-Families are never pooled into one average, and node units are never ranked against each other.
+A time-out is a lower bound, not a measurement. A solver that is wrong anywhere leads nowhere. Generated families
+are never pooled into one average, and node units are never ranked against each other. Runs that cannot be
+compared, such as those of one family under two time limits, raise InputError.
 """
 
-from .pairs import crossovers, leaders, speed_ratios
+from .pairs import speed_ratios
+from .ranking import crossovers, leaders
 from .scaling import growth, medians
 from .scoring import cactus, performance_profile, scores
 from .sentences import conclusions

@@ -1,54 +1,50 @@
-"""What changed between two experiments."""
+"""Finds what changed between two experiments."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
-from .measurements import measurements, outcomes, series_keys
-from .pairs import FEW, median_interval
+from .measurements import merge_repeats, outcomes, prepare
+from .pairs import median_interval
 
 NOISE_S = 0.02
 NOISE_FACTOR = 2.0
 STEADY_FACTOR = 1.5
-"""For what is steadier than one timing: a whole family's times, and node counts."""
+"""The threshold for a whole family's times and for node counts, which vary less than one timing."""
 COLUMNS = ["regression", "change", "solver", "instance", "before", "after"]
 
 
 def changes(before: pd.DataFrame, after: pd.DataFrame, *, compare_times: bool = True) -> pd.DataFrame:
-    """A row for each change in an instance and solver that both tables of runs hold. Regressions come first."""
+    """Returns a row for each change in an instance and solver that both tables hold. Regressions come first."""
     match = ["problem", "task", "instance", "solver"]
-    # The suffix has a space, so that it makes the name of no swept parameter.
-    pairs = _sides(after).merge(_sides(before), on=match, suffixes=("", " before"))
+    (old_rows, _), (new_rows, series) = prepare(before), prepare(after)
+    pairs = _worst_repeats(new_rows).merge(_worst_repeats(old_rows), on=match, suffixes=("", " before"))
     rows = [
         (regression, change, pair["solver"], pair["instance"], old, new)
         for pair in pairs.to_dict("records")
         for regression, change, old, new in _changes(pair, compare_times)
     ]
     if compare_times:
-        rows += _family_changes(pairs[pairs["solved"] & pairs["solved before"]], series_keys(after))
+        rows += _family_changes(pairs[pairs["solved"] & pairs["solved before"]], series)
     table = pd.DataFrame(rows, columns=COLUMNS).astype({"regression": bool})
     return table.sort_values("regression", ascending=False, kind="stable", ignore_index=True)
 
 
-def _sides(runs: pd.DataFrame) -> pd.DataFrame:
-    """One row for each instance and solver: of repeats, the one that went worst."""
-    state = outcomes(runs)
-    rows = runs.assign(rank=state == "solved").sort_values("rank", kind="stable").drop(columns="rank")
-    grouped = rows.groupby(["instance", "solver"])["time_s"]
-    return (
-        measurements(rows)
-        .assign(state=state, fastest=grouped.transform("min"), slowest=grouped.transform("max"))
-        .sort_index()
-    )
+def _worst_repeats(rows: pd.DataFrame) -> pd.DataFrame:
+    """Keeps one row for each instance and solver, with the outcome of the repeat that went worst."""
+    rows = rows.sort_values("solved", kind="stable")
+    times = rows.groupby(["case", "solver"])["time_s"]
+    rows = rows.assign(state=outcomes(rows), fastest=times.transform("min"), slowest=times.transform("max"))
+    return merge_repeats(rows).sort_index()
 
 
 def _changes(pair: dict[Any, Any], compare_times: bool) -> Iterator[tuple[bool, str, str, str]]:
     old, new = pair["state before"], pair["state"]
     answered = pair["status"] == pair["status before"] == "solved"
     if answered and pair["answer"] != pair["answer before"]:
-        mended = old != "solved" and new == "solved"
-        yield not mended, "changed answer", f"{pair['answer before']} ({old})", f"{pair['answer']} ({new})"
+        fixed = old != "solved" and new == "solved"
+        yield not fixed, "changed answer", f"{pair['answer before']} ({old})", f"{pair['answer']} ({new})"
     elif (old, new) == ("solved", "timeout"):
         # A run that was near the limit may miss it by noise alone, and on another machine all the more.
         clear = pair["cost before"] * (NOISE_FACTOR if compare_times else 10) < pair["time_limit_s"]
@@ -70,15 +66,16 @@ def _apart(short: float, long: float) -> bool:
     return long > NOISE_FACTOR * short and long - short > NOISE_S
 
 
-def _family_changes(pairs: pd.DataFrame, keys: list[str]) -> Iterator[tuple[Any, ...]]:
-    """A shift that is too small to see in one run shows across a family."""
-    for (*series, solver), group in pairs.groupby([*keys, "solver"], sort=False, dropna=False):
+def _family_changes(pairs: pd.DataFrame, series: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
+    """Finds shifts in a family's times that are too small to show in one run."""
+    names = ["/".join(map(str, row)) for row in series.itertuples(index=False)]
+    for (_, solver), group in pairs.groupby(["series", "solver"], sort=False):
         ratios = (group["cost"] / group["cost before"]).to_numpy()
         old, new = group["cost before"].sum(), group["cost"].sum()
-        if len(ratios) >= FEW and abs(new - old) > NOISE_S:
+        if abs(new - old) > NOISE_S:
             low, high = median_interval(ratios, ratios)
             if (slower := low > STEADY_FACTOR and new > old) or (high < 1 / STEADY_FACTOR and new < old):
-                name = f"all {len(ratios)} of {'/'.join(map(str, series))}"
+                name = f"all {len(ratios)} of {names[group['series'].iloc[0]]}"
                 yield slower, "slower" if slower else "faster", solver, name, _seconds(old), _seconds(new)
 
 

@@ -1,117 +1,152 @@
-"""What every statistic starts from: one time for each instance and solver, and whether it is only a bound."""
+"""Checks a table of runs, groups it into series, and reduces repeats to one time for each instance and solver.
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+A series is one family under one task, at one value of each swept parameter.
+"""
+
+import re
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from backbench.core.records import CHECKING_TOO_SLOW, RUN_COLUMNS
+from backbench.core.errors import InputError
+from backbench.core.records import RUN_COLUMNS
+
+from .columns import OPTIONAL, TAKEN
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
-# The tables' other columns, working ones included, which a swept parameter must keep clear of. Tests find any gap.
-OWN_COLUMNS = {
-    "after", "before", "behind", "bound", "challenged", "contenders", "cost", "culprits", "evidence", "exponent",
-    "factor", "failed", "faster", "fastest", "fine", "first_size", "high", "instances", "largest_size", "last_size",
-    "lead", "leader", "limit", "low", "lower_bound", "margin", "measure", "model", "most_nodes", "most_time",
-    "nodes_is_bound", "nodes_median", "nodes_q1", "nodes_q3", "open", "other", "overall", "pairs", "par2_s", "places",
-    "position", "quality", "r_squared", "rank", "ratio", "reached", "runner_up", "runs", "series", "shown", "sizes",
-    "slowest", "solved", "solved_share", "spent", "state", "swept", "time_is_bound", "time_median_s", "time_q1_s",
-    "time_q3_s", "timed_out_sizes", "timeouts", "trace", "unit", "wrong",
-}  # fmt: skip
-
-
-def series_keys(runs: pd.DataFrame) -> list[str]:
-    """The columns that name a series of sizes: a family under a task, at one value of any swept parameter."""
-    return ["problem", "task", "family", *swept_columns(runs)]
-
-
-def swept_columns(runs: pd.DataFrame) -> list[str]:
-    """Instances are named after what was swept, which tells it from a column that a user added."""
-    name = "".join(runs["instance"].head(1))
-    added = [each for each in runs.columns if each not in RUN_COLUMNS]
-    return [each for each in added if f"-{each}=" in name or f"-{each.removeprefix('param_')}=" in name]
+RESOLUTION_S = 1e-4  # a switch of process or a cold cache moves a run by this much
+ADVICE = "Analyse each experiment on its own"
 
 
 def sweep_column(parameter: str, solvers: Iterable[str]) -> str:
-    return f"param_{parameter}" if parameter in {*RUN_COLUMNS, *OWN_COLUMNS, *solvers} else parameter
+    """Returns the name of a swept parameter's column: its own, or `param_NAME` if a table or a solver has that."""
+    taken, column = {*TAKEN, *solvers}, parameter
+    # If `size` becomes `param_size`, then a parameter called `param_size` must move on too.
+    if re.sub("^(param_)+", "", parameter) in taken:
+        column = f"param_{column}"
+    while column in taken:
+        column = f"param_{column}"
+    return column
 
 
-def family_label(row: Mapping[Any, Any], runs: pd.DataFrame) -> str:
-    return ", ".join([row["family"], *(f"{name} {row[name]}" for name in swept_columns(runs))])
+def swept_columns(runs: pd.DataFrame) -> list[str]:
+    """Returns the names of the columns that were swept in any row."""
+    declared = runs["swept"] if "swept" in runs else pd.Series(np.nan, runs.index)
+    names = " ".join(declared.dropna().unique()).split()
+    # An older runs.csv records them only in its instances' names, which end in -NAME=VALUE.
+    older = runs.loc[declared.isna().to_numpy(), ["problem", "task", "family", "seed", "instance"]]
+    found = re.findall(r"-(\w+)=", " ".join(map(str, older["instance"][_looks_generated(older)].unique())))
+    names += [f"param_{name}" if f"param_{name}" in runs else name for name in dict.fromkeys(found)]
+    if missing := [name for name in names if name not in runs]:
+        raise InputError(f"the runs lack their swept column {missing[0]}, which keeps unlike instances apart")
+    return list(dict.fromkeys(names))
+
+
+def _looks_generated(runs: pd.DataFrame) -> Flags:
+    """Tells generated instances from files, for rows that do not record it."""
+    generated = runs["seed"].notna().to_numpy(copy=True)
+    unseeded = (runs[name][~generated].tolist() for name in ("problem", "task", "family", "instance"))
+    generated[~generated] = [str(name).startswith("/".join(map(str, start))) for *start, name in zip(*unseeded)]
+    return generated
+
+
+def family_label(row: Mapping[Any, Any], swept: Iterable[str]) -> str:
+    """Names a row's family with its swept values, as in "threshold, density 1.2"."""
+    return ", ".join([str(row["family"]), *(f"{name} {row[name]}" for name in swept if pd.notna(row[name]))])
 
 
 def is_challenged(runs: pd.DataFrame) -> "pd.Series[bool]":
+    """Flags the runs that are wrong or disputed."""
     return runs["verdict"].isin(["wrong", "disputed"])
 
 
 def outcomes(runs: pd.DataFrame) -> "pd.Series[str]":
-    """Each run's status, or its verdict where that speaks against it."""
+    """Returns each run's status, or its verdict if that is wrong or disputed."""
     return runs["status"].mask(is_challenged(runs), runs["verdict"])
 
 
-def scored(runs: pd.DataFrame) -> pd.DataFrame:
-    """The runs, with `solved` for a complete answer that stands, and `cost`: the time, or else the limit."""
-    challenged = is_challenged(runs)
-    solved = (runs["status"] == "solved") & ~challenged
-    return runs.assign(
-        solved=solved,
-        wrong=runs["verdict"] == "wrong",
-        challenged=challenged,
-        failed=~solved & (challenged | (runs["status"] != "timeout") | (runs["detail"] == CHECKING_TOO_SLOW)),
-        cost=runs["time_s"].where(solved, runs["time_limit_s"]),
-    )
+def prepare(runs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Returns the runs with working columns added, and a table of series, whose rows their `series` numbers.
+
+    Swept values are only in the table of series, so that their names cannot clash with a working column.
+    `cost` is the time if the run is `solved`, and otherwise the limit. A `failed` run says nothing about time.
+    `case` numbers the instances.
+    """
+    runs, swept = runs.reset_index(drop=True), swept_columns(runs)
+    rows = runs.drop(columns=swept).reindex(columns=list(dict.fromkeys([*RUN_COLUMNS, *OPTIONAL])))
+    for name in ("solver", "cause", "detail", "node_unit"):
+        rows[name] = rows[name].astype("string").fillna("").astype(str)
+    unknown = rows["generated"].isna()
+    generated = rows["generated"].astype("boolean")
+    generated[unknown] = _looks_generated(rows[unknown])
+    rows["generated"] = generated.astype(bool)
+
+    keys = runs[["problem", "task", "family", *swept]]
+    keys = keys.rename(columns={name: f"param_{name}" for name in swept if name in TAKEN})
+    rows["series"] = keys.groupby([*keys, rows["generated"]], sort=False, dropna=False, observed=True).ngroup()
+    rows["case"] = rows.groupby(["series", "size", "instance"], sort=False, dropna=False, observed=True).ngroup()
+
+    challenged, timeout = is_challenged(rows), rows["status"] == "timeout"
+    rows["finished"] = rows["status"] == "solved"
+    rows["solved"] = rows["finished"] & ~challenged
+    rows["wrong"], rows["disputed"] = rows["verdict"] == "wrong", rows["verdict"] == "disputed"
+    # Without a cause, as in an older runs.csv, slow checking shows as an early time-out that has an explanation.
+    early = (rows["cause"] == "") & (rows["detail"] != "") & (rows["time_s"] < rows["time_limit_s"])
+    rows["slow_checking"] = timeout & ((rows["cause"] == "slow-checking") | early)
+    rows["failed"] = ~rows["solved"] & (challenged | ~timeout | rows["slow_checking"])
+    rows["cost"] = rows["time_s"].where(rows["solved"], rows["time_limit_s"])
+    rows["nodes"] = rows["nodes"].astype(float)
+
+    require_same_limits(rows, ["series"])
+    _require_one_experiment(rows)
+    return rows, keys[~rows["series"].duplicated()].reset_index(drop=True)
 
 
-def measurements(runs: pd.DataFrame) -> pd.DataFrame:
-    """A row for each instance and solver. Of repeats the median counts, and all must be solved."""
-    each = scored(runs)
-    if not each["repeat"].any():
-        return each
-    grouped = each.groupby(["instance", "solver"], sort=False)
-    each = each.assign(
+def require_same_limits(rows: pd.DataFrame, by: list[str]) -> None:
+    """Raises InputError if runs that are about to be pooled differ in their time limit or threads."""
+    for name in ("time_limit_s", "threads"):
+        settings = rows[[*by, name]].dropna(subset=name).drop_duplicates()
+        if len(other := settings[settings.duplicated(by)]):
+            run = rows.loc[other.index[:1]].iloc[0]
+            raise InputError(f"{name} is {run[name]:g} on {run['instance']}, but not on the runs beside it. {ADVICE}")
+
+
+def _require_one_experiment(rows: pd.DataFrame) -> None:
+    """Raises InputError at a sign that two experiments gave their instances the same names."""
+    if len(twice := rows[rows.duplicated(["case", "solver", "repeat"])]):
+        raise InputError(
+            f"the same run of {twice['solver'].iloc[0]} on {twice['instance'].iloc[0]} is here twice. {ADVICE}"
+        )
+    answers = rows.loc[rows["solved"], ["case", "instance", "answer"]].drop_duplicates(["case", "answer"])
+    answers = answers[answers.duplicated("case", keep=False)]
+    # One table may hold as a number what another holds as text.
+    numbers = pd.to_numeric(answers["answer"], errors="coerce").astype(float)
+    answers = answers.assign(answer=numbers.astype(object).where(numbers.notna(), answers["answer"]))
+    answers = answers.drop_duplicates(["case", "answer"])
+    if len(unlike := answers[answers.duplicated("case")]):
+        raise InputError(f"{unlike['instance'].iloc[0]} has two accepted answers, so it names two instances. {ADVICE}")
+
+
+def merge_repeats(rows: pd.DataFrame) -> pd.DataFrame:
+    """Keeps one prepared row for each instance and solver. Of repeats the median counts, and all must be solved."""
+    if not rows["repeat"].any():
+        return rows
+    grouped = rows.groupby(["case", "solver"], sort=False)
+    merged = rows.assign(
         solved=grouped["solved"].transform("all"),
-        wrong=grouped["wrong"].transform("any"),
-        challenged=grouped["challenged"].transform("any"),
-        failed=grouped["failed"].transform("any"),
-        cost=grouped["cost"].transform("median"),
-        nodes=grouped["nodes"].transform("median"),
+        **{name: grouped[name].transform("any") for name in ("finished", "wrong", "disputed", "failed")},
+        **{name: grouped[name].transform("median") for name in ("cost", "nodes")},
     )
-    return each.drop_duplicates(["instance", "solver"])
+    return merged.drop_duplicates(["case", "solver"])
 
 
-@dataclass(frozen=True)
-class Cell:
-    """One series at one size. Each array has a row for each instance and a column for each solver."""
-
-    key: dict[str, Any]
-    solvers: list[str]
-    cost: Floats
-    """NaN where the solver has no run."""
-    solved: Flags
-    failed: Flags
-    """Unsolved for another reason than time, so that its time says nothing."""
-    challenged: Flags
-    """Wrong or disputed."""
-
-
-def cells(runs: pd.DataFrame) -> Iterator[Cell]:
-    """In order of series and size."""
-    rows, keys = measurements(runs), [*series_keys(runs), "size"]
-    series = rows.groupby(keys[:-1], sort=False, dropna=False).ngroup()
-    rows = rows.assign(series=series).sort_values(["series", "size"], kind="stable")
-    solver, names = pd.factorize(pd.Categorical(rows["solver"], runs["solver"].unique()), sort=True)
-    instance = pd.factorize(rows["instance"])[0]
-    columns = [rows[name].to_numpy(dtype=float) for name in ("cost", "solved", "failed", "challenged")]
-    starts = np.flatnonzero(~rows.duplicated(["series", "size"]))
-    labels = rows[keys].iloc[starts].to_dict("records")
-    for key, start, end in zip(labels, starts, [*starts[1:], len(rows)]):
-        present, across = np.unique(solver[start:end], return_inverse=True)
-        down = instance[start:end] - instance[start]
-        grids = np.full((4, down.max() + 1, len(present)), np.nan)
-        grids[:, down, across] = [column[start:end] for column in columns]
-        flags = grids[1:] == 1
-        yield Cell({str(k): v for k, v in key.items()}, [str(names[i]) for i in present], grids[0], *flags)
+def labelled(table: pd.DataFrame | list[tuple[Any, ...]], series: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+    """Builds a public table: each row's series by name, then `columns`. A tuple starts with its series' number."""
+    if isinstance(table, list):
+        table = pd.DataFrame(table, columns=["series", *columns])
+    parts = series.iloc[table["series"].to_numpy(dtype=int)], table[columns]
+    return pd.concat([part.reset_index(drop=True) for part in parts], axis=1)

@@ -5,20 +5,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .measurements import Floats, measurements, series_keys
-from .pairs import RESOLUTION_S
+from .columns import GROWTH, MEDIANS
+from .measurements import RESOLUTION_S, Floats, labelled, merge_repeats, prepare
 
 MIN_SIZES = 4
 MIN_FIT = 0.9
 
 
 def medians(runs: pd.DataFrame) -> pd.DataFrame:
-    """Median time and nodes for each series, size and solver, with whether time-outs make each only a bound.
+    """Returns the median time and nodes for each family, size and solver, and whether each is only a lower bound.
 
     Wrong, crashed and declined runs count as the limit, and have no nodes.
     """
-    rows = measurements(runs)
-    nodes = rows["nodes"].astype(float).mask(rows["failed"])
+    rows, series = prepare(runs)
+    return labelled(_medians(merge_repeats(rows)), series, MEDIANS)
+
+
+def _medians(rows: pd.DataFrame) -> pd.DataFrame:
+    nodes = rows["nodes"].mask(rows["failed"])
     # A median is exact if it stays the same when every unsolved run is taken to go on for ever.
     for_ever = np.finfo(float).max / 4
     rows = rows.assign(
@@ -26,7 +30,7 @@ def medians(runs: pd.DataFrame) -> pd.DataFrame:
         most_time=rows["cost"].where(rows["solved"], for_ever),
         most_nodes=nodes.where(rows["solved"], for_ever),
     )
-    grouped = rows.groupby([*series_keys(runs), "size", "solver"], sort=False, dropna=False)
+    grouped = rows.groupby(["series", "size", "solver"], sort=False, dropna=False)
     table = grouped.agg(
         instances=("solved", "size"),
         solved=("solved", "sum"),
@@ -37,23 +41,23 @@ def medians(runs: pd.DataFrame) -> pd.DataFrame:
         most_nodes=("most_nodes", "median"),
         node_unit=("node_unit", "max"),
     )
-    table["time_is_bound"] = table.pop("most_time") > table["time_s"]
-    table["nodes_is_bound"] = table.pop("most_nodes") > table["nodes"]
+    table["time_is_bound"] = table["most_time"] > table["time_s"]
+    table["nodes_is_bound"] = table["most_nodes"] > table["nodes"]
     return table.reset_index()
 
 
 def growth(runs: pd.DataFrame) -> pd.DataFrame:
-    """For each family, solver and measure: whichever of `factor^size` and `size^exponent` fits the medians better.
+    """Fits `factor^size` and `size^exponent` to each family's and solver's medians, and returns the better fit.
 
     Only sizes with an exact median are fitted. `r_squared` is that of the logarithms. `quality` is "good",
     "poor", "too few sizes", or "understates" if a size that timed out took more than the fit allows.
     """
-    keys, rows = [*series_keys(runs), "solver"], []
-    table = medians(runs).dropna(subset="size")
+    rows, series = prepare(runs)
+    table, fits = _medians(merge_repeats(rows)).dropna(subset="size"), []
     table = table[table["size"] > 0]
     sizes, none_failed = table["size"].to_numpy(dtype=float), (table["failed"] == 0).to_numpy()
-    units = table["node_unit"].fillna("").to_numpy()
-    groups: dict[Any, Any] = table.groupby(keys, sort=False, dropna=False).indices
+    units = table["node_unit"].to_numpy()
+    groups: dict[Any, Any] = table.groupby(["series", "solver"], sort=False).indices
     for measure, flag, floor in (("time_s", "time_is_bound", RESOLUTION_S), ("nodes", "nodes_is_bound", 1)):
         values, is_bound = table[measure].to_numpy(dtype=float), table[flag].to_numpy(dtype=bool)
         for key, own in groups.items():
@@ -62,9 +66,8 @@ def growth(runs: pd.DataFrame) -> pd.DataFrame:
                 bounds = own[is_bound[own] & none_failed[own]]
                 fit = _fit(sizes[exact], values[exact], sizes[bounds], values[bounds])
                 unit = "seconds" if measure == "time_s" else max(units[own])
-                rows.append((*key, measure, unit, len(exact), len(bounds), *fit))
-    own_columns = ["measure", "unit", "sizes", "timed_out_sizes", "model", "factor", "exponent", "r_squared", "quality"]
-    return pd.DataFrame(rows, columns=[*keys, *own_columns])
+                fits.append((*key, measure, unit, len(exact), len(bounds), *fit))
+    return labelled(fits, series, GROWTH)
 
 
 def _fit(sizes: Floats, values: Floats, bound_sizes: Floats, bounds: Floats) -> tuple[str, float, float, float, str]:

@@ -1,80 +1,145 @@
-"""The conclusion for each family in a sentence, only as strong as the data allows."""
+"""Words the conclusion for each family, only as strongly as the data allows."""
 
 from decimal import ROUND_DOWN, Context, Decimal
 from itertools import groupby
-from typing import Any
+from typing import NamedTuple
 
 import pandas as pd
 
-from .measurements import series_keys
-from .pairs import FEW, TOO_CLOSE, crossovers_given, leaders
+from .caveats import affected_solvers, describe_caveats
+from .columns import CONCLUSIONS
+from .measurements import labelled
+from .pairs import Comparison
+from .ranking import Ranking, find_crossovers, rankings
+from .samples import prepare_samples
+
+MAX_CROSSOVERS = 4
+ONE_SOLVER = "one solver ran, so there is nothing to compare"
+
+
+class Claim(NamedTuple):
+    """What can be said of one sample. Samples with the same claim share a clause."""
+
+    headline: str
+    doubts: tuple[str, ...] = ()
+    detail: str = ""
+    rivals: tuple[str, str] | None = None
+    """Two solvers whose counts, summed over the clause's sizes, are the detail."""
 
 
 def conclusions(runs: pd.DataFrame) -> pd.DataFrame:
-    """For each family: `lead` says who is fastest at which sizes, and `behind` how the others change places."""
-    keys, leads = series_keys(runs), leaders(runs)
-    overtakings: dict[Any, list[str]] = {}
-    for row in crossovers_given(runs, leads).to_dict("records"):
-        if not row["overall"]:
-            said = f"{row['after']} overtakes {row['before']} between n = {row['last_size']} and {row['first_size']}"
-            overtakings.setdefault(tuple(row[key] for key in keys), []).append(said)
-    alone, rows = runs["solver"].nunique() == 1, []
-    for key, group in groupby(leads.to_dict("records"), lambda row: tuple(row[name] for name in keys)):
-        sizes, behind = list(group), overtakings.get(key, [])
-        lead = "one solver ran, so there is nothing to compare" if alone else _lead(sizes)
-        others = "; ".join(behind) if len(behind) <= 4 else "the others change places often"
-        rows.append((*key, lead, "" if alone else _margin(sizes), others))
-    return pd.DataFrame(rows, columns=[*keys, "lead", "margin", "behind"])
+    """Returns sentences for each family: who is fastest where, by how much, who else overtakes, and any caveats."""
+    rows, series = prepare_samples(runs)
+    caveats = {key: "; ".join(describe_caveats(own)) for key, own in affected_solvers(rows).groupby("series")}
+    table = []
+    for ranked in rankings(rows):
+        key, solvers = ranked[0].sample.series, {name for each in ranked for name in each.sample.solvers}
+        lead = _lead(ranked) if len(solvers) > 1 else ONE_SOLVER
+        table.append((key, lead, _margin(ranked), _behind(ranked), caveats.get(key, "")))
+    return labelled(table, series, CONCLUSIONS)
 
 
-def _state(size: dict[Any, Any]) -> str:
-    if size["leader"]:
-        return f"{size['leader']} leads"
-    if len(size["contenders"]) == 1:
-        return f"no clear lead, though nobody beats {size['contenders'][0]},"
-    return TOO_CLOSE if size["contenders"] else "nobody finishes"
+def claim(ranking: Ranking) -> Claim:
+    """Puts a ranking into words, without its size."""
+    sample, names, margin = ranking.sample, ranking.names, ranking.margin
+    match ranking.kind:
+        case "leads":
+            return Claim(f"{names[0]} leads", _doubts(ranking))
+        case "indicative":
+            return Claim(f"{names[0]} was fastest", _doubts(ranking))
+        case "alone":
+            return Claim(f"only {names[0]} is left to rank", _doubts(ranking))
+        case "disputed":
+            return Claim("answers are disputed", detail=", ".join(names))
+        case "incomplete":
+            return Claim("no ranking", detail=f"{', '.join(names)} did not run")
+        case "unclear" if margin and (margin.close_ratios or margin.close_times):
+            how = "are about equal" if margin.close_ratios else "differ by under 0.1 ms"
+            both = " and ".join(sorted(names, key=sample.solvers.index))
+            return Claim("no clear lead", _doubts(ranking), f"{both} {how}")
+        case "unclear":
+            return Claim("no clear lead", _doubts(ranking), rivals=(names[0], names[1]))
+    if (sample.finished & ~sample.excluded).any():
+        return Claim("no ranked solver finishes every repeat")
+    return Claim("only wrong solvers finish" if sample.finished.any() else "nobody finishes")
 
 
-def _lead(sizes: list[dict[Any, Any]]) -> str:
-    stretches = [(state, list(group)) for state, group in groupby(sizes, _state)]
-    if len(stretches) > 4:
-        return _ragged(sizes)
-    parts = []
-    for state, own in stretches:
-        first, last = own[0]["size"], own[-1]["size"]
-        where = "" if pd.isna(first) else f" at n = {first}" if first == last else f" from n = {first} to {last}"
-        close = ", ".join(dict.fromkeys(name for size in own for name in size["contenders"]))
-        parts.append((state + where).removesuffix(",") + f" ({close})" * (state == TOO_CLOSE))
-    return "; ".join(parts)
+def _doubts(ranking: Ranking) -> tuple[str, ...]:
+    sample, doubts = ranking.sample, []
+    if ranking.margin and sample.cost.shape[1] == 1:
+        doubts.append("from one instance" if sample.repeated else "from one timing")
+    elif ranking.kind == "indicative":
+        doubts.append("from too few instances to be sure")
+    praised = ranking.names if ranking.kind == "unclear" else ranking.names[:1]
+    if any(sample.unconfirmed[sample.solvers.index(name)].any() for name in praised):
+        doubts.append("with unconfirmed answers")
+    return tuple(doubts)
 
 
-def _ragged(sizes: list[dict[Any, Any]]) -> str:
-    """Where the lead comes and goes too often to list."""
-    led: dict[str, list[int]] = {}
-    for size in sizes:
-        led.setdefault(size["leader"], []).append(size["size"])
-    undecided = led.pop("", [])
-    parts = [
-        f"{name} leads at "
-        + (f"{len(own)} sizes between n = {own[0]} and {own[-1]}" if len(own) > 1 else f"n = {own[0]}")
-        for name, own in led.items()
-    ]
-    return "; ".join(parts + [f"no clear lead at {len(undecided)} of {len(sizes)} sizes"] * bool(undecided))
+def qualified(text: str, *notes: str) -> str:
+    """Adds any notes to the text, in brackets."""
+    return f"{text} ({', '.join(filter(None, notes))})" if any(notes) else text
 
 
-def _margin(sizes: list[dict[Any, Any]]) -> str:
-    """By how much, at the largest size with a measured lead."""
-    led = [size for size in sizes if size["leader"]]
-    parts = []
-    if measured := [size for size in led if pd.notna(size["ratio"])]:
-        size = measured[-1]
-        times = f"{size['bound']} {_two_digits(size['ratio'])} times as fast as {size['runner_up']}".strip()
-        parts.append(("" if pd.isna(size["size"]) else f"at n = {size['size']}, ") + f"{size['leader']} is {times}")
-    if any(size["instances"] < FEW for size in led):
-        parts.append(f"under {FEW} instances a size, so only indicative")
-    return "; ".join(parts)
+def _lead(ranked: list[Ranking]) -> str:
+    stretches: dict[Claim, list[list[Ranking]]] = {}
+    for said, stretch in groupby(ranked, claim):
+        stretches.setdefault(said, []).append(list(stretch))
+    clauses = []
+    for said, own in stretches.items():
+        margins = [each.margin for stretch in own for each in stretch if each.margin]
+        detail = _counts(*said.rivals, margins) if said.rivals else said.detail
+        clauses.append(qualified(said.headline + _where(own), detail, *said.doubts))
+    return "; ".join(clauses)
 
 
-def _two_digits(ratio: float) -> str:
-    """Rounded down, so that a margin is never overstated."""
-    return f"{Context(2, ROUND_DOWN).normalize(Decimal(ratio + 1e-9)):,f}"
+def _where(stretches: list[list[Ranking]]) -> str:
+    """Lists the sizes, with each unbroken stretch as a range."""
+    ends = [(stretch[0].sample.size, stretch[-1].sample.size) for stretch in stretches]
+    if ends[0][0] is None:
+        return ""
+    ranges = [str(first) if first == last else f"{first} to {last}" for first, last in ends]
+    return f" {'from' if len(ends) == 1 and len(stretches[0]) > 1 else 'at'} n = {', '.join(ranges)}"
+
+
+def _counts(first: str, second: str, margins: list[Comparison]) -> str:
+    """Says how many instances each of two rivals solved, and how often the first was faster."""
+    own, other, wins, pairs = map(sum, zip(*((m.solved, m.other_solved, m.wins, m.pairs) for m in margins)))
+    text = f"{first} solves {own} against {other} for {second}"
+    if pairs:
+        text = f"{first} is faster than {second}" if own == other else f"{text} and is faster"
+        text += f" on {wins} of {pairs}"
+    return f"{text} in all" if len(margins) > 1 else text
+
+
+def _margin(ranked: list[Ranking]) -> str:
+    """Says by how much the fastest solver is ahead, at the largest size where that was measured."""
+    for each in reversed(ranked):
+        if each.fastest and (margin := each.margin):
+            size, instances = each.sample.size, each.sample.cost.shape[1]
+            times = f"{margin.bound} {_rounded_down(margin.ratio)}".strip()
+            text = f"{each.fastest} is {times} times as fast as {each.names[1]}"
+            if margin.pairs < instances:
+                text += f" on the {margin.pairs} of {instances} instances that can be compared"
+            if margin.solved != margin.other_solved:
+                text += f", and solves {margin.solved} against {margin.other_solved}"
+            return qualified(text if size is None else f"at n = {size}, {text}", *_doubts(each))
+    return ""
+
+
+def _behind(ranked: list[Ranking]) -> str:
+    changes = [each for each in find_crossovers(ranked) if not each.overall]
+    if len(changes) > MAX_CROSSOVERS:
+        return f"{len(changes)} changes of place, which crossovers.csv lists"
+    return "; ".join(
+        qualified(
+            f"{each.after} overtakes {each.before} between n = {each.last_size} and {each.first_size}",
+            "from too few instances to be sure" if each.indicative else "",
+        )
+        for each in changes
+    )
+
+
+def _rounded_down(ratio: float) -> str:
+    """Writes a ratio with two digits, or three if it is near 1, and never overstates it."""
+    return f"{Context(3 if ratio < 1.1 else 2, ROUND_DOWN).normalize(Decimal(ratio + 1e-9)):,f}"

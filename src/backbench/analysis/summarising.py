@@ -1,19 +1,20 @@
-"""summary.csv: the runs of each solver at each size, in a row."""
+"""Summarises the runs of each solver at each size, for summary.csv."""
 
 import pandas as pd
 
-from .measurements import scored, series_keys
+from .columns import SUMMARY
+from .measurements import labelled, prepare
 
 
 def summary(runs: pd.DataFrame) -> pd.DataFrame:
-    """Counts, and the median and quartiles of time and nodes.
+    """Returns counts, and the median and quartiles of time and nodes, for each family, size and solver.
 
     A run that is not solved, a wrong one included, counts as at least the limit. `lower_bound` says that the
     row holds such a run, so that its figures may be too low. Only solved and timed-out runs give nodes.
     """
-    rows = scored(runs)
-    rows = rows.assign(nodes=rows["nodes"].astype(float).mask(rows["failed"]), timeouts=rows["status"] == "timeout")
-    grouped = rows.groupby([*series_keys(runs), "size", "solver"], sort=False, dropna=False)
+    rows, series = prepare(runs)
+    rows = rows.assign(nodes=rows["nodes"].mask(rows["failed"]), timeouts=rows["status"] == "timeout")
+    grouped = rows.groupby(["series", "size", "solver"], sort=False, dropna=False)
     table = grouped.agg(
         runs=("solved", "size"),
         solved=("solved", "sum"),
@@ -25,4 +26,4 @@ def summary(runs: pd.DataFrame) -> pd.DataFrame:
             table[name.format(label)] = grouped[column].quantile(share).to_numpy()
     table["node_unit"] = grouped["node_unit"].max().to_numpy()
     table["lower_bound"] = table["solved"] < table["runs"]
-    return table.reset_index()
+    return labelled(table.reset_index(), series, SUMMARY)

@@ -1,4 +1,4 @@
-"""The closing summary of an experiment, which fits a screen."""
+"""Prints the closing summary of an experiment."""
 
 from collections import Counter
 from typing import TYPE_CHECKING
@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 from .terminal import say, say_table
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from backbench.report.results import Results
 
 MAX_LINES = 12
@@ -18,7 +20,7 @@ def say_closing(results: "Results") -> None:
         say()
         say_table(_by_solver(results), 2)
         say()
-        say_table(_fastest(results), 2)
+        _say_conclusions(results)
     for fault in results.faults[:MAX_FAULTS]:
         say(f"\n{fault}")
     if not results.faults:
@@ -43,28 +45,46 @@ def _by_solver(results: "Results") -> list[list[object]]:
     return [["solver", *shown], *rows]
 
 
-def _fastest(results: "Results") -> list[list[object]]:
-    """A sentence for each family if they fit, and otherwise the leader at each family's largest size."""
-    from backbench import analysis
-    from backbench.analysis.measurements import family_label, series_keys
+def _say_conclusions(results: "Results") -> None:
+    """Prints a sentence for each family if they fit, or else a line for each problem and task, and then the caveats."""
+    from backbench.analysis.caveats import affected_solvers, describe_caveats
+    from backbench.analysis.measurements import family_label, swept_columns
+    from backbench.analysis.samples import prepare_samples
 
+    rows, series = prepare_samples(results.runs)
+    swept = swept_columns(results.runs)
     if len(results.conclusions) <= MAX_LINES:
-        sentences = results.conclusions.to_dict("records")
-        return [["family", "fastest"], *([family_label(row, results.runs), row["lead"]] for row in sentences)]
-    # Under --sizes auto, the very last size is the one at which everybody gave out.
-    leads = analysis.leaders(results.runs)
-    if results.experiment.settings["sizes"] == "auto":
-        series = leads.groupby(series_keys(results.runs), sort=False, dropna=False)
-        leads = leads[(leads["leader"] != "") | (series.cumcount(ascending=False) > 0) | (series.cumcount() == 0)]
-    largest = leads.drop_duplicates(series_keys(results.runs), keep="last")
-    rows: list[list[object]] = [["problem", "fastest at each family's largest size"]]
-    for (problem, task), group in largest.groupby(["problem", "task"], sort=False):
-        led: dict[str, list[str]] = {}
-        for row in group.to_dict("records"):
-            led.setdefault(row["leader"] or "no clear lead", []).append(family_label(row, results.runs))
+        table: list[list[object]] = [["family", "fastest"]]
+        for row in results.conclusions.to_dict("records"):
+            table.append([family_label(row, swept), row["lead"]])
+            if row["margin"]:
+                table.append(["", row["margin"]])
+    else:
+        table = _by_problem(rows, series, swept)
+    say_table(table, 2)
+    for caveat in describe_caveats(affected_solvers(rows)):
+        say(f"\nNote: {caveat}.")
+
+
+def _by_problem(rows: "pd.DataFrame", series: "pd.DataFrame", swept: list[str]) -> list[list[object]]:
+    from backbench.analysis.measurements import family_label
+    from backbench.analysis.ranking import rankings
+    from backbench.analysis.sentences import claim, qualified
+
+    keys = series.to_dict("records")
+    sections: dict[str, dict[str, list[str]]] = {}
+    for ranked in rankings(rows):
+        largest = next((each for each in reversed(ranked) if each.sample.finished.any()), ranked[-1])
+        key, said = keys[largest.sample.series], claim(largest)
+        section = sections.setdefault(f"{key['problem']} ({key['task']})", {})
+        headline = said.headline if largest.kind == "unclear" else qualified(said.headline, *said.doubts)
+        section.setdefault(headline, []).append(family_label(key, swept))
+    table: list[list[object]] = [["problem", "at each family's largest size that any solver finishes"]]
+    for name, section in sections.items():
         parts = [
-            f"{who} on " + ("all" if len(led) == 1 else ", ".join(own) if len(own) <= 3 else f"{len(own)} families")
-            for who, own in led.items()
+            f"{said} on "
+            + ("all" if len(section) == 1 else ", ".join(own) if len(own) <= 3 else f"{len(own)} families")
+            for said, own in section.items()
         ]
-        rows.append([f"{problem} ({task})", "; ".join(parts)])
-    return rows
+        table.append([name, "; ".join(parts)])
+    return table

@@ -43,13 +43,13 @@ class Charts:
     colours: Mapping[str, str]
 
     def time(self, medians: pd.DataFrame, along: str, title: str) -> Spec:
-        """`medians` are those of one family; `along` is `size` or a swept parameter."""
+        """Charts one family's median times against `along`, which is `size` or a swept parameter."""
         points = _points(medians, along, "time_s", "time_is_bound")
         axes = {"x": _along(medians[along], along), "y": _log(points, "y", "median seconds")}
         return _chart(title, "Time", points, layer=self._marked(points, axes), **SIZE)
 
     def nodes(self, medians: pd.DataFrame, along: str, title: str) -> Spec | None:
-        """A panel for each solver, with its own scale, as the units differ."""
+        """Charts median nodes in a panel for each solver, each with its own scale, as the units differ."""
         counted = medians[(medians["nodes"] > 0) & ~_has_failed(medians)]
         if counted.empty:
             return None
@@ -78,7 +78,7 @@ class Charts:
         return self._steps(title, "Performance profile: higher is better", pd.concat([points, ends]), x, y, dots=False)
 
     def improvements(self, trace: pd.DataFrame, ends: pd.DataFrame, title: str) -> Spec:
-        """Each line goes on to the end of its run, so the stretch after the last step is the proof."""
+        """Charts each solver's best value over time. The stretch after the last step is spent on proving it."""
         last = trace.drop_duplicates("solver", keep="last").drop(columns="time_s").merge(ends, on="solver")
         points = pd.concat([_thinned(trace), last])[["solver", "time_s", "value"]]
         if (points["value"] > 0).any():  # the empty choice would flatten everything else
@@ -104,7 +104,7 @@ class Charts:
         return {"field": "solver", "type": "nominal", "scale": scale, "legend": layout if legend else None}
 
     def _marked(self, points: pd.DataFrame, axes: Spec, legend: bool = True) -> list[Spec]:
-        """Lines, with a triangle where a median is only a lower bound, and a cross where it is no time at all."""
+        """Draws lines, with a triangle where a median is only a lower bound, and a cross where it is no time at all."""
         encoding = axes | {"color": self._colour(points, legend)}
         shapes = {EXACT: "circle", PARTIAL: "diamond", BOUND: "triangle-up", FAILED: "M-1,-1L1,1M-1,1L1,-1"}
         kinds = [kind for kind in shapes if kind in set(points["kind"])]
@@ -141,7 +141,7 @@ def _chart(title: str, subtitle: str, points: pd.DataFrame, **body: Any) -> Spec
 
 
 def _has_failed(medians: pd.DataFrame) -> pd.Series:
-    """Where the median rests on runs that were wrong, crashed or declined."""
+    """Flags the medians that rest on runs that were wrong, crashed or declined."""
     return (medians["failed"] > 0) & medians["time_is_bound"]
 
 
@@ -157,7 +157,7 @@ def _points(medians: pd.DataFrame, along: str, measure: str, is_bound: str) -> p
 
 
 def _thinned(curves: pd.DataFrame) -> pd.DataFrame:
-    """Evenly spaced points of each solver's curve, the last among them."""
+    """Keeps evenly spaced points of each solver's curve, including the first and the last."""
     grouped = curves.groupby("solver")
     stride = -(-grouped["solver"].transform("size") // MAX_POINTS)
     return curves[(grouped.cumcount(ascending=False) % stride == 0) | (grouped.cumcount() == 0)]

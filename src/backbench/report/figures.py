@@ -1,4 +1,4 @@
-"""Which charts an experiment gets, in the order of the page."""
+"""Chooses an experiment's charts, in the order of the page."""
 
 import re
 from collections.abc import Iterator
@@ -16,13 +16,13 @@ from .charts import Charts, Spec
 from .palette import colours
 
 MAX_FAMILIES = 20
-"""For each problem and task, and likewise for the sizes of a sweep. The CSV files have them all."""
+"""How many families, or sizes of a sweep, get charts for each problem and task. The CSV files have them all."""
 
 
 class Figure(NamedTuple):
     section: str
     name: str
-    """Fit for a file."""
+    """Safe to use as a file name."""
     spec: Spec
 
 
@@ -42,7 +42,8 @@ def figures(results: Results) -> list[Figure]:
             specs.append(("profile", charts.profile(own_profile, section)))
         for label, spec in [*specs, *_improvements(charts, results, instances)]:
             name = re.sub(r"[^a-z0-9.]+", "-", f"{problem}-{task}-{label}".lower())[:100]
-            name += f"-{len(made)}" * (name in made)
+            if name in made:
+                name += f"-{len(made)}"
             if spec:
                 made[name] = Figure(section, name, spec)
     return list(made.values())
@@ -75,7 +76,7 @@ def _sweeps(
 
 
 def _improvements(charts: Charts, results: Results, instances: pd.DataFrame) -> Iterator[tuple[str, Any]]:
-    """Of the instance with the most steps to show."""
+    """Charts the improving solutions of the instance that has the most of them."""
     traces = results.improvements[results.improvements["instance"].isin(instances["instance"])]
     if len(traces):
         name = str(traces["instance"].value_counts().idxmax())

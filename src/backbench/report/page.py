@@ -1,4 +1,4 @@
-"""report.html: one file that needs no network."""
+"""Renders report.html, one file that needs no network."""
 
 import base64
 import gzip
@@ -34,8 +34,8 @@ def render_page(results: Results) -> str:
         results=results,
         experiment=results.experiment,
         colours=colours(runs["solver"].unique()),
-        conclusions=_by_section(results.conclusions.head(MAX_LISTED), runs),
-        scores=_by_section(scores, runs),
+        conclusions=_by_section(results.conclusions.head(MAX_LISTED), swept),
+        scores=_by_section(scores, swept),
         files=results.files.head(MAX_LISTED).to_dict("records"),
         failures=results.failures.head(20).to_dict("records"),
         figures={section: [each.name for each in group] for section, group in groupby(drawn, lambda f: f.section)},
@@ -45,16 +45,16 @@ def render_page(results: Results) -> str:
     )
 
 
-def _by_section(table: pd.DataFrame, runs: pd.DataFrame) -> dict[str, list[dict[object, object]]]:
+def _by_section(table: pd.DataFrame, swept: list[str]) -> dict[str, list[dict[object, object]]]:
     sections: dict[str, list[dict[object, object]]] = {}
     for row in table.astype(object).where(table.notna(), None).to_dict("records"):
-        label = family_label(row, runs)
+        label = family_label(row, swept)
         sections.setdefault(f"{row['problem']} ({row['task']})", []).append({**row, "label": label})
     return sections
 
 
 def _packed(results: Results, swept: list[str]) -> str:
-    """The table of runs as compressed JSON. If it must be cut, the failures stay."""
+    """Returns the table of runs as compressed JSON. If it must be cut, the failures are kept."""
     columns = ["instance", *swept, "solver", "size", "status", "verdict", "answer"]
     columns += ["time_s", "nodes", "node_unit", "memory_mb"]
     runs = pd.concat([results.failures, results.runs.drop(results.failures.index)])
@@ -68,7 +68,7 @@ def _packed(results: Results, swept: list[str]) -> str:
 
 @cache
 def chart_library() -> str:
-    """Vega as one script. Bundling it takes two seconds, so the user's cache folder keeps it."""
+    """Returns Vega as one script. Bundling it takes two seconds, so the user's cache folder keeps it."""
     kept = user_cache_path("backbench") / f"vega-{version('vl-convert-python')}.js"
     with suppress(OSError):
         return kept.read_text(encoding="utf-8")

@@ -1,0 +1,37 @@
+"""Finds what a reader must know before trusting a ranking: wrong solvers, extra cores and a busy machine."""
+
+import pandas as pd
+
+# Each has a share and a floor, as CPU clocks tick coarsely and any short run may be interrupted once.
+EXTRA_CPU_FACTOR, EXTRA_CPU_S = 1.25, 0.03
+WAITED_SHARE, WAITED_S = 0.2, 0.05
+
+SENTENCES = {
+    "excluded": "not ranked, for a wrong answer in this experiment: {}",
+    "slow_checking": "some runs have no time, as their solutions came faster than they could be checked: {}",
+    "extra_cores": "used more cores than --threads allows, so the comparison is unfair: {}",
+    "busy": "the machine was busy, so some times are too long for: {}",
+}
+
+
+def affected_solvers(rows: pd.DataFrame) -> pd.DataFrame:
+    """Returns each `series`, `solver` and `caveat` that applies, given rows from `prepare_samples`."""
+    allowed = rows["threads"].astype(float) * rows["time_s"]
+    extra_cores = rows["cpu_s"].astype(float) > EXTRA_CPU_FACTOR * allowed + EXTRA_CPU_S
+    # A solver with more threads than cores waits for itself, which says nothing about the machine.
+    greedy = rows["solver"].isin(rows["solver"][extra_cores])
+    waited = rows["waited_s"].astype(float).mask(greedy)
+    times = pd.DataFrame({"waited": waited, "time": rows["time_s"].where(waited.notna())})
+    sample = [rows[name] for name in ("series", "size", "solver")]
+    totals = times.groupby(sample, dropna=False, observed=True).transform("sum")
+    busy = (totals["waited"] > WAITED_SHARE * totals["time"]) & (totals["waited"] > WAITED_S)
+    rows = rows.assign(extra_cores=extra_cores, busy=busy)
+    return pd.concat(
+        rows.loc[rows[name], ["series", "solver"]].assign(caveat=name) for name in SENTENCES
+    ).drop_duplicates()
+
+
+def describe_caveats(affected: pd.DataFrame) -> list[str]:
+    """Words each caveat in some rows of `affected_solvers`."""
+    by_caveat = affected.groupby("caveat", sort=False)["solver"]
+    return [SENTENCES[str(caveat)].format(", ".join(solvers.unique())) for caveat, solvers in by_caveat]
