@@ -135,7 +135,7 @@ def merge_repeats(rows: pd.DataFrame) -> pd.DataFrame:
     """Keeps one prepared row for each instance and solver. Of repeats the median counts, and all must be solved."""
     if not rows["repeat"].any():
         return rows
-    grouped = rows.groupby(["case", "solver"], sort=False)
+    grouped = rows.groupby(["case", "solver"], sort=False, observed=True)
     merged = rows.assign(
         solved=grouped["solved"].transform("all"),
         **{name: grouped[name].transform("any") for name in ("finished", "wrong", "disputed", "failed")},
