@@ -80,6 +80,8 @@ def test_the_code_on_a_page_runs_in_order(shell, name):
             case ["python"]:
                 Path("snippet.py").write_text(block.content, encoding="utf-8")
                 shell("python snippet.py")
+            case ["text"]:  # a diagram
+                pass
             case ["diff", file]:
                 old, new = (line[1:] for line in block.content.splitlines())
                 Path(file).write_text(Path(file).read_text().replace(old, new))
@@ -91,8 +93,8 @@ def test_the_code_on_a_page_runs_in_order(shell, name):
 
 @pytest.mark.parametrize("command", [MAIN, *MAIN.commands.values()], ids=["main", *MAIN.commands])
 def test_the_examples_in_the_help_run(shell, command):
-    mended = (EXAMPLES / "dividing_bound.py").read_text().replace("room * (value // weight)", "room * value // weight")
-    Path("mine.py").write_text(mended)
+    fixed = (EXAMPLES / "dividing_bound.py").read_text().replace("room * (value // weight)", "room * value // weight")
+    Path("mine.py").write_text(fixed)
     Path("items.csv").write_text("name,weight,value\ntent,5,9\nstove,4,3\n")
     shutil.copytree(EXAMPLES / "hamilton", "graphs")
     if command.name == "check":

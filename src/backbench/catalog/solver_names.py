@@ -14,7 +14,7 @@ from typing import Any
 from backbench.adapters.python_files import existing_file
 from backbench.core.contract import Solve
 from backbench.core.errors import InputError, unknown
-from backbench.core.records import AGREEMENT_COLUMNS, VIRTUAL_BEST
+from backbench.core.records import AGREEMENT_COLUMNS, TOO_CLOSE, UNDECIDED, VIRTUAL_BEST
 from backbench.core.text import printable
 from backbench.problems.definition import Problem
 
@@ -33,10 +33,9 @@ def choose_solvers(problem: Problem[Any], choices: Iterable[SolverChoice]) -> li
     solvers = list(
         dict.fromkeys(_solver(problem, each) for choice in choices for each in split_choice(choice, problem.solvers))
     )
-    # agreement.csv has a column for each solver beside its own, and scores.csv a row.
-    uses = Counter(
-        [*AGREEMENT_COLUMNS, VIRTUAL_BEST, *problem.solvers, *(each.label for each in solvers if not each.is_listed)]
-    )
+    # agreement.csv has a column for each solver beside its own.
+    reserved = [*AGREEMENT_COLUMNS, VIRTUAL_BEST, TOO_CLOSE, UNDECIDED, *problem.solvers]
+    uses = Counter([*reserved, *(each.label for each in solvers if not each.is_listed)])
     labelled: list[Solver] = []
     for solver in solvers:
         if not solver.is_listed and uses[solver.label] > 1:

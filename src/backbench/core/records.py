@@ -11,8 +11,8 @@ Status = Literal["solved", "timeout", "memout", "crashed", "unsupported"]
 Answer = int | Literal["yes", "no"]
 
 STORE_NAME = "backbench.sqlite"
-VIRTUAL_BEST = "virtual best"
-CHECKING_TOO_SLOW = "stopped early: it reports solutions faster than they can be checked"
+# Words that the tables put where a solver's label goes, so no solver may have them.
+VIRTUAL_BEST, TOO_CLOSE, UNDECIDED = "virtual best", "too close to call", "undecided"
 
 INSTANCE_COLUMNS = ["problem", "task", "family", "size", "seed", "instance"]
 AGREEMENT_COLUMNS = [*INSTANCE_COLUMNS, "verdict", "answer", "culprits"]

@@ -107,18 +107,21 @@ def load_results(store: Store, number: int | None = None, out: Path | None = Non
 
     swept = pd.DataFrame([json.loads(each) for each in instances["swept"].dropna()], columns=list(settings["sweep"]))
     swept = swept.rename(columns=lambda name: sweep_column(name, runs["solver"].unique()))
-    instances = pd.concat([instances.drop(columns="swept"), swept], axis=1).set_index("position")
-    runs = runs.join(instances[[*INSTANCE_COLUMNS, *swept, "places", "generated"]], on="position")
+    instances = instances.set_index("position")
+    # The swept columns join last, so that they cannot clash with a working column.
+    swept = swept.reindex(range(len(instances))).set_axis(instances.index)
+    runs = runs.join(instances[[*INSTANCE_COLUMNS, "places", "generated"]], on="position")
     both = (runs["detail"] != "") & (runs["evidence"] != "")
     runs["detail"] = runs["evidence"] + both.map({True: "; ", False: ""}).astype("str") + runs["detail"]
     runs = runs.assign(**conditions | {"swept": " ".join(swept.columns)})
-    agreement = instances[[*AGREEMENT_COLUMNS, *swept]].join(_answers(runs)).reset_index(drop=True)
+    agreement = instances[AGREEMENT_COLUMNS].join(swept).join(_answers(runs)).reset_index(drop=True)
     files = select("files", list(FileNote._fields), "rowid", {"instances": "int64"})
-    return Results(experiment, runs[[*RUN_COLUMNS, *swept]], agreement, _improvements(runs), files, out, refuted)
+    public = runs[RUN_COLUMNS].join(swept.loc[runs["position"]].set_axis(runs.index))
+    return Results(experiment, public, agreement, _improvements(runs), files, out, refuted)
 
 
 def _answers(runs: pd.DataFrame) -> pd.DataFrame:
-    """A column for each solver: its complete answer, or else its status. Of repeats, a failing one shows."""
+    """Make a column for each solver, of its complete answer or else its status. Of repeats, a failing one shows."""
     shown = runs["answer"].where(runs["status"] == "solved", runs["status"]).replace("", "invalid")
     rows = runs.assign(shown=shown, fine=~is_challenged(runs), open=runs["status"] != "solved")
     rows = rows.sort_values(["fine", "open"], kind="stable").drop_duplicates(["position", "solver"])
