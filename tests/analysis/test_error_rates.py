@@ -57,9 +57,8 @@ def test_the_clocks_noise_seldom_makes_even_an_indicative_lead(pairs):
 
 
 def test_three_times_as_fast_is_called_at_the_default_seeds():
-    assert (
-        analysis.leaders(simulated(Settings().seeds, 500, noise=0.2, speedup=3, spread=1.0))["leader"] == "a"
-    ).mean() > 0.99
+    runs = simulated(Settings().seeds, 500, noise=0.2, speedup=3, spread=1.0)
+    assert (analysis.leaders(runs)["leader"] == "a").mean() > 0.99
 
 
 @pytest.mark.parametrize("count, ends", [(5, (0, np.inf)), (6, (1, 6)), (10, (2, 9)), (20, (6, 15)), (100, (40, 61))])

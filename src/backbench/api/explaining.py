@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from backbench.catalog.options import checked_limits
+from backbench.catalog.options import checked_limits, names
 from backbench.catalog.picking import pick_case
 from backbench.catalog.problems import load_problem
 from backbench.catalog.solver_names import choose_solvers
@@ -21,7 +21,7 @@ from .solving import SolveResult
 def explain(
     problem: str,
     solvers: Sequence[str],
-    picture: Path,
+    picture: str | Path,
     time_limit: float,
     memory_limit: str,
     tell: Callable[[object], object],
@@ -34,7 +34,7 @@ def explain(
     for note in notes:
         tell(note)
     default = "textbook" if "textbook" in definition.solvers else next(iter(definition.solvers), "textbook")
-    chosen = choose_solvers(definition, solvers or [default])
+    chosen = choose_solvers(definition, names(solvers) or [default])
     with Supervisor() as supervisor:
         for each in chosen:
             supervisor.prepare(definition, each, case.task, limits)
@@ -49,5 +49,5 @@ def explain(
         elif ok:
             raise InputError(f"{run.solver} reported no depths; a tree needs a call of search.node(depth) at each node")
     if trees:
-        save_picture(draw_trees(trees), picture)
+        save_picture(draw_trees(trees), Path(picture))
     return trees, ok

@@ -43,7 +43,7 @@ app.command()(experiments.diff)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    """Exits 0 if all is well, 1 on a fault or regression, 2 on bad input, and 130 when interrupted."""
+    """Run a command. It exits 0 if all is well, 1 on a fault or regression, 2 on bad input, and 130 on Ctrl-C."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     # If a standard stream is closed, the next file opened would take its number, and get what is printed.
     for number, name in enumerate(("stdin", "stdout", "stderr")):

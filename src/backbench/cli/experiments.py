@@ -22,7 +22,7 @@ from .options import (
     Threads,
     TimeLimit,
     Version,
-    assignments,
+    keywords,
 )
 from .terminal import complain, say, say_table
 
@@ -44,13 +44,15 @@ def compare(
     family: Families = None,
     sizes: Annotated[str | None, Option(metavar="LIST", help="4..10, 10,20,40, or auto: until time runs out.")] = None,
     seeds: Annotated[int | None, Option(metavar="N", help="Instances of each family and size. Default: 6.")] = None,
-    param: Params = None,
+    params: Params = None,
     sweep: Annotated[list[str] | None, Option(metavar="NAME=V1,V2", help="Vary a family's parameter.")] = None,
     solvers: Annotated[
         list[str] | None,
         Option(metavar="SOLVER,...", help="Only these. Default: all built in.", autocompletion=completion.solvers),
     ] = None,
-    extra: Annotated[list[str] | None, Option("--with", metavar="SOLVER", help=f"Add one: {SOLVER_HELP}")] = None,
+    with_solvers: Annotated[
+        list[str] | None, Option("--with", metavar="SOLVER", help=f"Add one: {SOLVER_HELP}")
+    ] = None,
     time_limit: TimeLimit = 10,
     memory_limit: MemoryLimit = "2G",
     threads: Threads = 1,
@@ -73,30 +75,7 @@ def compare(
 
     words = ["backbench", *(word for word in context.obj if word != "--resume")]
     try:
-        results = comparing.compare(
-            problem,
-            files,
-            format=format,
-            decimal=decimal,
-            task=task,
-            family=family,
-            sizes=sizes,
-            seeds=seeds,
-            params=assignments(param),
-            sweep=assignments(sweep, "--sweep"),
-            solvers=solvers,
-            with_solvers=extra,
-            time_limit=time_limit,
-            memory_limit=memory_limit,
-            threads=threads,
-            repeat=repeat,
-            jobs=jobs,
-            cluster=cluster,
-            resume=resume,
-            out=out,
-            command=shlex.join(words),
-            tell=say,
-        )
+        results = comparing.compare(**keywords(context, "version"), command=shlex.join(words), tell=say)
     except KeyboardInterrupt as interruption:
         if isinstance(interruption, comparing.Interrupted):
             complain(f"Interrupted. The tables in {out} hold the {len(interruption.results.runs):,} runs so far.")
@@ -109,12 +88,13 @@ def compare(
 
 
 def check(
+    context: Context,
     problem: ProblemName,
     solver: Annotated[str, Argument(metavar="SOLVER", help=SOLVER_HELP, autocompletion=completion.solvers)],
     task: TaskName = None,
     budget: Annotated[float, Option(metavar="SECONDS", help="How long to hunt.")] = 10,
     family: Families = None,
-    param: Params = None,
+    params: Params = None,
     seed: Annotated[int, Option(metavar="N", help="Another seed tries other instances.")] = 0,
     time_limit: TimeLimit = 2,
     memory_limit: MemoryLimit = "2G",
@@ -129,18 +109,7 @@ def check(
     """
     from backbench.api import checking
 
-    result = checking.check(
-        problem,
-        solver,
-        task=task,
-        budget=budget,
-        family=family,
-        params=assignments(param),
-        seed=seed,
-        time_limit=time_limit,
-        memory_limit=memory_limit,
-        out=out,
-    )
+    result = checking.check(**keywords(context))
     say(result)
     if result.fault and result.fault.has_test:
         say(f"This test fails until the solver is fixed: pytest {shlex.quote(result.fault.folder)}")

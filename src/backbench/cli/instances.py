@@ -5,10 +5,9 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Annotated
 
-from typer import Exit, Option
+from typer import Context, Exit, Option
 
 from backbench.catalog.generating import to_json, to_text
-from backbench.catalog.options import names
 from backbench.catalog.picking import pick_case
 from backbench.catalog.problems import load_problem
 from backbench.core.errors import InputError
@@ -29,7 +28,7 @@ from .options import (
     TaskName,
     Threads,
     TimeLimit,
-    assignments,
+    keywords,
 )
 from .terminal import complain, say, say_table
 
@@ -37,6 +36,7 @@ MAX_DEPTHS_SHOWN = 100
 
 
 def solve(
+    context: Context,
     problem: ProblemName,
     file: InstanceFile = None,
     format: Format = None,
@@ -44,13 +44,13 @@ def solve(
     size: Size = None,
     family: OneFamily = None,
     seed: Seed = None,
-    param: Params = None,
+    params: Params = None,
     task: TaskName = None,
     solver: Annotated[
         str | None,
         Option(metavar="NAME", help=f"{SOLVER_HELP} Default: the problem's first.", autocompletion=completion.solvers),
     ] = None,
-    every: Annotated[bool, Option("--all", help="List every solution, or each improving one.")] = False,
+    all_solutions: Annotated[bool, Option("--all", help="List every solution, or each improving one.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
     picture: Annotated[Path | None, Option(metavar="FILE", help="Draw the solution, as .svg or .png.")] = None,
     time_limit: TimeLimit = 10,
@@ -67,24 +67,7 @@ def solve(
     """
     from backbench.api import solving
 
-    result = solving.solve(
-        problem,
-        file,
-        format=format,
-        decimal=decimal,
-        size=size,
-        family=family,
-        seed=seed,
-        params=assignments(param),
-        task=task,
-        solver=solver,
-        all_solutions=every,
-        picture=picture,
-        time_limit=time_limit,
-        memory_limit=memory_limit,
-        threads=threads,
-        tell=None if as_json else say,
-    )
+    result = solving.solve(**keywords(context, "as_json"), tell=None if as_json else say)
     say(json.dumps(result.as_dict()) if as_json else result)
     if result.run.status == "timeout" and not as_json:
         say(f"Raise --time-limit{', or pass --task find for one solution' if result.case.task == 'count' else ''}.")
@@ -94,6 +77,7 @@ def solve(
 
 
 def explain(
+    context: Context,
     problem: ProblemName,
     file: InstanceFile = None,
     format: Format = None,
@@ -101,11 +85,12 @@ def explain(
     size: Size = None,
     family: OneFamily = None,
     seed: Seed = None,
-    param: Params = None,
+    params: Params = None,
     task: TaskName = None,
-    solver: Annotated[
+    solvers: Annotated[
         list[str] | None,
         Option(
+            "--solver",
             metavar="NAME",
             help=f"{SOLVER_HELP} Give two to compare. Default: textbook.",
             autocompletion=completion.solvers,
@@ -124,10 +109,7 @@ def explain(
     """
     from backbench.api import explaining
 
-    which = {"file": file, "format": format, "decimal": decimal, "size": size, "family": family, "seed": seed}
-    trees, ok = explaining.explain(
-        problem, names(solver), picture, time_limit, memory_limit, say, params=assignments(param), task=task, **which
-    )
+    trees, ok = explaining.explain(**keywords(context), tell=say)
     if trees:
         rows = list(enumerate(zip_longest(*(tree.profile for tree in trees.values()), fillvalue=0)))
         say()
@@ -139,11 +121,12 @@ def explain(
 
 
 def generate(
+    context: Context,
     problem: ProblemName,
     size: Size = None,
     family: OneFamily = None,
     seed: Seed = None,
-    param: Params = None,
+    params: Params = None,
     text: Annotated[bool, Option("--text", help="The plain text form that programs read, not JSON.")] = False,
     out: Annotated[Path | None, Option(metavar="FILE", help="A new file. Default: standard output.")] = None,
 ) -> None:
@@ -155,7 +138,7 @@ def generate(
       backbench generate hamilton --size 10 --text
     """
     definition = load_problem(problem)
-    instance = pick_case(definition, size=size, family=family, seed=seed, params=assignments(param))[0].instance
+    instance = pick_case(definition, **keywords(context, "problem", "text", "out"))[0].instance
     written = to_text(definition, instance) if text else to_json(definition, instance) + "\n"
     if out and out.exists():
         raise InputError(f"{out} exists already; remove it, or choose another name")

@@ -1,9 +1,9 @@
 """Arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Exit, Option
+from typer import Argument, Context, Exit, Option
 
 from backbench.catalog.problems import PROBLEMS
 from backbench.core.errors import InputError
@@ -41,7 +41,7 @@ Families = Annotated[
 ]
 Params = Annotated[
     list[str] | None,
-    Option(metavar="NAME=VALUE", help="A family's parameter, or a field such as capacity. Repeatable."),
+    Option("--param", metavar="NAME=VALUE", help="A family's parameter, or a field such as capacity. Repeatable."),
 ]
 Format = Annotated[
     str | None,
@@ -73,7 +73,16 @@ OneFamily = Annotated[
 Seed = Annotated[int | None, Option(metavar="N", help="Which of the family's instances. Default: 0.")]
 
 
-def assignments(given: list[str] | None, option: str = "--param") -> dict[str, str]:
+def keywords(context: Context, *own: str) -> dict[str, Any]:
+    """Return a command's arguments for its function in `api/`, which has the same names, except for its `own`."""
+    values = {name: value for name, value in context.params.items() if name not in own}
+    for name, option in (("params", "--param"), ("sweep", "--sweep")):
+        if name in values:
+            values[name] = _assignments(values[name], option)
+    return values
+
+
+def _assignments(given: list[str] | None, option: str) -> dict[str, str]:
     values = {}
     for each in given or []:
         name, _, value = (part.strip() for part in each.partition("="))

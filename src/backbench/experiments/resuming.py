@@ -9,7 +9,7 @@ from .store import Experiment
 
 
 def experiment_to_resume(stored: list[Experiment], described: Mapping[str, Mapping[str, Any]]) -> Experiment | None:
-    """The latest experiment with these settings, if going on with it would measure the same things."""
+    """Find the latest experiment with these settings. Raises InputError if what it measured has changed since."""
     if not stored:  # the command was killed before it began
         return None
     experiment = ([each for each in stored if each.settings == described["settings"]] or stored)[-1]

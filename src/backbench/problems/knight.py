@@ -49,7 +49,7 @@ class Knight:
         return self.start[0] * self.cols + self.start[1]
 
     def successors(self) -> list[list[int]]:
-        """For solvers: the squares a move away from each square, in the order of MOVES."""
+        """List the squares a move away from each square, in the order of MOVES."""
         return [
             [(r + dr) * self.cols + c + dc for dr, dc in MOVES if 0 <= r + dr < self.rows and 0 <= c + dc < self.cols]
             for r in range(self.rows)

@@ -44,7 +44,7 @@ def check(cargo: Loading, on_first: Solution) -> str | None:
 
 
 def brute_force(cargo: Loading) -> list[Solution] | None:
-    """The best loading, which also settles `find`."""
+    """Return the best loading, which also settles `find`."""
     if len(cargo.weights) > 15:
         return None
     loads, (first, second) = subset_sums(cargo.weights), cargo.capacities
@@ -113,7 +113,7 @@ def shrink(cargo: Loading) -> Iterator[Loading]:
     weights, (first, second) = cargo.weights, cargo.capacities
 
     def lightened(rest: tuple[int, ...]) -> Iterator[Loading]:
-        """The weight that went may take its room along, from either ship."""
+        """Yield the cargo with `rest`, and with either ship's capacity reduced by the weight that was removed."""
         gone = sum(weights) - sum(rest)
         for capacities in ((first, second), (max(0, first - gone), second), (first, max(0, second - gone))):
             yield Loading(rest, capacities)

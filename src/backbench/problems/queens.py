@@ -71,7 +71,7 @@ def known(board: Queens, task: Task) -> Known | None:
 
 
 def trivial(board: Queens) -> Iterator[Solution]:
-    """The staircase of every second column, which solves an empty board from n = 4 with these changes."""
+    """Place the queens in the odd columns and then the even ones. So adjusted, it solves any empty board from 4."""
     odd, even = list(range(1, board.n, 2)), list(range(0, board.n, 2))
     if board.n % 6 == 2:
         even = [2, 0, *even[3:], 4]

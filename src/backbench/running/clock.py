@@ -14,14 +14,14 @@ IDLE_THREADS_CPU_S = 0.002  # libraries keep threads that wake now and then
 
 
 class Clock:
-    """Wall time less pauses. It lives in shared memory, so the supervisor can read it while a solver hangs."""
+    """Measures wall time without the pauses. It lives in shared memory, so the supervisor can read it while a solver hangs."""
 
     def __init__(self, descriptor: int = -1) -> None:
         self._cells = memoryview(mmap.mmap(descriptor, CLOCK_BYTES)).cast("d")
         self.paused_total_s = 0.0
 
     def reset(self) -> None:
-        """Stand at zero until `start`."""
+        """Set the clock to zero, paused until `start`."""
         self._cells[STARTED] = self._cells[PAUSED_AT] = perf_counter()
         self._cells[CPU_AT_START] = float("inf")
 
@@ -54,7 +54,7 @@ class Clock:
         return since and perf_counter() - since
 
     def may_pause(self) -> bool:
-        """Whether the caller is all there is of the solver. Another thread or a child would run on in a pause."""
+        """Whether the solver has only the calling thread. Another thread or a child would go on working in a pause."""
         if threading.get_ident() != self._thread or system.has_children():
             return False
         if threading.active_count() > 1 and sum(type(t) is not DeadlineWatcher for t in threading.enumerate()) > 1:
@@ -69,5 +69,5 @@ class Clock:
         return system.children_cpu() - self._children_cpu
 
     def cpu_since_start_s(self, total_s: float) -> float:
-        """The run's part of all the processor time that the worker and its children have used."""
+        """Return the run's share of `total_s`, the processor time that the worker and its children have ever used."""
         return max(0.0, total_s - self._cells[CPU_AT_START])

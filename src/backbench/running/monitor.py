@@ -19,7 +19,7 @@ MIN_WAIT_MEASURED_S = 0.002  # in a shorter run, waking the worker looks like wa
 def monitor(
     worker: WorkerProcess, request: Request, on_solution: Callable[[Solution], None] | None
 ) -> tuple[Run, float]:
-    """Have the worker do a run. Also returns the longest time for which this process or the machine stood still."""
+    """Have the worker do a run. Returns it, and the longest time for which this process was suspended meanwhile."""
     clock, usage, limits = worker.clock, worker.usage, request.limits
     # A solver that notices the deadline needs a moment to unwind.
     deadline_s = limits.time_s + min(0.1 + limits.time_s / 2, 1.0)
@@ -66,7 +66,7 @@ def monitor(
 
 
 class _Stalls:
-    """Notices a suspension as a gap between two looks. Unlike the monotonic clock, the date goes on during sleep."""
+    """Detects a suspension as a long gap between two calls of `look`. It uses the date, which advances in sleep."""
 
     def __init__(self) -> None:
         self.longest_s, self._last = 0.0, time() - thread_time()

@@ -25,7 +25,7 @@ class WorkerDied(Exception):
 
 
 def _environment(threads: int) -> dict[str, str]:
-    """The same settings wherever a worker starts. Dask, for one, sets all of these for its own ends."""
+    """Return a worker's environment, with the variables that affect results fixed. Dask sets them all otherwise."""
     inherited = {name: value for name, value in os.environ.items() if name != "MALLOC_TRIM_THRESHOLD_"}
     pools = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), str(threads))
     # With a fixed seed, sets of strings iterate alike in every worker, so node counts repeat.
@@ -80,7 +80,7 @@ class WorkerProcess:
         return ""
 
     def could_remember(self, request: Request, repeat: int) -> bool:
-        """Whether the run could profit from an earlier one here. Each round of repeats starts anew for everybody."""
+        """Whether the run could profit from an earlier one here. For fairness, a new round always could."""
         return self.repeat not in (None, repeat) or hash((request.task, request.fields)) in self.seen
 
     def send(self, *request: object) -> None:

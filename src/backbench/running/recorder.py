@@ -1,7 +1,7 @@
 """The `search` that a solver gets: it times the solver, and turns its reports into a `Run`.
 
-Checking a solution is not the solver's work, so the clock pauses for it. But a pause would be a gift to a solver
-with other threads or children, which run on. Such a solver's solutions are checked after it ends.
+Checking a solution is not the solver's work, so the clock pauses for it. But a solver's other threads or children
+would go on working during a pause. Such a solver's solutions are checked after it ends.
 """
 
 import mmap
@@ -43,7 +43,7 @@ def checking_allowance_s(limits: Limits) -> float:
 
 
 class Recorder(Search):
-    """Safe from any thread. `listener` hears of progress and of new solutions, so that they outlive a killed run."""
+    """Records one run, from any thread. `listener` gets progress and new solutions, so that they outlive a kill."""
 
     running: "Recorder | None" = None
 
@@ -69,13 +69,13 @@ class Recorder(Search):
         self._problem_error: InputError | None = None
         self._backlog: Backlog | None = None
         self._last_report: object = object()
-        self._next_look, self._not_better = 0.0, 0
+        self._next_progress_check, self._not_better = 0.0, 0
 
     def record(self, solve: Solve, instance: Any, *, counts_own_cpu: bool = True) -> Run:
         """Run the solver on its own copy of the instance. Raises InputError if the problem's code fails."""
         run, clock = self._run, self._clock
         _child_did[:], Recorder.running = bytes(2), self
-        self._next_look = perf_counter() + min(self._limits.time_s, HEARTBEAT_S)
+        self._next_progress_check = perf_counter() + min(self._limits.time_s, HEARTBEAT_S)
         clock.start()
         try:
             returned = solve(instance, self)
@@ -109,8 +109,8 @@ class Recorder(Search):
         if self._tree and depth is not None:
             with self._lock:
                 self._tree.node(depth)
-        if perf_counter() >= self._next_look:
-            self._look()
+        if perf_counter() >= self._next_progress_check:
+            self._check_progress()
 
     def found(self, solution: Iterable[SupportsIndex]) -> None:
         if os.getpid() != self._pid:
@@ -126,7 +126,7 @@ class Recorder(Search):
                 self._end("solved")
             if self.task != "optimize" or report != self._last_report:
                 self._last_report = report
-                self._take(report)
+                self._check_or_defer(report)
             is_full = self._backlog and self._backlog.is_full
             if is_full or self._clock.paused_total_s > checking_allowance_s(self._limits):
                 self._end("timeout", SLOW_CHECKING, "slow-checking")
@@ -141,8 +141,8 @@ class Recorder(Search):
             _child_did[COUNT] = True
 
     def check_deadline(self) -> None:
-        if perf_counter() >= self._next_look:
-            self._look()
+        if perf_counter() >= self._next_progress_check:
+            self._check_progress()
 
     def time_left(self) -> float:
         return self._limits.time_s - self._clock.elapsed_s()
@@ -158,8 +158,8 @@ class Recorder(Search):
         self._end("unsupported", str(reason)[:300])
         raise Stop
 
-    def _take(self, report: object) -> None:
-        """Check a report with the clock paused, or put it in the backlog, or failing both let the clock run."""
+    def _check_or_defer(self, report: object) -> None:
+        """Check a reported solution with the clock paused. If it may not pause, defer the check where possible."""
         moment, now = perf_counter(), self._clock.elapsed_s()
         # After the end the time is fixed, and the pause only holds off the kill at the deadline.
         is_alone = not self._backlog and self._clock.may_pause()
@@ -201,7 +201,7 @@ class Recorder(Search):
         if must_tell or (news is not None and worth_telling) or bool(run.flaw) != had_flaw:
             self._tell(time_s, news)
 
-    def _look(self) -> None:
+    def _check_progress(self) -> None:
         """Stop the search if it is over, and otherwise report its progress."""
         left = self.time_left()
         if left <= 0:
@@ -212,7 +212,7 @@ class Recorder(Search):
             _child_did[COUNT] = True
         with self._lock:
             if not self._has_ended:
-                self._next_look = perf_counter() + min(left, HEARTBEAT_S)
+                self._next_progress_check = perf_counter() + min(left, HEARTBEAT_S)
                 if os.getpid() == self._pid:
                     self._tell(self._limits.time_s - left, None)
 
@@ -232,11 +232,11 @@ class Recorder(Search):
             self._run.nodes, self._run.node_unit = min(self._nodes, sys.maxsize), " ".join(unit[:60].split())
 
     def _end(self, status: Status, detail: str = "", cause: str = "") -> bool:
-        """Fix the run's time and status. Returns False if it had ended already."""
+        """End the run, setting its time and status. Returns False if it had ended already."""
         with self._lock:
             if self._has_ended:
                 return False
-            run, self._has_ended, self._next_look = self._run, True, 0.0
+            run, self._has_ended, self._next_progress_check = self._run, True, 0.0
             run.time_s, run.cpu_s = self._clock.elapsed_s(), self._clock.own_cpu_s()
             is_late = status == "solved" and run.time_s > self._limits.time_s
             run.status, run.detail, run.cause = "timeout" if is_late else status, detail, cause
@@ -248,9 +248,9 @@ class Recorder(Search):
 
 
 def _after_fork_in_child() -> None:
-    """Make the child's first node visible to the parent, and free the lock, whose holder did not come along."""
+    """Make a forked child report its first node, and replace the lock, which a parent's thread may have held."""
     if recorder := Recorder.running:
-        recorder._next_look, recorder._lock = 0.0, threading.RLock()
+        recorder._next_progress_check, recorder._lock = 0.0, threading.RLock()
 
 
 os.register_at_fork(after_in_child=_after_fork_in_child)

@@ -26,7 +26,7 @@ MEASURABLE_S = 1e-4
 
 
 class Supervisor:
-    """One worker for each solver, started when first needed. One run at a time."""
+    """Does one run at a time, and keeps a worker for each solver, started when first needed."""
 
     def __init__(
         self,
@@ -35,7 +35,7 @@ class Supervisor:
         folder: str | None = None,
         check_source: Callable[[Solver], None] = lambda solver: None,
     ) -> None:
-        """With `echo`, what solvers print goes to standard error. They start in `folder`.
+        """Solvers start in `folder`. With `echo`, what they print goes to standard error.
 
         `check_source` is called after each run for which the solver's files may have been read again.
         """
@@ -114,7 +114,7 @@ class Supervisor:
                 break
             self._workers[solver].repeat = repeat
             run, suspended_s = self._run_once(solver, request, on_solution)
-            # A listing cannot be taken back. The tolerance grows, so that a machine that always stalls gets done.
+            # Solutions that were shown must not be shown again. The tolerance grows, as a machine may always stall.
             if on_solution or suspended_s < max(tolerance_s, run.time_s / 50):
                 break
             self.retire(solver)

@@ -12,7 +12,7 @@ LINUX = sys.platform == "linux" and not os.environ.get("BACKBENCH_PORTABLE")
 
 
 def adopt_orphans() -> None:
-    """Keep every descendant in this process's tree, even a daemon. Elsewhere the process group must do."""
+    """Keep every descendant in this process's tree, even a daemon. Only Linux can."""
     if LINUX:
         import ctypes
 

@@ -45,7 +45,7 @@ class TreeBuilder:
             entry[1:] = self._nodes - entry[1], self._solutions - entry[2]
 
     def _raise_cutoff(self) -> None:
-        """Drop the deepest fifth. If one level alone is too wide, its later nodes stay folded instead."""
+        """Drop the deepest fifth of the kept nodes. If one level alone is too wide, skip its later nodes."""
         depths = sorted(entry[0] for entry in self._kept)
         self._cutoff = max(depths[MAX_KEPT * 4 // 5] - 1, depths[0] + 1)
         self._kept = [entry for entry in self._kept if entry[0] <= self._cutoff]
