@@ -54,7 +54,7 @@ def test_automatic_sizes_grow_until_each_solver_gives_out():
     assert results.runs.groupby("solver")["size"].max().tolist() == [7, 9]
     assert results.scores["largest_size"].tolist() == [6, 8, 8]
     assert results.conclusions["lead"][0].endswith(
-        "only lambda#2 is left to rank from n = 7 to 8; nobody finishes at n = 9"
+        "only lambda#2 is left to rank at n = 8; nobody finishes at n = 9"
     )
 
 

@@ -14,7 +14,7 @@ IDLE_THREADS_CPU_S = 0.002  # libraries keep threads that wake now and then
 
 
 class Clock:
-    """Measures wall time without the pauses. It lives in shared memory, so the supervisor can read it while a solver hangs."""
+    """Measures wall time without the pauses, in shared memory, where the supervisor can read it at any moment."""
 
     def __init__(self, descriptor: int = -1) -> None:
         self._cells = memoryview(mmap.mmap(descriptor, CLOCK_BYTES)).cast("d")
