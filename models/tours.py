@@ -6,7 +6,7 @@ from backbench.problems.knight import Knight
 
 
 def follow(first: int, after: Mapping[int, int] | Sequence[int]) -> list[int]:
-    """The vertices in order from `first`."""
+    """Return a cycle's vertices in order from `first`, given each vertex's successor."""
     order = [first]
     while after[order[-1]] != first:
         order.append(after[order[-1]])
@@ -14,9 +14,9 @@ def follow(first: int, after: Mapping[int, int] | Sequence[int]) -> list[int]:
 
 
 def tour_graph(board: Knight) -> list[list[int]]:
-    """Where each square leads. An open tour goes from its last square to an extra vertex, then to the start.
+    """Return each square's successors. An open tour goes from its last square to an extra vertex, then to the start.
 
-    The models are told what counting shows, since a search can take exponential time to find it out.
+    Starts and ends that counting arguments rule out are removed, since a search can take exponential time on them.
     """
     # A closed tour is also an open one from every square.
     ends = range(board.squares) if board.closed else [board.first]
@@ -33,11 +33,11 @@ def tour_graph(board: Knight) -> list[list[int]]:
 
 
 def _can_end(board: Knight, square: int) -> bool:
-    """False if no open tour can start or end on the square."""
+    """Return False if a counting argument shows that no open tour can start or end on the square."""
     row, column = divmod(square, board.cols)
     # Every move changes colour, and an odd board has one more square of the corners' colour.
     if board.squares % 2 and (row + column) % 2:
         return False
-    # Of four lines, the outer two hold half the squares and no move joins them. From an inner line a tour
-    # would have to visit them at every second step, and so would meet only those of one colour.
+    # With four rows (or columns), the outer two hold half the squares and no move joins two of those. From an inner
+    # row a tour would have to visit an outer square at every second step, and so would reach only those of one colour.
     return not ((board.rows == 4 and row in (1, 2)) or (board.cols == 4 and column in (1, 2)))

@@ -1,4 +1,4 @@
-"""Room for a recursion as deep as the instance is large."""
+"""Raises Python's recursion limit, for searches whose depth grows with the instance."""
 
 import sys
 

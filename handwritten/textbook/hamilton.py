@@ -14,7 +14,7 @@ def solve(graph: Graph, search: Search) -> None:
     def closes() -> bool:
         if n == 1 or 0 not in successors[path[-1]]:
             return n == 1
-        # An undirected cycle needs three vertices. It is met in both directions, and counts once.
+        # An undirected cycle needs three vertices. It is found in both directions, and counts once.
         return graph.directed or (n > 2 and (search.task == "find" or path[1] < path[-1]))
 
     def extend(vertex: int, depth: int) -> None:

@@ -1,4 +1,7 @@
-"""Knapsack by branch and bound: densest item first, take before skip. A node is a choice of the first items."""
+"""Knapsack by branch and bound: items in order of value per unit weight, each taken before it is skipped.
+
+A node is a decision to take or skip each of the first k items.
+"""
 
 from fractions import Fraction
 
@@ -22,7 +25,7 @@ def solve(sack: Knapsack, search: Search) -> None:
     best = 0
 
     def bound(start: int, room: int, value: int) -> int:
-        """No choice beats filling the room greedily, with a fraction of the first item that does not fit."""
+        """Return an upper bound: fill the room greedily, with a fraction of the first item that does not fit."""
         for index in range(start, n):
             if weights[index] > room:
                 return value + room * values[index] // weights[index]
@@ -45,6 +48,6 @@ def solve(sack: Knapsack, search: Search) -> None:
         if bound(index + 1, room, value) > best:
             decide(index + 1, room, value)
 
-    search.found(chosen)  # no leaf has to improve on the empty choice
+    search.found(chosen)  # the empty choice may be optimal, and then no leaf is reported
     allow_depth(n)
     decide(0, sack.capacity, 0)

@@ -12,7 +12,7 @@ def solve(board: Knight, search: Search) -> None:
     visited = [square == board.first for square in range(squares)]
 
     def closes() -> bool:
-        # A closed tour is met in both directions, and counts once.
+        # A closed tour is found in both directions, and counts once.
         return board.first in moves[path[-1]] and (search.task == "find" or path[1] < path[-1])
 
     def extend(square: int, depth: int) -> None:

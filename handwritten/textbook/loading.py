@@ -1,6 +1,7 @@
-"""Two-ship loading: if any loading exists, the fullest first ship gives one.
+"""Two-ship loading: fill the first ship as full as possible. If any loading exists, that gives one.
 
-Containers go in input order, load before leave. A node is a choice of the first containers.
+Containers are decided in input order, trying the first ship before the second. A node is a decision for each of the
+first k containers.
 """
 
 from backbench.core.contract import Search

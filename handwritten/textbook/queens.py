@@ -14,7 +14,7 @@ def solve(board: Queens, search: Search) -> None:
     differences: set[int] = set()
 
     def candidates(row: int) -> list[int] | range:
-        """The squares of a row that no fixed queen attacks, other than from the square itself."""
+        """Return the columns that the fixed queens allow in a row. A fixed queen's own row allows only its column."""
         if not board.fixed:
             return range(n)
         search.check_deadline()

@@ -1,4 +1,4 @@
-"""How every kernel is compiled.
+"""The `kernel` decorator, which compiles a function with Numba and caches it on disk.
 
 Keep a kernel's compiled helpers in its own file: Numba's cache misses an edit to a helper in another.
 """
@@ -14,7 +14,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class _TolerantCache(FunctionCache):
-    """Numba's cache, except that a damaged file or a full disk only costs compiling again."""
+    """Numba's cache, except that a damaged file or a full disk only causes a recompilation."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:

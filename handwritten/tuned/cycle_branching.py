@@ -6,11 +6,12 @@ The edges taken so far form paths. A cycle has two edges at every vertex and doe
 - a vertex with only two edges not dropped takes both;
 - the edge that joins the two ends of a path is dropped, until that path holds every vertex.
 
-Now and then the whole graph is examined too: see `is_obstructed`.
+From time to time the whole graph is also tested, for instance for cut vertices: see `is_obstructed`.
 
 One path is grown at a time, towards the neighbour with the fewest edges left. An early mistake can cost an
-exponential search, so under `find` a search that is stuck takes back some choices and makes them anew. That
-rules nothing out, and patience grows without bound, so in the end one attempt runs to completion.
+exponential search, so under `find` a search that is stuck undoes some choices and makes them again: a partial
+restart, or *retreat*. A retreat rules nothing out, and the number of dead ends allowed before one (the *patience*)
+grows without bound, so in the end one attempt runs to completion.
 """
 
 from typing import NamedTuple
@@ -23,12 +24,12 @@ from .cycle_network import Ints, Longs, Method, Network, Report
 
 OPEN, TAKEN, DROPPED = 0, 1, 2
 PAUSED, FOUND, FINISHED = 0, 1, 2
-# The counters. The trail holds DECIDED edges, of which the first APPLIED have had their effect.
-# LENGTH of those are taken, and TIP lies on the path being grown.
+# Indices into `State.counters`. The trail holds DECIDED edges, of which the first APPLIED have been propagated.
+# LENGTH of those are taken, and TIP is a vertex on the path being grown.
 DECIDED, APPLIED, LENGTH, DEPTH, TIP, FAILED, CYCLES, NODES, WORK, RANDOM = range(10)
 CREDIT, LONGEST, SETBACKS, PATIENCE, RETREATS, COUNTERS = range(10, 16)
 SLICE = 200_000
-"""Edges looked at between pauses."""
+"""How many edges are examined between pauses."""
 FIRST_PATIENCE = 30
 SHORTEST_RETREAT = 16
 
@@ -39,7 +40,7 @@ class State(NamedTuple):
     trail: Ints
     """The decided edges in order. It is both the queue of work and the record for undoing it."""
     choices: Ints
-    """For each depth, where on the trail its choice lies."""
+    """For each depth, the index in `trail` of the edge chosen there."""
     taken: Ints
     """For each vertex, how many of its edges are taken."""
     left: Ints
@@ -50,7 +51,7 @@ class State(NamedTuple):
 
 
 def branch(net: Network, report: Report | None, retreats: bool) -> Method:
-    """Count the cycles, and pass each to `report`. With `retreats` a cycle may be met more than once."""
+    """Count the cycles, and pass each to `report`. With `retreats` a cycle may be found more than once."""
     status, trail = np.zeros(len(net.ends), np.int8), np.empty(len(net.ends), np.int32)
     choices, taken, left, mate = np.zeros((4, net.n), np.int32)
     state = State(status, trail, choices, taken, left, mate, np.zeros(COUNTERS, np.int64))
@@ -67,7 +68,7 @@ def branch(net: Network, report: Report | None, retreats: bool) -> Method:
 
 @kernel
 def _begin(net: Network, state: State) -> bool:
-    """Take the edges that every cycle uses. False if that already fails."""
+    """Take the edges that every cycle uses. Return False if that leads to a contradiction."""
     for v in range(len(state.mate)):
         state.mate[v], state.left[v] = v, net.first[v + 1] - net.first[v]
         if state.left[v] < 2:
@@ -106,7 +107,7 @@ def _explore(net: Network, state: State, lists: bool, retreats: bool) -> int:
             _decide(state, e, DROPPED)
             at[FAILED] = not _propagate(net, state)
             at[CREDIT] += at[WORK] - work_before
-            # A look at the whole graph is dear, so it waits until backtracking has cost as much.
+            # Testing the whole graph is expensive, so it waits until backtracking has cost as much as one test.
             # It is then repeated for as long as it finds an obstacle.
             if not at[FAILED] and at[CREDIT] > len(net.edge):
                 at[WORK] += len(net.edge)
@@ -125,7 +126,7 @@ def _decide(state: State, e: int, verdict: int) -> None:
 
 @kernel
 def _choose(net: Network, state: State) -> int:
-    """Open a choice, and return the edge to try."""
+    """Start a new choice point, and return the edge to try."""
     at, left, taken = state.counters, state.left, state.taken
     tip = at[TIP]
     while taken[tip] == 2:
@@ -135,7 +136,7 @@ def _choose(net: Network, state: State) -> int:
     best, least = -1, 1 << 62
     for place in range(net.first[tip], net.first[tip + 1]):
         if state.status[net.edge[place]] == OPEN:
-            at[RANDOM] = at[RANDOM] * 6364136223846793005 + 1442695040888963407  # a fixed sequence
+            at[RANDOM] = at[RANDOM] * 6364136223846793005 + 1442695040888963407  # pseudo-random, repeatable
             v = net.neighbour[place]
             score = (left[v] + taken[v]) << 10 | (at[RANDOM] >> 40 & 1023)
             if score < least:
@@ -149,7 +150,7 @@ def _choose(net: Network, state: State) -> int:
 
 @kernel
 def _propagate(net: Network, state: State) -> bool:
-    """Apply the three rules to each decided edge in turn. False on a contradiction."""
+    """Apply the module docstring's three rules to each decided edge in turn. Return False on a contradiction."""
     first, neighbour, edge, ends, _ = net
     status, trail, _choices, taken, left, mate, at = state
     decided, applied, length, work, last = at[DECIDED], at[APPLIED], at[LENGTH], 1, len(mate) - 1
@@ -193,7 +194,7 @@ def _propagate(net: Network, state: State) -> bool:
 
 @kernel
 def _undo(net: Network, state: State) -> int:
-    """Go back to just before the choice at the current depth. Returns the edge that it took."""
+    """Go back to just before the choice at the current depth. Return the edge that it took."""
     status, trail, choices, taken, left, mate, at = state
     keep = choices[at[DEPTH]]
     for index in range(at[DECIDED] - 1, keep - 1, -1):
@@ -216,7 +217,7 @@ def _undo(net: Network, state: State) -> int:
 
 @kernel
 def _is_stuck(at: Longs) -> bool:
-    """Note a dead end. True once too many have passed since the paths were last longer than before."""
+    """Count a dead end, and return whether too many have occurred since the number of taken edges last peaked."""
     at[SETBACKS] += 1
     if at[LENGTH] > at[LONGEST]:
         at[LONGEST], at[SETBACKS] = at[LENGTH], 0
@@ -225,7 +226,7 @@ def _is_stuck(at: Longs) -> bool:
 
 @kernel
 def _retreat(net: Network, state: State) -> None:
-    """Take back 1, 2, 1, 4, 1, 2, 1, 8, ... batches of choices, so a large graph seldom loses them all."""
+    """Undo 1, 2, 1, 4, 1, 2, 1, 8, ... batches of choices, so a large graph seldom loses them all."""
     at = state.counters
     at[RETREATS] += 1
     at[DEPTH] = max(0, at[DEPTH] - SHORTEST_RETREAT * (at[RETREATS] & -at[RETREATS]))
@@ -238,17 +239,17 @@ def _retreat(net: Network, state: State) -> None:
 
 @kernel
 def is_obstructed(net: Network, status: NDArray[np.int8]) -> bool:
-    """Look among the edges not dropped for obstacles that branching would take exponential time to prove.
+    """Return whether the remaining graph is disconnected, has a cut vertex, or is bipartite with unequal sides.
 
-    A cycle stays connected without any one vertex, so the graph must too. And if every edge joins two sides,
-    a cycle alternates between them, so they must be equal.
+    Branching would take exponential time to prove any of these. A cycle stays connected without any one vertex, so
+    the graph must too. And in a bipartite graph a cycle alternates between the sides, so they must be equal in size.
     """
     n = len(net.first) - 1
     depth, path = np.full(n, -1, np.int32), np.empty(n, np.int32)
     next_place = np.empty(n, np.int32)
-    highest = np.empty(n, np.int32)  # the least depth that one edge reaches from a vertex or those below it
-    depth[0], path[0], next_place[0], highest[0] = 0, 0, 0, 0
-    top, reached, odd, two_sided = 0, 1, 0, True
+    lowpoint = np.empty(n, np.int32)  # the least depth one edge away from a vertex's subtree
+    depth[0], path[0], next_place[0], lowpoint[0] = 0, 0, 0, 0
+    top, reached, odd, bipartite = 0, 1, 0, True
     while True:
         v = path[top]
         if next_place[v] < net.first[v + 1]:
@@ -258,15 +259,15 @@ def is_obstructed(net: Network, status: NDArray[np.int8]) -> bool:
                 continue
             if depth[w] < 0:
                 top, reached = top + 1, reached + 1
-                depth[w], path[top], next_place[w], highest[w] = top, w, net.first[w], top
+                depth[w], path[top], next_place[w], lowpoint[w] = top, w, net.first[w], top
                 odd += top & 1
             else:
-                highest[v] = min(highest[v], depth[w])
-                two_sided &= (top - depth[w]) & 1 == 1
-        elif top <= 1:  # all that vertex 0's first neighbour leads to has been seen
-            return reached < n or (two_sided and 2 * odd != n)
-        elif highest[v] >= top - 1:
+                lowpoint[v] = min(lowpoint[v], depth[w])
+                bipartite &= (top - depth[w]) & 1 == 1
+        elif top <= 1:  # the subtree of vertex 0's first neighbour is finished
+            return reached < n or (bipartite and 2 * odd != n)
+        elif lowpoint[v] >= top - 1:
             return True
         else:
             top -= 1
-            highest[path[top]] = min(highest[path[top]], highest[v])
+            lowpoint[path[top]] = min(lowpoint[path[top]], lowpoint[v])

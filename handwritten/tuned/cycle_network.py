@@ -1,4 +1,4 @@
-"""The one question behind both tour problems: a cycle through every vertex that uses certain edges."""
+"""The graph for both tour problems, which reduce to finding a Hamiltonian cycle that uses certain required edges."""
 
 from collections.abc import Callable, Generator
 from typing import NamedTuple
@@ -12,22 +12,25 @@ Ints = NDArray[np.int32]
 Longs = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 Report = Callable[[Flags], None]
-"""Hears of a cycle, as a flag for each edge."""
+"""A callback that receives a cycle, as a flag for each edge."""
 Method = Generator[int, None, int | None]
-"""Yields the nodes of each slice of its work. Returns the number of cycles, or None if it cannot tell."""
+"""A search that yields a node count after each slice of work. It returns the number of cycles, or None if unknown."""
 
 
 class Network(NamedTuple):
-    """An undirected graph without loops or repeats. Vertex v owns the places first[v] to first[v + 1]."""
+    """An undirected graph without loops or repeated edges, as adjacency arrays (compressed sparse rows).
+
+    A *place* is an index into `neighbour` and `edge`. Vertex v has the places from first[v] up to first[v + 1].
+    """
 
     first: Ints
     neighbour: Ints
-    """For each place, where it leads."""
+    """For each place, the adjacent vertex."""
     edge: Ints
-    """For each place, its row in `ends`."""
+    """For each place, the edge's row in `ends`."""
     ends: Ints
     required: int
-    """The cycle must use this many edges from the top of `ends`."""
+    """The cycle must use the first `required` edges in `ends`."""
 
     @property
     def n(self) -> int:
@@ -35,13 +38,13 @@ class Network(NamedTuple):
 
 
 def network(n: int, ends: Ints, required: int = 0) -> Network:
-    """Loops in `ends` are left out, and of repeated edges the first is kept."""
+    """Build a network from the edges in `ends`, leaving out loops and all but the first of repeated edges."""
     return Network(*_index(n, ends), ends, required)
 
 
 @kernel
 def _index(n: int, ends: Ints) -> tuple[Ints, Ints, Ints]:
-    # Chain the edges by their lesser end, so that repeats meet.
+    # Put the edges in linked lists by their smaller endpoint, so that repeated edges are in the same list.
     head, following = np.full(n, -1, np.int32), np.empty(len(ends), np.int32)
     for e in range(len(ends) - 1, -1, -1):
         low = min(ends[e, 0], ends[e, 1])
@@ -72,7 +75,7 @@ def _index(n: int, ends: Ints) -> tuple[Ints, Ints, Ints]:
 
 @kernel
 def vertex_order(net: Network, on_cycle: Flags, start: int) -> Ints:
-    """The cycle as vertices. It leaves `start` by the edge that comes first in `ends`."""
+    """Return the cycle's vertices in order. It leaves `start` by the edge that comes first in `ends`."""
     order = np.empty(len(net.first) - 1, np.int32)
     v, came_by = start, -1
     for step in range(len(order)):

@@ -12,7 +12,7 @@ MOST_TRIES = 24
 
 
 def narrow_order(net: Network) -> Generator[int, None, Ints | None]:
-    """The best of some greedy orders, or None if none is narrow enough. Pauses after each."""
+    """Return the best of several greedy orders, or None if none is narrow enough. Yield after each, to pause."""
     best, least = None, np.inf
     tries = min(MOST_TRIES, net.n, 2 + 100_000 // net.n)
     for attempt in range(tries):
@@ -26,7 +26,7 @@ def narrow_order(net: Network) -> Generator[int, None, Ints | None]:
 
 @kernel
 def _greedy(net: Network, start: int, order: Ints, slots: int) -> float:
-    """Keep adding the neighbour that shrinks the frontier most. Returns a guess at the number of patterns."""
+    """Fill `order` greedily, keeping the frontier as small as possible. Return an estimate of the patterns."""
     first, neighbour = net.first, net.neighbour
     placed, waiting = np.full(len(order), False), np.empty(len(order), np.int32)
     for v in range(len(order)):

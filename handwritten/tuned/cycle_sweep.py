@@ -1,7 +1,7 @@
-"""Cycles by sweeping across the graph, remembering what was met before. A node is one edge used or skipped.
+"""Cycles by memoised search over a frontier that sweeps across the graph. A node is one edge used or skipped.
 
 Edges are decided in a fixed order. The frontier is the vertices that have both decided and undecided edges.
-How a partial cycle can be completed depends only on its pattern there: which vertices are full, and which
+How a partial cycle can be completed depends only on its pattern there: which vertices have two edges, and which
 pairs are the two ends of a path. So the number of completions is worked out once for each pattern, and the
 cost is linear in the length of a graph and exponential only in its width.
 
@@ -19,8 +19,8 @@ from .cycle_network import Ints, Longs, Method, Network, Report
 SLOTS = FULL = 15
 # A slot holds its mate XOR itself, so that an empty slot and a vertex without edges are both zero.
 ALL_FULL = sum((FULL ^ slot) << 4 * slot for slot in range(SLOTS))
-# A step: its edge, the slots of the two ends, how many edges each has to come, whether patterns are
-# remembered here, and the pattern in which a cycle closed by this edge is complete, if there is one.
+# The fields of a step: its edge, the slots of the two ends, how many undecided edges each end has left, whether
+# patterns are memoised here, and the pattern in which closing a cycle with this edge covers every vertex, or -1.
 EDGE, SLOT, TO_COME, REMEMBERS, COMPLETE, STEP_FIELDS = 0, 1, 3, 5, 6, 7
 ARRIVED, USED, SKIPPED = 0, 1, 2
 PAUSED, FOUND, FINISHED, OVERFLOWED = 0, 1, 2, 3
@@ -63,7 +63,7 @@ def sweep(net: Network, order: Ints, report: Report | None) -> Method:
 
 @kernel
 def _plan(net: Network, order: Ints, steps: Longs) -> bool:
-    """Fill in the steps: each vertex in turn, with its edges to earlier ones. False if the slots run out.
+    """Fill in the steps: each vertex in turn, with its edges to earlier ones. Return False if slots run out.
 
     Every vertex must have an edge.
     """
@@ -158,7 +158,7 @@ def _with_mate(pattern: int, slot: int, mate: int) -> int:
 
 @kernel
 def _settle(pattern: int, slot: int, to_come: int) -> int:
-    """-1 if the vertex can no longer get two edges. After its last edge, its slot is emptied."""
+    """Return the pattern, with the vertex's slot emptied after its last edge, or -1 if it cannot get two edges."""
     mate = _mate(pattern, slot)
     lacking = 0 if mate == FULL else 2 if mate == slot else 1
     if pattern < 0 or lacking > to_come:

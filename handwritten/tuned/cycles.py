@@ -1,7 +1,7 @@
 """Finds or counts cycles by letting two complete methods take turns. The first to finish has the answer.
 
 Branching is quick wherever cycles are plentiful or choices are forced. The sweep is quick on narrow graphs,
-however many cycles or dead ends they have. Turns are measured in work, not time, so node counts repeat.
+however many cycles or dead ends they have. Turns are measured in work, not time, so node counts are reproducible.
 """
 
 from collections import deque
@@ -20,7 +20,7 @@ from .cycle_sweep import sweep
 def solve_cycles(
     net: Network, search: Search, start: int, decode: Callable[[Ints], Ints], order: Ints | None = None
 ) -> int:
-    """Return the number of cycles. A solution is `decode` of a cycle's vertices from `start`.
+    """Return the number of cycles. Each solution is `decode` applied to a cycle's vertices from `start`.
 
     `order` is an order for the sweep, where the caller knows a good one.
     """
@@ -49,7 +49,7 @@ def solve_cycles(
 
 
 def _sweep(net: Network, order: Ints | None, report: Report | None) -> Method:
-    yield 0  # an easy instance ends before any planning is paid for
+    yield 0  # skip a turn, so that an easy instance is solved before any time goes on planning
     if order is None:
         order = yield from narrow_order(net)
     return None if order is None else (yield from sweep(net, order, report))

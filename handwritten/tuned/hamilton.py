@@ -39,7 +39,7 @@ def solve(graph: Graph, search: Search) -> int | None:
 
 @kernel
 def _reaches_all(split: Network, start: int) -> bool:
-    """Whether arcs lead everywhere from the exit `start`, or from everywhere to the entrance `start`."""
+    """Return whether every vertex is reachable from `start`, if it is an exit, or can reach it, if an entrance."""
     n = split.required
     seen, queue, count = np.full(2 * n, False), np.empty(n, np.int32), 1
     seen[start], queue[0] = True, start

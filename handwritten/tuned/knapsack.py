@@ -7,7 +7,7 @@ be overweight for now. States that are dominated or cannot beat the best are dro
 best is optimal. A node is one state looked at in one stage. All arithmetic is exact.
 
 A long search borrows two ideas from Martello, Pisinger and Toth's Combo: it pairs states with items outside
-the core to find better solutions, and stops if one reaches a ceiling that comes from counting items.
+the core to find better solutions, and stops if one reaches the *ceiling*, an upper bound from item counts.
 
 Limits: the weights, and the values, sum to less than 2^63 - 1; at most 2^22 states at once, and 2^25 trails
 in the archive.
@@ -27,8 +27,8 @@ SLICE = 500_000
 FIRST_ROWS = 1 << 10
 MAX_STATES = 1 << 22
 MAX_ARCHIVE = 1 << 25
-# A report or a review (pairing and the ceiling) passes over all items, so it waits until the search has spent
-# about as much. The first review comes after FIRST_REVIEW more nodes, and the next whenever the nodes double.
+# Reporting a solution and a review (pairing, and computing the ceiling) each scan all items, so they wait until the
+# search has done as much work. The first review comes after FIRST_REVIEW more nodes, then one whenever nodes double.
 NODES_PER_ITEM = 50
 FIRST_REVIEW = 30_000
 
@@ -100,19 +100,20 @@ class Core:
             self.archive = np.concatenate((self.archive, np.empty_like(self.archive)))
 
     def fractional_bound(self) -> int:
-        """The break solution, with as much of the break item as fits."""
+        """Return the value of the break solution plus the fraction of the break item that fits."""
         weight, value, _ = self.items[self.progress[BREAK]].tolist()
         room = int(self.progress[CAPACITY] - self.progress[kernels.BREAK_WEIGHT])
         return int(self.progress[kernels.BREAK_VALUE]) + int(room * value // weight)
 
 
 def _ceiling(core: Core, search: Search) -> int:
-    """A value that no solution better than the best exceeds.
+    """Return an upper bound on any solution better than the best, by Lagrangian relaxation of the number of items.
 
-    No solution has more items than the lightest that fit. Charge a fee for each item taken, and refund it
-    for that many: no solution loses, so the fractional bound of the changed values is a bound. Likewise, with
-    a negative fee, a better solution has at least as many items as the most valuable need to beat the best.
-    Every fee is sound; bisection seeks the one at which the break solution has just that many items.
+    No solution has more items than the number of lightest items that fit. Charge a fee for each item taken, and
+    refund the fee for that number of items. No solution loses value, so the fractional bound of the changed values
+    is still a bound. A negative fee works likewise, because a better solution needs at least as many items as it
+    takes of the most valuable ones to beat the best. Every fee gives a valid bound; bisection looks for the one at
+    which the break solution has exactly that many items.
     """
     weights, values, _ = core.items[1 : core.progress[END]].T
     capacity, largest = int(core.progress[CAPACITY]), int(values.max())

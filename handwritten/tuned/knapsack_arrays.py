@@ -10,7 +10,7 @@ Flags = NDArray[np.bool_]
 
 
 def as_array(numbers: tuple[int, ...]) -> Numbers:
-    """Several times as fast as NumPy's own reading of a tuple. Raises OverflowError from 2^63 up."""
+    """Convert a tuple to an int64 array, several times as fast as NumPy does. Raise OverflowError from 2^63 up."""
     try:
         packed = struct.Struct(f"{len(numbers)}q").pack(*numbers)
     except struct.error:

@@ -1,4 +1,4 @@
-"""The kernels of the tuned knapsack search, whose idea is told in `knapsack.py`.
+"""The kernels of the tuned knapsack search, which is explained in `knapsack.py`.
 
 `items` has a row (weight, value, index in the input) for each item, between an infinitely dense first row
 and a worthless last one. It is sorted by density only as far as the search looks: `placed` marks the rows
@@ -33,7 +33,7 @@ PROVED, PAUSED, NEEDS_STATES, NEEDS_ARCHIVE = range(4)
 
 
 def _compare_products(_context: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
-    """Whether a * b >= c * d, in 128 bits, where nothing overflows."""
+    """Generate code that tests a * b >= c * d in 128 bits, so that nothing overflows."""
 
     def generate(_context: Any, builder: Any, _signature: Any, factors: Any) -> Any:
         a, b, c, d = (builder.sext(factor, ir.IntType(128)) for factor in factors)
@@ -53,7 +53,7 @@ def _swap(items: Numbers, one: int, other: int) -> None:
 
 @kernel
 def _partition(items: Numbers, placed: Flags, first: int, last: int) -> int:
-    """A step of quicksort on the rows `first` to `last`. Returns the row of the pivot, now placed."""
+    """Partition the rows `first` to `last` as quicksort does. Return the pivot's row, which is now marked as placed."""
     # A scrambled choice of pivot is as good on sorted input as on any other.
     _swap(items, first + (first * 7919 + last * 104729) * 40503 % 2147483647 % (last - first + 1), last)
     pivot_weight, pivot_value = items[last, WEIGHT], items[last, VALUE]
@@ -62,7 +62,7 @@ def _partition(items: Numbers, placed: Flags, first: int, last: int) -> int:
         weight, value = items[row, WEIGHT], items[row, VALUE]
         at_least = _product_at_least(value, pivot_weight, pivot_value, weight)
         at_most = _product_at_least(pivot_value, weight, value, pivot_weight)
-        # Swapping every time spares a branch that cannot be predicted. Ties go to each side in turn.
+        # Swapping every time avoids a branch that cannot be predicted. Ties go to each side in turn.
         _swap(items, row, split)
         split += at_least & ((not at_most) | (row & 1))
     _swap(items, split, last)
@@ -72,7 +72,7 @@ def _partition(items: Numbers, placed: Flags, first: int, last: int) -> int:
 
 @kernel
 def start(weights: Numbers, values: Numbers, items: Numbers, placed: Flags, lists: Numbers, progress: Numbers) -> bool:
-    """Fill `items`, and make the break solution the only state. False if a sum would overflow."""
+    """Fill `items`, and make the break solution the only state. Return False if a sum would overflow."""
     capacity = progress[CAPACITY]
     end, total_weight, total_value, divisor = 1, 0, 0, 0
     for index in range(len(weights)):
@@ -114,10 +114,10 @@ def start(weights: Numbers, values: Numbers, items: Numbers, placed: Flags, list
 
 @kernel
 def _next_candidate(items: Numbers, placed: Flags, progress: Numbers, row: int, step: int) -> int:
-    """The nearest row from `row` outwards whose item is worth flipping, or else the end row. It is placed.
+    """Return the nearest row from `row` outwards whose item is worth flipping, or else the end row. It is placed.
 
-    No solution that flips an item beats the break solution with that flip and the room left, or lacking,
-    priced at the break item's density (Dembo and Hammer). Items that fail so are passed over unsorted.
+    The bound is Dembo and Hammer's: flip the item in the break solution, and value the spare or excess weight at the
+    break item's density. An item whose bound cannot beat the best solution is skipped without being sorted.
     """
     break_weight, break_value = items[progress[BREAK], WEIGHT], items[progress[BREAK], VALUE]
     room = progress[CAPACITY] - progress[BREAK_WEIGHT]
@@ -141,13 +141,13 @@ def _next_candidate(items: Numbers, placed: Flags, progress: Numbers, row: int, 
 
 @kernel
 def _flip(items: Numbers, states: Numbers, merged: Numbers, progress: Numbers, row: int, step: int) -> None:
-    """One stage: merge the states with their copies that add (`step` 1) or remove (-1) the item in `row`.
+    """Run one stage: merge the states with their copies that add (`step` 1) or remove (-1) the item in `row`.
 
     States ascend in weight and in value: one that weighs no less than another and is worth no more can be
     dropped, since whatever completes it completes the other. So can one whose bound does not beat the best.
     Outside the core, what can be added is no denser than the item at RIGHT, and what can be removed is no
-    less dense than the one at LEFT. So spare room earns at most the one rate, and excess costs at least the
-    other.
+    less dense than the one at LEFT. So spare room gains value at no more than RIGHT's density, and excess weight
+    loses it at no less than LEFT's.
     """
     count, capacity, best = progress[STATES], progress[CAPACITY], progress[BEST]
     more_weight, more_value = step * items[row, WEIGHT], step * items[row, VALUE]
@@ -155,7 +155,7 @@ def _flip(items: Numbers, states: Numbers, merged: Numbers, progress: Numbers, r
     right_weight, right_value = items[progress[RIGHT], WEIGHT], items[progress[RIGHT], VALUE]
     bit = 1 << progress[STAGE] % BLOCK
     plain = flipped = kept = 0
-    richest = -1
+    highest_value = -1
     for _ in range(2 * count):
         if flipped == count or (plain < count and states[plain, WEIGHT] <= states[flipped, WEIGHT] + more_weight):
             weight, value, trail = states[plain, WEIGHT], states[plain, VALUE], states[plain, TRAIL]
@@ -164,9 +164,9 @@ def _flip(items: Numbers, states: Numbers, merged: Numbers, progress: Numbers, r
             weight, value = states[flipped, WEIGHT] + more_weight, states[flipped, VALUE] + more_value
             trail = states[flipped, TRAIL] | bit
             flipped += 1
-        if value <= richest:
+        if value <= highest_value:
             continue
-        richest = value
+        highest_value = value
         if weight > capacity:
             promising = _product_at_least(capacity - weight, left_value, best + 1 - value, left_weight)
         else:
@@ -241,7 +241,7 @@ def pair_up(items: Numbers, states: Numbers, progress: Numbers) -> None:
 
 @kernel
 def best_choice(items: Numbers, archive: Numbers, stages: Numbers, progress: Numbers) -> NDArray[np.uint8]:
-    """The break solution with the flips on the best state's trail, in input order."""
+    """Return the best solution in input order: the break solution, with the flips on the best state's trail."""
     chosen = np.zeros(len(items) - 2, np.uint8)
     for row in range(1, progress[BREAK]):
         chosen[items[row, INDEX]] = 1

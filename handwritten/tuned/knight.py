@@ -1,4 +1,4 @@
-"""Knight's tour: rule out what counting forbids, try a quick walk, and otherwise search for a cycle.
+"""Knight's tour: rule out boards by colour and counting arguments, try a greedy walk, then search for a cycle.
 
 An open tour is a cycle through one extra vertex, which must be joined to the start and may be joined to any
 square on which a tour can end. `cycles` does the search, and `knight_walk` the walk.
@@ -45,16 +45,16 @@ def _is_ruled_out(board: Knight) -> bool:
     # start and end on that colour, and cannot close.
     if board.squares % 2 and (board.closed or sum(board.start) % 2):
         return True
-    # With four lines, half the squares are on the outer two, and no move joins two of those. A tour that
-    # starts on an inner line must therefore visit them at every second step, and so on one colour only; but
-    # they have both. A closed tour could start there too.
+    # On a board with four rows (or columns), half the squares are on the outer two, and no move joins two of those.
+    # A tour that starts on an inner row must therefore visit an outer square at every second step. Those visits are
+    # all to one colour, but the outer rows have both. A closed tour could be started on an inner row, so none exists.
     return any(
         lines == 4 and (board.closed or line in (1, 2)) for lines, line in zip((board.rows, board.cols), board.start)
     )
 
 
 def _last_squares(board: Knight, grid: Ints) -> Ints:
-    """Where an open tour can end: on the right colour and, since it can be reversed, where one can start."""
+    """Return the squares where an open tour can end: those of the right colour from which its reverse could start."""
     row, column = np.divmod(grid, board.cols)
     possible = (row + column) % 2 == (sum(board.start) + board.squares - 1) % 2
     for lines, line in ((board.rows, row), (board.cols, column)):
@@ -65,7 +65,7 @@ def _last_squares(board: Knight, grid: Ints) -> Ints:
 
 
 def _moves(grid: Ints) -> Ints:
-    """Each pair of squares a move apart, once."""
+    """Return each pair of squares that are a knight's move apart, once."""
     cols, pairs = grid.shape[1], []
     for down, right in MOVES:
         if down > 0:

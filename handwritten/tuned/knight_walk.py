@@ -1,9 +1,11 @@
-"""A quick way to a tour of a large board. It may give up, and so proves nothing. A node is a move or a turn.
+"""Finds a tour of a large board by Warnsdorff's rule with rotations. It may give up, which proves nothing.
 
 The knight moves to the square with the fewest exits, and of those the farthest from the centre, so that it
-spirals inwards. When it is stuck, the path turns: if the last square is a move from an earlier one, the part
-after that one is reversed, which gives a path over the same squares with another end. Turns steer the end
-towards a square that was missed, and for a closed tour at last towards the first square.
+spirals inwards. When it is stuck, the path *turns* (a Pósa rotation): if the last square is a move from an earlier
+one, the part after that one is reversed, which gives a path over the same squares with another end. Turns steer the
+end towards a square that was missed, and for a closed tour finally towards the first square.
+
+A node is a move or a turn.
 """
 
 from typing import NamedTuple
@@ -17,11 +19,11 @@ from .compiling import kernel
 from .cycle_network import Ints, Longs
 
 MARGIN = 2
-"""Squares around the board, so that no move needs a test of bounds."""
+"""The width of the padding around the board, so that no move needs a bounds check."""
 FREE, OUTSIDE = -1, -2
 LENGTH, GOAL, RANDOM, NODES, TURNS = range(5)
 SLICE = 2_000_000
-"""Squares touched between pauses."""
+"""How many squares are examined between pauses."""
 
 
 class Walk(NamedTuple):
@@ -36,7 +38,7 @@ class Walk(NamedTuple):
 
 
 def walk(board: Knight, search: Search) -> Ints | None:
-    """A tour from the board's start, or None. The colours must allow one."""
+    """Return a tour from the board's start, or None on giving up. The colour argument must not rule a tour out."""
     state = _begin(board)
     while not _advance(state, board.closed):
         search.add_nodes(int(state.counters[NODES]))
@@ -74,7 +76,7 @@ def _enter(state: Walk, first: int) -> None:
 
 @kernel
 def _advance(state: Walk, closed: bool) -> bool:
-    """Move and turn for one slice. True once the path is a tour."""
+    """Move and turn for one slice of work. Return True once the path is a tour."""
     width, moves, path, step, exits, at = state
     height, work = len(step) // width, 0
     at[NODES] = 0
@@ -103,7 +105,7 @@ def _advance(state: Walk, closed: bool) -> bool:
 
 @kernel
 def _turn(state: Walk) -> int:
-    """Give the path another end, most often the one nearest the goal. Returns the work done."""
+    """Reverse the path's tail to give it another end, most often the one nearest the goal. Return the work done."""
     width, moves, path, step, _, at = state
     last, work = at[LENGTH] - 1, 0
     end = path[last]
@@ -118,7 +120,7 @@ def _turn(state: Walk) -> int:
                 if distance & 1 and distance < nearest:
                     at[GOAL], nearest = square, distance
     at[TURNS] += 1
-    at[RANDOM] = at[RANDOM] * 6364136223846793005 + 1442695040888963407  # a fixed sequence
+    at[RANDOM] = at[RANDOM] * 6364136223846793005 + 1442695040888963407  # pseudo-random, repeatable
     steers = at[RANDOM] >> 40 & 1
     low, least = last, 1 << 62
     for move in moves:
@@ -137,7 +139,7 @@ def _turn(state: Walk) -> int:
 
 @kernel
 def _distance(width: int, a: int, b: int) -> int:
-    """The square of the distance, which is 5 for a knight's move and for nothing else."""
+    """Return the squared distance between two squares, which is 5 for a knight's move and for nothing else."""
     return (a // width - b // width) ** 2 + (a % width - b % width) ** 2
 
 

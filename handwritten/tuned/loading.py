@@ -1,11 +1,10 @@
-"""Two-ship loading as subset sum: the heaviest load within the first ship, if it leaves the second enough.
+"""Two-ship loading as subset sum: find the heaviest load for the first ship, provided the rest fits the second.
 
-A table (`loading_tables.py`) answers at once how well the lightest containers can fill any room. The others
-are decided one by one, heaviest first, steering towards a room of half the table's weight, where its loads
-lie thickest. With many containers a small table then fills the ship exactly, which nothing can beat. Failing
-that the table grows, until it holds all the containers and its answer is the optimum, or until it is full
-and a depth-first search tries every choice of the others. A node is one container decided, or as the table
-counts.
+A table (`loading_tables.py`) gives the best load that the lightest containers can make within any room. The other
+containers are decided one by one, heaviest first, aiming to leave a room of half the weight in the table, where its
+loads are densest. With many containers a small table then fills the ship exactly, which is optimal. Otherwise the
+table grows, until it holds all the containers and its answer is the optimum, or until it is full and a depth-first
+search tries every choice of the others. A node is one container decided, or one unit of the table's own work.
 
 Limit: the weights sum to less than 2^63 - 1.
 """
@@ -51,17 +50,17 @@ def load_ships(containers: tuple[int, ...], first: int, second: int, search: Sea
 
 
 def _heavier_loads(weights: Numbers, least: int, capacity: int, search: Search) -> Iterator[Flags]:
-    """Choices of ever greater weight from `least` to `capacity`, the last one optimal. `weights` ascend."""
+    """Yield ever heavier choices that weigh from `least` to `capacity`. The last is optimal. `weights` must ascend."""
     n = len(weights)
     table = _table_for(weights, capacity)
-    chosen, turned = np.zeros(n, np.bool_), np.zeros(n, np.bool_)
+    chosen, flipped = np.zeros(n, np.bool_), np.zeros(n, np.bool_)
     size = 0
     while least <= capacity:
         table.grow(size, search)
         is_last = table.size == n or table.size < size
         undecided, room = n, capacity
         while undecided >= 0 and least <= capacity:
-            room = steer(weights, chosen, turned, undecided, table.size, room)
+            room = steer(weights, chosen, flipped, undecided, table.size, room)
             search.add_nodes(undecided - table.size)
             load = capacity - room + table.fill(room, chosen, search)
             if load >= least:
@@ -70,14 +69,14 @@ def _heavier_loads(weights: Numbers, least: int, capacity: int, search: Search) 
             search.check_deadline()
             if not is_last:
                 break
-            undecided, room = backtrack(weights, chosen, turned, table.size, room, capacity - least)
+            undecided, room = backtrack(weights, chosen, flipped, table.size, room, capacity - least)
         if is_last:
             return
         size = min(n, size + max(8, size // 4))
 
 
 def _table_for(weights: Numbers, capacity: int) -> Table:
-    """Whichever is less work when it holds every container."""
+    """Return the kind of table that would take less work to hold every container."""
     n = len(weights)
     if capacity < tables.MAX_BITS and n * capacity // 64 < 4 << min(n // 2, 62):
         return Bitset(weights, capacity)
@@ -85,15 +84,15 @@ def _table_for(weights: Numbers, capacity: int) -> Table:
 
 
 @kernel
-def steer(weights: Numbers, chosen: Flags, turned: Flags, undecided: int, in_table: int, room: int) -> int:
-    """Decide the first `undecided` containers down to the table's, which are cleared. Returns the room left.
+def steer(weights: Numbers, chosen: Flags, flipped: Flags, undecided: int, in_table: int, room: int) -> int:
+    """Decide the containers from `undecided - 1` down to `in_table`, and unmark the table's. Return the room left.
 
     A container goes aboard if it fits and that leaves the room nearer to half the weight of the lighter ones.
     """
     lighter = 0
     for container in range(undecided):
         lighter += weights[container]
-        chosen[container] = turned[container] = False
+        chosen[container] = flipped[container] = False
     for container in range(undecided - 1, in_table - 1, -1):
         weight = weights[container]
         lighter -= weight
@@ -105,12 +104,12 @@ def steer(weights: Numbers, chosen: Flags, turned: Flags, undecided: int, in_tab
 
 @kernel
 def backtrack(
-    weights: Numbers, chosen: Flags, turned: Flags, in_table: int, room: int, allowed_waste: int
+    weights: Numbers, chosen: Flags, flipped: Flags, in_table: int, room: int, allowed_waste: int
 ) -> tuple[int, int]:
-    """Turn the latest decision whose other way is untried and could do better.
+    """Flip the latest decision whose alternative is untried and could do better.
 
-    It cannot if the container does not fit, or if all the lighter ones would still leave more room than
-    `allowed_waste`. Returns how many containers are undecided again, or -1 at the end, and the room.
+    An alternative cannot do better if the container does not fit, or if all the lighter ones would still leave more
+    room than `allowed_waste`. Returns how many containers are undecided again (-1 at the end), and the room.
     """
     lighter = 0
     for container in range(in_table):
@@ -118,8 +117,8 @@ def backtrack(
     for container in range(in_table, len(weights)):
         weight = weights[container]
         other_room = room + weight if chosen[container] else room - weight
-        if not turned[container] and other_room >= 0 and other_room - lighter <= allowed_waste:
-            chosen[container], turned[container] = not chosen[container], True
+        if not flipped[container] and other_room >= 0 and other_room - lighter <= allowed_waste:
+            chosen[container], flipped[container] = not chosen[container], True
             return container, other_room
         room = max(room, other_room)
         lighter += weight

@@ -1,7 +1,8 @@
-"""Two tables of the loads that a growing set of containers can make: one for small weights, one for few.
+"""Two subset-sum tables of the loads that a growing set of containers can make.
 
-Both note for each load the container that first made it. What remains without that container was made by
-earlier ones, so following the notes back lists a subset with that load. Containers are numbered as added.
+`Bitset` suits small weights, and `Halves` suits few containers. Both record in `made_by` the container that first
+made each load. The rest of that load was made by earlier containers, so following `made_by` back lists a subset with
+that load. Containers are numbered in the order in which they are added.
 """
 
 from typing import Protocol
@@ -24,17 +25,17 @@ MAX_HALF = 1 << 23
 
 class Table(Protocol):
     size: int
-    """How many of the containers it holds: the first so many."""
+    """The table holds the first `size` containers."""
 
     def grow(self, size: int, search: Search) -> None:
         """Add containers until it holds `size`, or is full."""
 
     def fill(self, room: int, chosen: Flags, search: Search) -> int:
-        """The heaviest load within `room`. Its containers are marked in `chosen`."""
+        """Return the heaviest load within `room`, and mark its containers in `chosen`."""
 
 
 class Bitset:
-    """Bit k says that load k can be made, so a container is one shift and one or. A node is 64 loads."""
+    """A table in which bit k is set if load k can be made. A container costs a shift and an OR. A node is 64 loads."""
 
     def __init__(self, weights: Numbers, capacity: int) -> None:
         self.weights, self.size, self.reach = weights, 0, 0
@@ -56,7 +57,7 @@ class Bitset:
 def shift_in(
     words: Words, made_by: Notes, weights: Numbers, container: int, end: int, reach: int
 ) -> tuple[int, int, int]:
-    """Add containers for one slice. Returns the next one, the weight of all added, and the nodes."""
+    """Add containers for one slice of work. Return the next container, the total weight added, and the node count."""
     nodes, one = 0, np.uint64(1)
     while container < end and nodes < SLICE:
         reach += weights[container]
@@ -80,7 +81,7 @@ def shift_in(
 
 @kernel
 def highest_bit(words: Words, made_by: Notes, weights: Numbers, room: int, chosen: Flags) -> int:
-    """The heaviest load within `room`, whose containers it marks in `chosen`."""
+    """Return the heaviest load within `room`, and mark its containers in `chosen`."""
     load = room
     while not words[load >> 6] >> np.uint64(load & 63) & np.uint64(1):
         load -= 1
@@ -92,10 +93,10 @@ def highest_bit(words: Words, made_by: Notes, weights: Numbers, room: int, chose
 
 
 class Halves:
-    """Meeting in the middle (Horowitz and Sahni): for each half of the containers, its loads in order.
+    """A meet-in-the-middle table (Horowitz and Sahni): a sorted list of loads for each half of the containers.
 
-    Every load is one from each list, so 2 * 2^(n/2) entries stand for 2^n subsets. A node is one entry
-    written or passed.
+    Every load is the sum of one from each list, so 2 * 2^(n/2) entries stand for 2^n subsets. A node is one entry
+    written or scanned.
     """
 
     def __init__(self, weights: Numbers, capacity: int) -> None:
@@ -122,7 +123,7 @@ class Halves:
 
 @kernel
 def merge_in(loads: Numbers, made_by: Notes, weights: Numbers, container: int, capacity: int) -> tuple[Numbers, Notes]:
-    """The distinct loads within the capacity, with and without one more container."""
+    """Add a container to a sorted list of distinct loads within the capacity. Return the new loads and `made_by`."""
     count, weight = len(loads), weights[container]
     merged, notes = np.empty(2 * count, np.int64), np.empty(2 * count, np.int32)
     without = with_it = kept = 0
@@ -151,7 +152,7 @@ def _last_within(loads: Numbers, room: int) -> int:
 
 @kernel
 def best_pair(rising: Numbers, falling: Numbers, room: int) -> tuple[int, int, int]:
-    """A load from each list, with the greatest sum within `room`, and the nodes.
+    """Return a load from each list, such that their sum is the greatest within `room`, and the node count.
 
     As the one load rises, its best partner can only fall, so one pass through each list is enough.
     """

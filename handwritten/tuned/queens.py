@@ -1,8 +1,8 @@
 """N-queens, tuned. A node is a queen put on a safe square.
 
 A bare count up to n = 32 uses bitmasks and the board's symmetries (`queens_blocks`). Everything else
-branches on the tightest row or column (`queens_lines`). Placements are searched for: the known formula for an
-empty board would say nothing about search.
+branches on the row or column with the fewest safe squares (`queens_lines`). The known formula for a placement on an
+empty board is not used, because it would say nothing about search.
 """
 
 import numpy as np
@@ -37,7 +37,7 @@ def solve(board: Queens, search: Search) -> int | None:
 
 
 def _find(placement: Placement, search: Search) -> None:
-    """Let one complete search take turns with ever longer probes. Only the complete search can say no.
+    """Find a placement by alternating a complete search with ever longer probes, which cannot prove there is none.
 
     A probe guesses all but a few queens, which takes linear time, and searches for the rest in a fresh random
     order. That reaches large boards, and escapes an early mistake that would hold up the complete search.

@@ -42,7 +42,7 @@ Four = tuple[int, int, int, int]
 
 
 def block_jobs(placement: Placement, threads: int) -> Iterator[Job]:
-    """Counts that add up to the number of completions of `placement`, which must have a free row."""
+    """Return jobs whose counts add up to the number of completions of `placement`, which must have a free row."""
     safe = np.empty(len(placement), np.int64)
     rim = _survey(placement, safe)
     frames = _list_frames(safe, rim, placement.max() < 0)
@@ -61,22 +61,22 @@ def _count(frames: Frames, placement: Placement, safe: Integers, rim: Four) -> J
 
 
 @kernel
-def _spared(row: int, queen_row: int, queen_column: int) -> int:
-    """The squares of `row` that can be used together with a queen. In its own row, that is its square."""
+def _compatible(row: int, queen_row: int, queen_column: int) -> int:
+    """Return the mask of squares in `row` that a queen does not attack. In its own row, return only its square."""
     queen, distance = 1 << queen_column, abs(row - queen_row)
     return ~(queen | queen << distance | queen >> distance) if distance else queen
 
 
 @kernel
 def _survey(placement: Placement, safe: Integers) -> Four:
-    """Set each row's safe squares. Returns the rim: the first and last free row, and likewise column."""
+    """Fill `safe` with each row's safe squares. Return the rim: the first and last free row, and likewise column."""
     n = len(placement)
     top, bottom, vacant = n, 0, ~(-1 << n)
     for row in range(n):
         safe[row] = ~(-1 << n)
         for other in range(n):
             if placement[other] >= 0:
-                safe[row] &= _spared(row, other, placement[other])
+                safe[row] &= _compatible(row, other, placement[other])
         if placement[row] < 0:
             top, bottom = min(top, row), row
         else:
@@ -90,17 +90,17 @@ def _survey(placement: Placement, safe: Integers) -> Four:
 
 @kernel
 def _usable(row: int, safe: Integers, rim: Four, frame: Four) -> int:
-    """The squares of `row` that can be used together with the fixed queens and the frame."""
+    """Return the mask of squares in `row` that are compatible with the fixed queens and the frame."""
     top, bottom, left, right = rim
-    squares: int = safe[row] & _spared(row, top, frame[0]) & _spared(row, bottom, frame[1])
-    return squares & _spared(row, frame[2], left) & _spared(row, frame[3], right)
+    squares: int = safe[row] & _compatible(row, top, frame[0]) & _compatible(row, bottom, frame[1])
+    return squares & _compatible(row, frame[2], left) & _compatible(row, frame[3], right)
 
 
 @kernel
 def _class_size(frame: Four, last: int) -> int:
-    """How many frames are images of this one if it stands for them all, and otherwise 0.
+    """Return the size of the frame's symmetry class if the frame is the class's representative, and otherwise 0.
 
-    Any one of them would do. A top queen near the middle and a bottom one near a corner give a small tree.
+    Any member could represent it. A top queen near the middle and a bottom one near a corner give a small tree.
     """
     least, unmoved = _rank(frame, last), 0
     for symmetry in range(8):
@@ -126,7 +126,7 @@ def _rank(frame: Four, last: int) -> int:
 
 @kernel
 def _list_frames(safe: Integers, rim: Four, symmetric: bool) -> Frames:
-    """The frames to search. A queen in a corner of the rim serves two of its lines."""
+    """Return the frames to search, with their weights. A queen in a corner of the rim fills two of its lines."""
     n = len(safe)
     top, bottom, left, right = rim
     tops = [column for column in range(n) if safe[top] >> column & 1]
@@ -173,14 +173,14 @@ def _begin(frame: Four, placement: Placement, safe: Integers, rim: Four, stacks:
 def _expand(stacks: Stacks, levels: Integers, level: int) -> int:
     """Try the next square of each state in the top block of a stack, and return how many there were.
 
-    Every state is written, and the stack grows over it only if it has a square left, which needs no branch.
+    To avoid branches, every state is written, but the stack's height increases only if it has a square left to try.
     """
     parents, children = stacks[level], stacks[level + 1]
     gap, allowed = levels[level + 1, ROW] - levels[level, ROW], levels[level + 1, ALLOWED]
     height = levels[level, HEIGHT]
     block = min(height, BLOCK)
-    # Unsigned indices spare Numba its test for negative ones.
-    kept, born = np.uint64(height - block), np.uint64(levels[level + 1, HEIGHT])
+    # With unsigned indices Numba omits its test for negative ones.
+    kept, child_height = np.uint64(height - block), np.uint64(levels[level + 1, HEIGHT])
     for state in range(kept, np.uint64(height)):
         untried, columns = parents[state, UNTRIED], parents[state, COLUMNS]
         left, right = parents[state, LEFT], parents[state, RIGHT]
@@ -192,18 +192,18 @@ def _expand(stacks: Stacks, levels: Integers, level: int) -> int:
         queen = untried ^ rest
         columns, left, right = columns | queen, (left | queen) << gap, (right | queen) >> gap
         untried = allowed & ~(columns | left | right)
-        children[born, UNTRIED], children[born, COLUMNS] = untried, columns
-        children[born, LEFT], children[born, RIGHT] = left, right
-        born += np.uint64(untried != 0)
-    levels[level, HEIGHT], levels[level + 1, HEIGHT] = kept, born
+        children[child_height, UNTRIED], children[child_height, COLUMNS] = untried, columns
+        children[child_height, LEFT], children[child_height, RIGHT] = left, right
+        child_height += np.uint64(untried != 0)
+    levels[level, HEIGHT], levels[level + 1, HEIGHT] = kept, child_height
     return int(block)
 
 
 @kernel
 def _next_level(levels: Integers, last: int) -> int:
-    """The deepest level with a full block, or else the shallowest with any state, or else -1.
+    """Return the deepest level with a full block, or else the shallowest with any state, or else -1.
 
-    Either way the level below holds less than a block, so no stack outgrows two.
+    Either way the level below holds less than a block, so no stack ever exceeds two blocks.
     """
     chosen = -1
     for level in range(last - 1, -1, -1):
@@ -225,7 +225,7 @@ def _advance(
     cursor: Integers,
     budget: int,
 ) -> tuple[int, int, bool]:
-    """Search about `budget` more nodes. Returns their solutions, their number and whether that was all."""
+    """Search about `budget` more nodes. Return the solution count, the node count and whether the search is over."""
     solutions = nodes = 0
     while nodes < budget:
         last = cursor[LEVELS] - 1

@@ -14,7 +14,7 @@ Placement = NDArray[np.int64]
 
 
 class Progress(NamedTuple):
-    """What one slice of a count adds."""
+    """The solutions and nodes counted in one slice of work."""
 
     solutions: int
     nodes: int
@@ -25,7 +25,7 @@ Job = Iterator[Progress]
 
 
 def fixed_placement(board: Queens) -> Placement | None:
-    """The fixed queens, or None if two attack each other."""
+    """Return the fixed queens as a placement, or None if two attack each other."""
     rows = {row for row, _ in board.fixed}
     others = ({column + slope * row for row, column in board.fixed} for slope in (-1, 0, 1))
     if any(len(lines) < len(board.fixed) for lines in (rows, *others)):

@@ -42,7 +42,7 @@ class LineSearch:
     """A search that can be paused. `lines[axis, :depth]` hold its queens, and the rest are still free."""
 
     def __init__(self, placement: Placement, rng: np.random.Generator | None = None) -> None:
-        """With `rng`, ties between lines and the order of squares are random."""
+        """Start a search from `placement`. With `rng`, ties between lines and the order of squares are random."""
         self._placement = placement.copy()
         self._taken = np.zeros((3, 2 * len(placement)), np.bool_)
         self._lines = _free_lines(placement, self._taken)
@@ -66,13 +66,13 @@ class LineSearch:
         return Slice(*_advance(*state, effort, pause_at_solution))
 
     def solution(self) -> Placement:
-        """The solution at which the search has paused."""
+        """Return the solution at which the search has paused."""
         self._placement[self._lines[0]] = self._lines[1]
         return self._placement
 
 
 def line_jobs(placement: Placement) -> Iterator[Job]:
-    """A count for each safe square of the first free row, which `placement` must have."""
+    """Return a counting job for each safe square of the first free row, which `placement` must have."""
     taken = np.zeros((3, 2 * len(placement)), np.bool_)
     rows, columns = _free_lines(placement, taken).tolist()
     return (_count(placement, rows[0], column) for column in columns if _clear(taken, rows[0], column))
@@ -96,7 +96,7 @@ def _mark(taken: Taken, row: int, column: int, value: bool) -> None:
 
 @kernel
 def _clear(taken: Taken, row: int, column: int) -> bool:
-    """Whether both diagonals through a square are free."""
+    """Return whether both diagonals through a square are free."""
     n = taken.shape[1] // 2
     return not (taken[SUM, np.uint64(row + column)] | taken[DIFFERENCE, np.uint64(n + row - column)])
 
@@ -152,7 +152,7 @@ def _guess(lines: Integers, taken: Taken, placement: Placement, spare: int) -> i
 def _recount(lines: Integers, taken: Taken, safe: Integers, depth: int, change: int) -> None:
     """Add `change` to the counts of the lines through each safe square that the queen of `depth` attacks.
 
-    The queen must be unmarked. Its own two lines keep their counts, which hold again once it is lifted.
+    The queen must be unmarked. Its own two lines keep their counts, which hold again once it is removed.
     """
     n = safe.shape[1]
     queen_row, queen_column = lines[0, depth], lines[1, depth]
@@ -215,7 +215,7 @@ def _advance(
     effort: int,
     pause_at_solution: bool,
 ) -> tuple[int, int, bool]:
-    """Search until `effort` is spent. Returns the new solutions and nodes, and whether the search is over."""
+    """Search until `effort` is spent. Return the new solutions and nodes, and whether the search is over."""
     free = lines.shape[1]
     while cursor[SURVEYED] < free and effort > 0:
         row = lines[0, cursor[SURVEYED]]

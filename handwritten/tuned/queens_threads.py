@@ -12,7 +12,10 @@ from .queens_board import Job, Progress
 
 
 def add_up(jobs: Iterator[Job], search: Search) -> int:
-    """Kernels release the GIL, so the threads run at once. Only the calling thread touches `search`."""
+    """Run the jobs and return the sum of their counts.
+
+    Kernels release the GIL, so the threads run in parallel. Only the calling thread uses `search`.
+    """
     if search.threads == 1:
         return _tally(chain.from_iterable(jobs), search)
     reports: SimpleQueue[Progress | None] = SimpleQueue()
@@ -39,7 +42,7 @@ def add_up(jobs: Iterator[Job], search: Search) -> int:
         finally:
             stopped.set()
     for worker in workers:
-        worker.result()  # if a worker failed, the total is short
+        worker.result()  # raises a worker's error, since the total would then be too low
     return total
 
 

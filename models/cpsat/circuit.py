@@ -11,9 +11,10 @@ SETTINGS = {"linearization_level": 0, "cp_model_probing_level": 0}
 
 
 class Circuit:
-    """`successors` lists where each of at least two vertices leads, without loops or repeats.
+    """A CP-SAT model of a cycle through every vertex of a directed graph with at least two vertices.
 
-    To CP-SAT a loop is leave to skip a vertex, and a repeated arc is another solution.
+    `successors` must have no loops or repeats: CP-SAT takes a loop as permission to skip the vertex, and a repeated
+    arc as another solution.
     """
 
     def __init__(self, successors: Sequence[Sequence[int]]) -> None:
@@ -26,11 +27,11 @@ class Circuit:
             model.add(False)  # add_circuit would overlook a vertex without arcs
 
     def one_direction(self, first: int) -> None:
-        """Of a cycle and its reverse, keep the one that leaves `first` for its lesser neighbour."""
+        """Of a cycle and its reverse, keep the one that leaves `first` for its lower-numbered neighbour."""
         after = sum(v * used for (u, v), used in self.arcs.items() if u == first)
         before = sum(u * used for (u, v), used in self.arcs.items() if v == first)
         self.model.add(after < before)
 
     def follow(self, first: int, values: Sequence[int]) -> list[int]:
-        """The vertices in order from `first`, given the values of `variables`."""
+        """Return the cycle's vertices in order from `first`, given the values of `variables`."""
         return follow(first, {u: v for (u, v), used in zip(self.arcs, values) if used})

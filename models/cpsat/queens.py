@@ -19,7 +19,7 @@ def solve(board: Queens, search: Search) -> None:
 
 
 def by_rows(board: Queens, search: Search) -> None:
-    """One variable per row, holding its queen's column. A fixed search enumerates these fastest."""
+    """Solve with one variable per row, holding its queen's column. A fixed search order enumerates these fastest."""
     model = cp_model.CpModel()
     columns = [model.new_int_var(0, board.n - 1, f"row{row}") for row in range(board.n)]
     for slope in SLOPES:
@@ -32,7 +32,7 @@ def by_rows(board: Queens, search: Search) -> None:
 
 
 def by_squares(board: Queens, search: Search) -> None:
-    """One Boolean per square that can hold a queen. CP-SAT's own search places these fastest."""
+    """Solve with one Boolean per square that can hold a queen. CP-SAT's own search places these fastest."""
     model = cp_model.CpModel()
     fixed = dict(board.fixed)
     attacked = {(slope, column + slope * row) for row, column in board.fixed for slope in SLOPES}

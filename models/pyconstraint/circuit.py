@@ -9,13 +9,13 @@ from ..tours import follow
 
 
 class Circuit(Constraint):  # type: ignore[misc]
-    """The successors form one cycle. The library has no such constraint.
+    """The constraint that the successors form one cycle, which the library lacks.
 
-    It beats all-different with a ban on short cycles because it also sees that each vertex must be entered.
-    It hides values, so it needs forward checking.
+    It prunes more than all-different with a ban on subtours, because it also uses that each vertex must be entered.
+    It removes values from domains, so it needs forward checking.
 
-    With `one_way_at`, of a cycle and its reverse only one passes: it leaves that vertex for the lesser of
-    its two neighbours.
+    With `one_way_at`, only one of a cycle and its reverse is accepted: the one that leaves that vertex for the
+    lower-numbered of its two neighbours.
     """
 
     def __init__(self, one_way_at: int | None) -> None:
@@ -51,8 +51,8 @@ class Circuit(Constraint):  # type: ignore[misc]
             if not domains[tail]:
                 return False
         if on_paths < len(vertices):
-            return False  # the others lie on a short cycle
-        # Every path must be entered, so its only way in is taken.
+            return False  # the other vertices lie on a subtour
+        # Every path must be entered, so if only one arc can enter it, that arc is forced.
         for head, tails in ways_in.items():
             if not tails:
                 return False
@@ -66,7 +66,7 @@ class Circuit(Constraint):  # type: ignore[misc]
 
 
 def circuit_problem(successors: Sequence[Sequence[int]], one_way_at: int | None) -> Problem:
-    """`successors` lists where each vertex leads, without repeats. No list may be empty."""
+    """Build the model of a cycle through every vertex. Each list in `successors` must be non-empty, without repeats."""
     problem = Problem()
     for vertex, onward in enumerate(successors):
         # Values are tried from the end, so the successor with the fewest exits comes first.

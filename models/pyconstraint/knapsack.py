@@ -12,7 +12,7 @@ from backbench.problems.knapsack import Knapsack
 
 
 class FitsAndImproves(Constraint):  # type: ignore[misc]
-    """The items taken fit, and can still be worth more than `best`. Its scope lists the densest first."""
+    """The constraint that the items taken fit and can still beat `best`. List its variables densest first."""
 
     def __init__(self, sack: Knapsack) -> None:
         self.sack, self.best = sack, -1
@@ -25,7 +25,7 @@ class FitsAndImproves(Constraint):  # type: ignore[misc]
             value += values[item]
         if room < 0:
             return False
-        # Nothing beats filling the room greedily, with a fraction of the first item that does not fit.
+        # Upper bound: fill the room greedily, with a fraction of the first item that does not fit.
         for item in items:
             if item not in taken:
                 if weights[item] > room:
@@ -46,7 +46,7 @@ def solve(sack: Knapsack, search: Search) -> None:
     densest_first = sorted(items, key=density, reverse=True)
     problem = Problem()
     problem.addVariables(densest_first, [0, 1])  # the last value is tried first
-    # The library's sum constraints know no fractional bound, without which 35 items take seconds.
+    # The library's sum constraints have no fractional bound, without which 35 items take seconds.
     bound = FitsAndImproves(sack)
     problem.addConstraint(bound, densest_first)
     # Forward checking would cost more than it saves, and reorder the values that it restores.

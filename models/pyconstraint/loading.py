@@ -12,11 +12,11 @@ from backbench.problems.loading import Loading
 
 
 class NeitherShipOverloaded(Constraint):  # type: ignore[misc]
-    """The containers placed so far overload neither ship, and the two have room for all."""
+    """The constraint that the containers placed so far overload neither ship, and that the two have room for all."""
 
     def __init__(self, cargo: Loading) -> None:
         self.weights, self.total = cargo.weights, sum(cargo.weights)
-        # Every load is a multiple of the weights' common divisor, so any room beyond one is of no use.
+        # Every load is a multiple of the weights' common divisor, so round each capacity down to a multiple.
         unit = gcd(*cargo.weights) or 1
         self.first, self.second = (capacity - capacity % unit for capacity in cargo.capacities)
 
@@ -27,7 +27,7 @@ class NeitherShipOverloaded(Constraint):  # type: ignore[misc]
         return loads[1] <= self.first and loads[0] <= self.second and self.total <= self.first + self.second
 
     def tighten(self, on_first: Sequence[int]) -> None:
-        """A heavier first ship is a lighter second one."""
+        """Require a heavier load on the first ship from now on, by lowering the second ship's capacity."""
         self.second = self.total - sum(compress(self.weights, on_first)) - 1
 
 

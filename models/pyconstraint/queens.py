@@ -11,7 +11,7 @@ from backbench.problems.queens import Queens
 
 
 class NoAttacks(Constraint):  # type: ignore[misc]
-    """Hides the squares that the newest queen attacks, so every value left in a domain is safe.
+    """The constraint that no queens attack each other. It removes the squares the newest queen attacks from domains.
 
     This is twice as fast as a function for each pair of rows, which the library tries on every value.
     """

@@ -12,7 +12,7 @@ Decode = Callable[[list[int]], Iterable[int]]
 
 
 def require_small_sums(search: Search, *groups: Iterable[int]) -> None:
-    """Decline unless each group of coefficients is within CP-SAT's integers. Call it before building."""
+    """Decline unless each group's absolute values sum to less than 2^62. Call it before building the model."""
     if any(sum(map(abs, group)) >= 2**62 for group in groups):
         search.decline("CP-SAT needs sums below 2^62")
 
@@ -24,7 +24,7 @@ def run_cpsat(
     decode: Decode = tuple,
     **tuning: object,
 ) -> None:
-    """Solve `model`, reporting `decode` of the values of `variables` as each solution.
+    """Solve `model`, and report each solution as `decode` applied to the values of `variables`.
 
     `tuning` sets fields of CP-SAT's `SatParameters`. Under `count`, the model must have no objective, and
     `variables` must determine all its other variables.
@@ -56,13 +56,13 @@ def run_cpsat(
 
 def _configure(search: Search, tuning: dict[str, object]) -> cp_model.CpSolver:
     solver = cp_model.CpSolver()
-    # With weights near 2^31, presolve certifies wrong optima. A model that gains from it must ask.
+    # With weights near 2^31, presolve certifies wrong optima. A model that gains from it must turn it on.
     defaults = {"cp_model_presolve": False, "random_seed": 1, "num_workers": search.threads}
     guards: dict[str, object] = {
         "presolve_inclusion_work_limit": 0,  # the step of presolve that is at fault
         "absolute_gap_limit": 0,  # the default says OPTIMAL too early when values near 2^54
         "relative_gap_limit": 0,
-        "catch_sigint_signal": False,  # otherwise Ctrl-C passes for a time-out
+        "catch_sigint_signal": False,  # otherwise Ctrl-C looks like a time-out
     }
     if search.task == "count":
         # Several workers lose and repeat solutions, and still say OPTIMAL.

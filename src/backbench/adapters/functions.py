@@ -1,4 +1,4 @@
-"""Packs a user's function for a worker, even one from a notebook or an unguarded script."""
+"""Pickles a user's function for a worker, even one from a notebook or a script without a `__main__` guard."""
 
 import inspect
 import io
@@ -16,36 +16,36 @@ from backbench.core.errors import InputError
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    # cloudpickle's own way drops the file's name, which an error message needs.
+    # cloudpickle's own reducer for code drops the file name, which an error message needs.
     dispatch_table: ClassVar[Any] = ChainMap(
         {CodeType: lambda code: (marshal.loads, (marshal.dumps(code),))}, cloudpickle.Pickler.dispatch_table
     )
 
 
-def _core(solve: Any) -> Any:
-    return _core(solve.func) if isinstance(solve, partial) else solve
+def _unwrapped(solve: Any) -> Any:
+    return _unwrapped(solve.func) if isinstance(solve, partial) else solve
 
 
 def name_of(solve: Solve) -> str:
-    return str(getattr(_core(solve), "__name__", type(solve).__name__)).strip("<>")
+    return str(getattr(_unwrapped(solve), "__name__", type(solve).__name__)).strip("<>")
 
 
 def _module_of(solve: Solve) -> ModuleType | None:
-    return sys.modules.get(getattr(_core(solve), "__module__", ""))
+    return sys.modules.get(getattr(_unwrapped(solve), "__module__", ""))
 
 
 def file_of(solve: Solve) -> str | None:
-    """The file that gives this very function under its name, and can be imported without running a script."""
+    """Return the file from which this function can be imported by name without running a script, or None."""
     module = _module_of(solve)
     importable = module and module.__name__ != "__main__" and getattr(module, name_of(solve), None) is solve
     return getattr(module, "__file__", None) if importable else None
 
 
 def pack_function(solve: Solve) -> bytes:
-    """A pickle of the function, and of the `TASKS` and `warm_up` beside it."""
+    """Pickle the function, together with its module's `TASKS` and `warm_up`."""
     module = _module_of(solve)
     package = module.__name__.partition(".")[0] if module else ""
-    # By value, so that the worker runs this very code, even if it could not import the module.
+    # By value, so that the worker runs exactly this code, even if it could not import the module.
     by_value = module and package != "backbench" and package not in sys.stdlib_module_names
     beside = {name: getattr(module, name) for name in ("TASKS", "warm_up") if file_of(solve) and hasattr(module, name)}
     if by_value:
@@ -63,8 +63,8 @@ def pack_function(solve: Solve) -> bytes:
 
 
 def source_of(solve: Any, seen: frozenset[Any] = frozenset()) -> list[bytes]:
-    """What to hash of a function: its code, and that of the functions beside it that it calls."""
-    function = _core(solve)
+    """Return the bytes to hash for a function: its code, and that of the functions it calls in the same module."""
+    function = _unwrapped(solve)
     if not inspect.isfunction(function) or function in seen:
         return []
     codes, parts, used = [function.__code__], [], []

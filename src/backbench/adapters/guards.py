@@ -1,4 +1,4 @@
-"""What an adapter needs when its library searches in native code: a watch on the deadline, and a safe callback."""
+"""Helpers for a library that searches in native code: a thread that watches the deadline, and a safe callback."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -8,12 +8,12 @@ from backbench.core.contract import Search
 
 
 class DeadlineWatcher(threading.Thread):
-    """A thread that does no work for the solver, so the clock may still pause while it lives."""
+    """A thread that only watches the deadline. It does no solving, so the run's clock may be paused while it runs."""
 
 
 @contextmanager
 def deadline_watch(search: Search, stop: Callable[[], object]) -> Iterator[None]:
-    """Call `stop` from another thread once time is up. A library's own limit would count our checking too."""
+    """Call `stop` from another thread at the deadline. A library's own time limit would include our checking time."""
     finished = threading.Event()
 
     def watch() -> None:
@@ -32,7 +32,7 @@ def deadline_watch(search: Search, stop: Callable[[], object]) -> Iterator[None]
 
 @contextmanager
 def guarded_callback(callback: Callable[..., object], stop: Callable[[], object]) -> Iterator[Callable[..., None]]:
-    """Wrap `callback` so that no exception unwinds through native code. One calls `stop`, and is raised on exit."""
+    """Wrap `callback` to keep exceptions out of native code: the first calls `stop`, and is raised after the block."""
     raised: list[BaseException] = []
 
     def guarded(*arguments: object) -> None:

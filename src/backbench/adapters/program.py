@@ -26,7 +26,7 @@ class ProgramError(Exception):
 
 
 def run_program(command: Sequence[str], text: str, search: Search) -> object:
-    """Returns the program's bare answer, if it gives one."""
+    """Run the program with `text` as input, report its solutions to `search`, and return its bare answer, if any."""
     with tempfile.TemporaryFile() as instance:
         instance.write(text.encode())
         instance.seek(0)
@@ -41,7 +41,7 @@ def run_program(command: Sequence[str], text: str, search: Search) -> object:
 
 def _interpret(lines: Iterator[str | None], search: Search) -> object:
     answer: object = None
-    stray, spoke = "", False
+    unrecognised, has_result = "", False
     for line in filter(None, lines):
         keyword, *words = line.lower().split() or [""]
         has_numbers = all(map(NUMBER.match, words[:1]))
@@ -59,16 +59,16 @@ def _interpret(lines: Iterator[str | None], search: Search) -> object:
                 raise ProgramError(f"it printed a second answer, {keyword}, after {answer}")
             answer = keyword if keyword in ("yes", "no") else Decimal(keyword)
         else:
-            stray = line.strip() or stray
+            unrecognised = line.strip() or unrecognised
             continue
-        spoke = spoke or keyword != "nodes"
-    if stray and not spoke:  # silence claims "no solution", but "Best: 42" surely does not
-        raise ProgramError(f"it printed {stray[:60]!r}; expected 'solution ...', a number, yes or no")
+        has_result = has_result or keyword != "nodes"
+    if unrecognised and not has_result:  # no output means "no solution", but "Best: 42" surely does not
+        raise ProgramError(f"it printed {unrecognised[:60]!r}; expected 'solution ...', a number, yes or no")
     return int(answer) if isinstance(answer, Decimal) and answer == int(answer) else answer
 
 
 def _await_nodes(lines: Iterator[str | None], search: Search) -> None:
-    """Read a node count that follows the solution at once, before reporting the solution ends the run."""
+    """Read a node count printed right after the solution. Under `find`, reporting the solution ends the run."""
     with suppress(ProgramError):
         for line in islice(takewhile(lambda line: line is not None, lines), 3):
             if line and line.lower().startswith("nodes "):
@@ -83,7 +83,7 @@ def _integers(words: list[str], line: str) -> list[int]:
 
 
 def _lines(program: "subprocess.Popen[bytes]", search: Search) -> Iterator[str | None]:
-    """The program's output until it exits, with None for each pause. Both pipes are drained, so neither blocks it."""
+    """Yield output lines until the program exits, and None while it is silent. Drain both pipes so neither blocks."""
     assert program.stdout and program.stderr
     partial = errors = b""
     with selectors.DefaultSelector() as pipes:
@@ -108,5 +108,5 @@ def _lines(program: "subprocess.Popen[bytes]", search: Search) -> Iterator[str |
                     yield from (line.decode(errors="replace") for line in complete)
     yield partial.decode(errors="replace")
     if code := program.wait():
-        last_words = errors.decode(errors="replace").strip().rpartition("\n")[2]
-        raise ProgramError(f"it {describe_exit(code)}" + (f": {last_words}" if last_words else ""))
+        last_error = errors.decode(errors="replace").strip().rpartition("\n")[2]
+        raise ProgramError(f"it {describe_exit(code)}" + (f": {last_error}" if last_error else ""))

@@ -24,7 +24,7 @@ def run_pyconstraint(
     fixed_order: bool = False,
     forward_check: bool = True,
 ) -> None:
-    """Solve `problem`, reporting `decode` of the values of `variables` as each solution.
+    """Solve `problem`, and report each solution as `decode` applied to the values of `variables`.
 
     The library has no objective. To optimise, pass `tighten`: it gets the values of each solution, and
     raises the bound in one of the model's constraints, so that a single pass proves the optimum.
@@ -40,7 +40,7 @@ def run_pyconstraint(
 
     class Counting(base):  # type: ignore[misc, valid-type]
         def getSolutionIter(self, domains: Any, constraints: Any, by_variable: Any) -> Iterator[Any]:
-            # The order of variables depends on how many constraints each has, so all get the hook alike.
+            # The order of variables depends on how many constraints each has, so every variable gets the hook.
             hooked = {variable: [(count, ()), *own] for variable, own in by_variable.items()}
             return super().getSolutionIter(domains, constraints, hooked)  # type: ignore[no-any-return]
 
@@ -48,7 +48,7 @@ def run_pyconstraint(
     search.node_unit = "assignments"
     search.add_nodes(0)
     search.built()
-    # To the library a problem without variables has no solution, where it has one: the empty one.
+    # A problem without variables has one solution, the empty one, but the library finds none.
     for assignment in problem.getSolutionIter() if variables else [{}]:
         values = [assignment[variable] for variable in variables]
         search.found(decode(values))

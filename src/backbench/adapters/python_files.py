@@ -1,4 +1,4 @@
-"""Loading a user's Python file, and finding the neighbours that it imports."""
+"""Loads a user's Python file, and finds the local modules that it imports."""
 
 import ast
 import os
@@ -18,14 +18,14 @@ def existing_file(path: str | Path) -> Path:
 
 
 def import_root(path: Path) -> Path:
-    """The folder above the file's outermost package, or else the file's own."""
+    """Return the folder above the file's outermost package, or the file's own folder if it is in no package."""
     return next(folder for folder in path.parents if not (folder / "__init__.py").is_file() or folder == folder.parent)
 
 
 def load_file(path: Path) -> ModuleType:
     """Run the file as a module, afresh, with its folder and its package on the import path."""
     root = import_root(path)
-    # Last, so that a neighbour cannot shadow a library of ours.
+    # Appended, so that a user's module cannot shadow a library that we use.
     sys.path += [str(folder) for folder in dict.fromkeys((path.parent, root)) if str(folder) not in sys.path]
     parts = path.relative_to(root).with_suffix("").parts
     ours = parts[0] in ("handwritten", "models") and find_spec(f"backbench.{parts[0]}")
@@ -38,7 +38,7 @@ def load_file(path: Path) -> ModuleType:
     spec = spec_from_loader(name, SourceFileLoader(name, str(path)))
     assert spec
     module = sys.modules[name] = module_from_spec(spec)
-    # Cached bytecode is trusted by size and whole second, so it can hide a quick edit.
+    # Compile from source: cached bytecode is validated by size and time in whole seconds, so it can miss a quick edit.
     exec(compile(path.read_bytes(), path, "exec"), vars(module))
     return module
 
@@ -62,7 +62,7 @@ def source_files(path: Path) -> list[Path]:
 def _imports(source: bytes) -> set[str]:
     try:
         nodes = list(ast.walk(ast.parse(source)))
-    except (SyntaxError, ValueError):  # loading the file will say so
+    except (SyntaxError, ValueError):  # loading the file will report the error
         return set()
     plain = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     selective = [node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module]

@@ -1,7 +1,7 @@
 """Conclusions from a table of runs. Each function takes runs.csv as a DataFrame, and returns a DataFrame.
 
-A time-out is a lower bound, not a measurement. A solver that is wrong anywhere leads nowhere. Generated families
-are never pooled into one average, and node units are never ranked against each other. Runs that cannot be
+A time-out is a lower bound, not a measurement. A solver with any wrong answer is never ranked. Generated families
+are never pooled into one average, and counts in different node units are never compared. Runs that cannot be
 compared, such as those of one family under two time limits, raise InputError.
 """
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-# Each has a share and a floor, as CPU clocks tick coarsely and any short run may be interrupted once.
+# Each threshold has a ratio and a floor, as CPU clocks tick coarsely and any short run may be interrupted once.
 EXTRA_CPU_FACTOR, EXTRA_CPU_S = 1.25, 0.03
 WAITED_SHARE, WAITED_S = 0.2, 0.05
 
@@ -15,12 +15,12 @@ SENTENCES = {
 
 
 def affected_solvers(rows: pd.DataFrame) -> pd.DataFrame:
-    """Returns each `series`, `solver` and `caveat` that applies, given rows from `prepare_samples`."""
+    """Return each `series`, `solver` and `caveat` that applies, given rows from `prepare_samples`."""
     allowed = rows["threads"].astype(float) * rows["time_s"]
     extra_cores = rows["cpu_s"].astype(float) > EXTRA_CPU_FACTOR * allowed + EXTRA_CPU_S
     # A solver with more threads than cores waits for itself, which says nothing about the machine.
-    greedy = rows["solver"].isin(rows["solver"][extra_cores])
-    waited = rows["waited_s"].astype(float).mask(greedy)
+    uses_extra_cores = rows["solver"].isin(rows["solver"][extra_cores])
+    waited = rows["waited_s"].astype(float).mask(uses_extra_cores)
     times = pd.DataFrame({"waited": waited, "time": rows["time_s"].where(waited.notna())})
     sample = [rows[name] for name in ("series", "size", "solver")]
     totals = times.groupby(sample, dropna=False, observed=True).transform("sum")
@@ -32,6 +32,6 @@ def affected_solvers(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def describe_caveats(affected: pd.DataFrame) -> list[str]:
-    """Words each caveat in some rows of `affected_solvers`."""
+    """Return a sentence for each caveat in `affected`, which holds rows from `affected_solvers`."""
     by_caveat = affected.groupby("caveat", sort=False)["solver"]
     return [SENTENCES[str(caveat)].format(", ".join(solvers.unique())) for caveat, solvers in by_caveat]

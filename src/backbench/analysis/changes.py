@@ -16,7 +16,7 @@ COLUMNS = ["regression", "change", "solver", "instance", "before", "after"]
 
 
 def changes(before: pd.DataFrame, after: pd.DataFrame, *, compare_times: bool = True) -> pd.DataFrame:
-    """Returns a row for each change in an instance and solver that both tables hold. Regressions come first."""
+    """Return a row for each change in an instance and solver that both tables hold. Regressions come first."""
     match = ["problem", "task", "instance", "solver"]
     (old_rows, _), (new_rows, series) = prepare(before), prepare(after)
     pairs = _worst_repeats(new_rows).merge(_worst_repeats(old_rows), on=match, suffixes=("", " before"))
@@ -32,7 +32,7 @@ def changes(before: pd.DataFrame, after: pd.DataFrame, *, compare_times: bool = 
 
 
 def _worst_repeats(rows: pd.DataFrame) -> pd.DataFrame:
-    """Keeps one row for each instance and solver, with the outcome of the repeat that went worst."""
+    """Keep one row for each instance and solver, with the outcome of the repeat that went worst."""
     rows = rows.sort_values("solved", kind="stable")
     times = rows.groupby(["case", "solver"])["time_s"]
     rows = rows.assign(state=outcomes(rows), fastest=times.transform("min"), slowest=times.transform("max"))
@@ -57,17 +57,17 @@ def _changes(pair: dict[Any, Any], compare_times: bool) -> Iterator[tuple[bool, 
         if pair["node_unit"] == pair["node_unit before"] and all(map(pd.notna, nodes)) and nodes[0] != nodes[1]:
             more = "more nodes" if nodes[1] > nodes[0] else "fewer nodes"
             yield nodes[1] > STEADY_FACTOR * nodes[0], more, f"{nodes[0]:,.0f}", f"{nodes[1]:,.0f}"
-        slower = _apart(pair["slowest before"], pair["fastest"])
-        if compare_times and (slower or _apart(pair["slowest"], pair["fastest before"])):
+        slower = _is_clearly_longer(pair["slowest before"], pair["fastest"])
+        if compare_times and (slower or _is_clearly_longer(pair["slowest"], pair["fastest before"])):
             yield slower, "slower" if slower else "faster", _seconds(pair["cost before"]), _seconds(pair["cost"])
 
 
-def _apart(short: float, long: float) -> bool:
+def _is_clearly_longer(short: float, long: float) -> bool:
     return long > NOISE_FACTOR * short and long - short > NOISE_S
 
 
 def _family_changes(pairs: pd.DataFrame, series: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
-    """Finds shifts in a family's times that are too small to show in one run."""
+    """Find shifts in a family's times that are too small to show in one run."""
     names = ["/".join(map(str, row)) for row in series.itertuples(index=False)]
     for (_, solver), group in pairs.groupby(["series", "solver"], sort=False):
         ratios = (group["cost"] / group["cost before"]).to_numpy()

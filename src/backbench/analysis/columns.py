@@ -1,4 +1,4 @@
-"""The columns of each public table. A table is built from its list, and no swept column takes a listed name."""
+"""The columns of each public table. The tables are built from these lists, whose names no swept column may take."""
 
 from backbench.core.records import AGREEMENT_COLUMNS, RUN_COLUMNS
 

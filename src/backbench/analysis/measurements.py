@@ -23,9 +23,9 @@ ADVICE = "Analyse each experiment on its own"
 
 
 def sweep_column(parameter: str, solvers: Iterable[str]) -> str:
-    """Returns the name of a swept parameter's column: its own, or `param_NAME` if a table or a solver has that."""
+    """Return a swept parameter's column name: NAME, or `param_NAME` if a table's column or a solver is called NAME."""
     taken, column = {*TAKEN, *solvers}, parameter
-    # If `size` becomes `param_size`, then a parameter called `param_size` must move on too.
+    # If `size` becomes `param_size`, then a parameter called `param_size` must be renamed too.
     if re.sub("^(param_)+", "", parameter) in taken:
         column = f"param_{column}"
     while column in taken:
@@ -34,7 +34,7 @@ def sweep_column(parameter: str, solvers: Iterable[str]) -> str:
 
 
 def swept_columns(runs: pd.DataFrame) -> list[str]:
-    """Returns the names of the columns that were swept in any row."""
+    """Return the names of the columns that were swept in any row."""
     declared = runs["swept"] if "swept" in runs else pd.Series(np.nan, runs.index)
     names = " ".join(declared.dropna().unique()).split()
     # An older runs.csv records them only in its instances' names, which end in -NAME=VALUE.
@@ -47,7 +47,7 @@ def swept_columns(runs: pd.DataFrame) -> list[str]:
 
 
 def _looks_generated(runs: pd.DataFrame) -> Flags:
-    """Tells generated instances from files, for rows that do not record it."""
+    """Guess from its seed and name whether each row's instance was generated, for rows that do not record it."""
     generated = runs["seed"].notna().to_numpy(copy=True)
     unseeded = (runs[name][~generated].tolist() for name in ("problem", "task", "family", "instance"))
     generated[~generated] = [str(name).startswith("/".join(map(str, start))) for *start, name in zip(*unseeded)]
@@ -55,22 +55,22 @@ def _looks_generated(runs: pd.DataFrame) -> Flags:
 
 
 def family_label(row: Mapping[Any, Any], swept: Iterable[str]) -> str:
-    """Names a row's family with its swept values, as in "threshold, density 1.2"."""
+    """Name a row's family with its swept values, as in "threshold, density 1.2"."""
     return ", ".join([str(row["family"]), *(f"{name} {row[name]}" for name in swept if pd.notna(row[name]))])
 
 
 def is_challenged(runs: pd.DataFrame) -> "pd.Series[bool]":
-    """Flags the runs that are wrong or disputed."""
+    """Flag the runs that are wrong or disputed."""
     return runs["verdict"].isin(["wrong", "disputed"])
 
 
 def outcomes(runs: pd.DataFrame) -> "pd.Series[str]":
-    """Returns each run's status, or its verdict if that is wrong or disputed."""
+    """Return each run's status, or its verdict if that is wrong or disputed."""
     return runs["status"].mask(is_challenged(runs), runs["verdict"])
 
 
 def prepare(runs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Returns the runs with working columns added, and a table of series, whose rows their `series` numbers.
+    """Return the runs with working columns added, and a table of series, into which the `series` column indexes.
 
     Swept values are only in the table of series, so that their names cannot clash with a working column.
     `cost` is the time if the run is `solved`, and otherwise the limit. A `failed` run says nothing about time.
@@ -107,7 +107,7 @@ def prepare(runs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def require_same_limits(rows: pd.DataFrame, by: list[str]) -> None:
-    """Raises InputError if runs that are about to be pooled differ in their time limit or threads."""
+    """Raise InputError if runs that are about to be pooled differ in their time limit or threads."""
     for name in ("time_limit_s", "threads"):
         settings = rows[[*by, name]].dropna(subset=name).drop_duplicates()
         if len(other := settings[settings.duplicated(by)]):
@@ -116,7 +116,7 @@ def require_same_limits(rows: pd.DataFrame, by: list[str]) -> None:
 
 
 def _require_one_experiment(rows: pd.DataFrame) -> None:
-    """Raises InputError at a sign that two experiments gave their instances the same names."""
+    """Raise InputError if the rows seem to mix two experiments whose instances have the same names."""
     if len(twice := rows[rows.duplicated(["case", "solver", "repeat"])]):
         raise InputError(
             f"the same run of {twice['solver'].iloc[0]} on {twice['instance'].iloc[0]} is here twice. {ADVICE}"
@@ -127,12 +127,12 @@ def _require_one_experiment(rows: pd.DataFrame) -> None:
     numbers = pd.to_numeric(answers["answer"], errors="coerce").astype(float)
     answers = answers.assign(answer=numbers.astype(object).where(numbers.notna(), answers["answer"]))
     answers = answers.drop_duplicates(["case", "answer"])
-    if len(unlike := answers[answers.duplicated("case")]):
-        raise InputError(f"{unlike['instance'].iloc[0]} has two accepted answers, so it names two instances. {ADVICE}")
+    if len(clash := answers[answers.duplicated("case")]):
+        raise InputError(f"{clash['instance'].iloc[0]} has two accepted answers, so it names two instances. {ADVICE}")
 
 
 def merge_repeats(rows: pd.DataFrame) -> pd.DataFrame:
-    """Keeps one prepared row for each instance and solver. Of repeats the median counts, and all must be solved."""
+    """Merge repeats into one row for each instance and solver, with the median cost. It is solved only if all are."""
     if not rows["repeat"].any():
         return rows
     grouped = rows.groupby(["case", "solver"], sort=False, observed=True)
@@ -145,7 +145,7 @@ def merge_repeats(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def labelled(table: pd.DataFrame | list[tuple[Any, ...]], series: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
-    """Builds a public table: each row's series by name, then `columns`. A tuple starts with its series' number."""
+    """Build a public table: the columns that name each row's series, then `columns`. Tuples start with the series."""
     if isinstance(table, list):
         table = pd.DataFrame(table, columns=["series", *columns])
     parts = series.iloc[table["series"].to_numpy(dtype=int)], table[columns]

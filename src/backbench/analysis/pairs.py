@@ -16,7 +16,7 @@ from .samples import MIN_PAIRS, Sample, prepare_samples, samples
 
 EQUAL_FACTOR = 1.25
 INDICATIVE_FACTOR = 2.0
-"""Well beyond the clock's usual noise."""
+"""The speed ratio that counts as a lead when there are too few pairs for the test. It is well beyond timing noise."""
 
 
 class Comparison(NamedTuple):
@@ -29,7 +29,7 @@ class Comparison(NamedTuple):
     wins: int = 0
     losses: int = 0
     ratio: float = np.nan
-    """The median of how many times as fast the first is."""
+    """The median speed-up of the first solver over the second."""
     bound: str = ""
     """Either "at least" or "at most", if time-outs hide the true ratio."""
     low: float = np.nan
@@ -46,13 +46,13 @@ class Comparison(NamedTuple):
 
 @cache
 def _outliers(count: int) -> int:
-    """Returns how many values a 95% interval of the median may leave out at each end, or -1 if there is none."""
+    """Return how many values a 95% interval of the median may leave out at each end, or -1 if there is none."""
     chances = [lgamma(count + 1) - lgamma(k + 1) - lgamma(count - k + 1) - count * log(2) for k in range(count + 1)]
     return int(np.sum(np.exp(chances).cumsum() <= 0.025)) - 1
 
 
 def median_interval(least: Floats, most: Floats) -> tuple[float, float]:
-    """Returns the exact 95% interval for the median of ratios, each of which is between its `least` and `most`."""
+    """Return the exact 95% interval for the median of ratios, each of which is between its `least` and `most`."""
     rank = _outliers(len(least))
     return (0.0, np.inf) if rank < 0 else (float(np.sort(least)[rank]), float(np.sort(most)[-1 - rank]))
 
@@ -68,7 +68,7 @@ def _median(ratios: Floats) -> float:
 
 
 def compare_pair(sample: Sample, name: str, other_name: str) -> Comparison:
-    """Compares two of a sample's solvers on the instances that both ran."""
+    """Compare two of a sample's solvers on the instances that both ran."""
     pair = first, second = [sample.solvers.index(name), sample.solvers.index(other_name)]
     shared = ~np.isnan(sample.cost[first] + sample.cost[second])
     solved = sample.solved[pair] & shared
@@ -104,12 +104,12 @@ def compare_pair(sample: Sample, name: str, other_name: str) -> Comparison:
 
 
 def compare_all(sample: Sample) -> dict[tuple[str, str], Comparison]:
-    """Compares each two of a sample's solvers once."""
+    """Compare each pair of a sample's solvers once."""
     return {names: compare_pair(sample, *names) for names in combinations(sample.solvers, 2)}
 
 
 def speed_ratios(runs: pd.DataFrame) -> pd.DataFrame:
-    """Returns the median of how many times as fast `solver` is as `other`, for each family, size and pair.
+    """Return the median speed-up of `solver` over `other`, for each family, size and pair.
 
     `low` and `high` are its 95% interval. `faster` names the winner of the sign test. Without one it is
     "too close to call" if the two are about equal on every instance, and otherwise "undecided".

@@ -21,12 +21,12 @@ class Ranking:
     sample: Sample
     comparisons: dict[tuple[str, str], Comparison]
     contenders: tuple[str, ...]
-    """Those that solved something, are neither wrong nor disputed, and have nobody ahead of them."""
+    """The solvers that solved something, are neither wrong nor disputed, and are beaten by no other."""
     kind: Literal["leads", "indicative", "alone", "unclear", "unsolved", "disputed", "incomplete"] = "unsolved"
     names: tuple[str, ...] = ()
     """The best solver and its nearest rival, if any. Under "disputed" and "incomplete", the solvers that cause it."""
     margin: Comparison | None = None
-    """The best solver against that rival."""
+    """The comparison of the best solver with that rival."""
 
     @property
     def fastest(self) -> str:
@@ -34,20 +34,20 @@ class Ranking:
 
 
 def rankings(rows: pd.DataFrame) -> Iterator[list[Ranking]]:
-    """Yields each series' rankings in order of size, given rows from `prepare_samples`."""
+    """Yield each series' rankings in order of size, given rows from `prepare_samples`."""
     for _, group in groupby(samples(rows), lambda sample: sample.series):
         own, ranked = list(group), []
-        # Each eligible solver, and whether it solved at most half of the last size that it ran.
-        gave_out = {name: False for each in own for name, row in zip(each.solvers, each.excluded) if not row.any()}
+        # For each solver that is not excluded: whether it solved at most half of the instances at its last size.
+        past_limit = {name: False for each in own for name, row in zip(each.solvers, each.excluded) if not row.any()}
         for sample in own:
-            ranked.append(_rank(sample, {name: out for name, out in gave_out.items() if name not in sample.solvers}))
+            ranked.append(_rank(sample, {name: out for name, out in past_limit.items() if name not in sample.solvers}))
             weak = 2 * sample.solved.sum(axis=1) <= (~np.isnan(sample.cost)).sum(axis=1)
-            gave_out |= {name: out for name, out in zip(sample.solvers, weak) if name in gave_out}
+            past_limit |= {name: out for name, out in zip(sample.solvers, weak) if name in past_limit}
         yield ranked
 
 
 def _rank(sample: Sample, absent: dict[str, bool]) -> Ranking:
-    """Ranks a sample's solvers. `absent` says of each solver without a run whether it gave out at a smaller size."""
+    """Rank a sample's solvers. `absent` maps each solver with no run here to whether a smaller size defeated it."""
     comparisons, solvers = compare_all(sample), sample.solvers
     solved = dict(zip(solvers, sample.solved.sum(axis=1).tolist()))
     disputed = [name for name, row in zip(solvers, sample.disputed) if row.any()]
@@ -58,7 +58,7 @@ def _rank(sample: Sample, absent: dict[str, bool]) -> Ranking:
     ranking = Ranking(sample, comparisons, tuple(name for name in field if solved[name] and name not in beaten))
     if disputed:
         return replace(ranking, kind="disputed", names=tuple(disputed))
-    if missing := [name for name, gave_out in absent.items() if not gave_out]:
+    if missing := [name for name, past_limit in absent.items() if not past_limit]:
         return replace(ranking, kind="incomplete", names=tuple(missing))
     if not any(solved[name] for name in field):
         return ranking
@@ -82,10 +82,10 @@ def _rank(sample: Sample, absent: dict[str, bool]) -> Ranking:
 
 
 def leaders(runs: pd.DataFrame) -> pd.DataFrame:
-    """Returns, for each family and size, the solver that beats every other, and its margin over the nearest rival.
+    """Return, for each family and size, the solver that beats every other, and its margin over the nearest rival.
 
-    `leader` needs the sign test. `fastest` is the leader, or else one that is far ahead on too few instances for
-    the test. `contenders` holds those that solved something and that nobody is ahead of.
+    `leader` must win the sign test. `fastest` is the leader, or else a solver that is far ahead on too few instances
+    for the test. `contenders` holds the solvers that solved something and are beaten by no other.
     """
     rows, series = prepare_samples(runs)
     table = []
@@ -108,7 +108,7 @@ class Crossover(NamedTuple):
 
 
 def crossovers(runs: pd.DataFrame) -> pd.DataFrame:
-    """Returns where one solver overtakes another: `before` is faster at `last_size`, and `after` at `first_size`.
+    """Return where one solver overtakes another: `before` is faster at `last_size`, and `after` at `first_size`.
 
     At any sizes in between, neither is. `overall` marks a change of the fastest among all solvers, and
     `indicative` one with too few instances at either size for the sign test.
@@ -119,7 +119,7 @@ def crossovers(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def find_crossovers(ranked: list[Ranking]) -> list[Crossover]:
-    """Returns the crossovers of one series."""
+    """Return the crossovers of one series."""
     leading: list[tuple[str, int, bool]] = []
     by_pair: dict[tuple[str, str], list[tuple[str, int, bool]]] = {}
     for each in ranked:

@@ -8,7 +8,7 @@ import pandas as pd
 from .measurements import Flags, Floats, merge_repeats, prepare, require_same_limits
 
 MIN_PAIRS = 6
-"""With fewer, one of two equal solvers wins every pair more than 5% of the time."""
+"""The fewest pairs for the sign test. With fewer, one of two equal solvers wins them all over 5% of the time."""
 ALL_FILES = "all files"
 
 
@@ -21,7 +21,7 @@ class Sample(NamedTuple):
     solvers: list[str]
     repeated: bool
     cost: Floats
-    """NaN where the solver has no run."""
+    """The time, or the time limit if unsolved. NaN where the solver has no run."""
     finished: Flags
     """Some repeat gave an answer, right or not."""
     solved: Flags
@@ -33,14 +33,14 @@ class Sample(NamedTuple):
 
 
 def prepare_samples(runs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Does what `prepare` does, and also flags `excluded` and `unconfirmed` runs, and pools the files.
+    """Prepare the runs as `prepare` does, flag `excluded` and `unconfirmed` runs, and pool instances from files.
 
-    Files lose their size. Those from several folders form a new series, and a large folder keeps its own as well.
+    Their size is cleared. Files from several folders form one new series, and a large folder also keeps its own.
     """
     rows, series = prepare(runs)
     rows["solver"] = pd.Categorical(rows["solver"], rows["solver"].unique())
     rows["excluded"] = rows["solver"].isin(rows["solver"][rows["wrong"]])
-    # Where the table does not record it, only another solver or a checked solution can be seen to confirm an answer.
+    # If the table lacks `confirmed`, an answer counts as confirmed if a second solver gave it or it is "yes".
     solvers = rows["solver"].where(rows["solved"]).groupby(rows["case"]).transform("nunique")
     evident = (solvers > 1) | rows["answer"].isin(["yes"])
     rows["unconfirmed"] = rows["solved"] & ~rows["confirmed"].astype("boolean").fillna(evident).astype(bool)
@@ -59,7 +59,7 @@ def prepare_samples(runs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def samples(rows: pd.DataFrame) -> list[Sample]:
-    """Returns the samples in rows from `prepare_samples`, series by series and in order of size."""
+    """Return the samples in rows from `prepare_samples`, series by series and in order of size."""
     # A file is in both its folder's series and the whole set's.
     rows = rows.assign(case=rows.groupby(["series", "case"], sort=False).ngroup())
     rows["repeated"] = rows.duplicated(["case", "solver"], keep=False)

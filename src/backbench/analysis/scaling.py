@@ -13,7 +13,7 @@ MIN_FIT = 0.9
 
 
 def medians(runs: pd.DataFrame) -> pd.DataFrame:
-    """Returns the median time and nodes for each family, size and solver, and whether each is only a lower bound.
+    """Return the median time and nodes for each family, size and solver, and whether each is only a lower bound.
 
     Wrong, crashed and declined runs count as the limit, and have no nodes.
     """
@@ -47,7 +47,7 @@ def _medians(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def growth(runs: pd.DataFrame) -> pd.DataFrame:
-    """Fits `factor^size` and `size^exponent` to each family's and solver's medians, and returns the better fit.
+    """Fit `factor^size` and `size^exponent` to each family's and solver's medians, and returns the better fit.
 
     Only sizes with an exact median are fitted. `r_squared` is that of the logarithms. `quality` is "good",
     "poor", "too few sizes", or "understates" if a size that timed out took more than the fit allows.

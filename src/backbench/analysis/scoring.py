@@ -1,4 +1,4 @@
-"""Scores as solver competitions keep them: solved counts, PAR2, the virtual best, and the curves behind them."""
+"""Scores used in solver competitions: solved counts, PAR2, the virtual best, cactus plots and performance profiles."""
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from .measurements import RESOLUTION_S, labelled, merge_repeats, prepare, requir
 
 
 def scores(runs: pd.DataFrame) -> pd.DataFrame:
-    """Returns the instances solved, PAR2, and the largest size reached, for each family and solver.
+    """Return the instances solved, PAR2, and the largest size reached, for each family and solver.
 
     PAR2 is the mean time, with twice the limit for each instance unsolved or not attempted. A size is reached
     if more than half of its instances are solved. The virtual best takes each instance's fastest right run.
@@ -43,14 +43,14 @@ def scores(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def _pooled(runs: pd.DataFrame) -> pd.DataFrame:
-    """Returns a row for each instance and solver, for a curve that pools the families of a problem and task."""
+    """Return a row for each instance and solver, for a curve that pools the families of a problem and task."""
     rows, _ = prepare(runs)
     require_same_limits(rows, ["problem", "task"])
     return merge_repeats(rows)
 
 
 def cactus(runs: pd.DataFrame) -> pd.DataFrame:
-    """Returns how many instances each solver solves within each time, for each problem and task."""
+    """Return how many instances each solver solves within each time, for each problem and task."""
     rows = _pooled(runs)
     rows = rows[rows["solved"]].sort_values("cost")
     count = rows.groupby(["problem", "task", "solver"]).cumcount() + 1
@@ -58,7 +58,7 @@ def cactus(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def performance_profile(runs: pd.DataFrame) -> pd.DataFrame:
-    """Returns the share of instances that each solver solves within `factor` of the fastest, by problem and task."""
+    """Return the share of instances that each solver solves within `factor` of the fastest, by problem and task."""
     rows = _pooled(runs)
     rows = rows.assign(instances=rows.groupby(["problem", "task"])["case"].transform("nunique"))
     rows = rows[rows["solved"]]
@@ -70,7 +70,7 @@ def performance_profile(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def solvable_share(agreement: pd.DataFrame, by: list[str]) -> pd.DataFrame:
-    """Returns the share of instances that have a solution. `low` leaves out undecided ones, and `high` counts them."""
+    """Return the share of instances that have a solution. `low` leaves out undecided ones, and `high` counts them."""
     answer = agreement["answer"].fillna("").astype(str)
     none = (answer == "no") | ((agreement["task"] == "count") & (answer == "0"))
     rows = agreement[by].assign(low=(answer != "") & ~none, high=~none)

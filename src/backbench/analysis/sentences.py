@@ -1,4 +1,4 @@
-"""Words the conclusion for each family, only as strongly as the data allows."""
+"""Writes the conclusion for each family in sentences, claiming no more than the data allows."""
 
 from decimal import ROUND_DOWN, Context, Decimal
 from itertools import groupby
@@ -18,17 +18,17 @@ ONE_SOLVER = "one solver ran, so there is nothing to compare"
 
 
 class Claim(NamedTuple):
-    """What can be said of one sample. Samples with the same claim share a clause."""
+    """The conclusion for one sample. Samples with equal claims are described in one clause."""
 
     headline: str
     doubts: tuple[str, ...] = ()
     detail: str = ""
     rivals: tuple[str, str] | None = None
-    """Two solvers whose counts, summed over the clause's sizes, are the detail."""
+    """Two solvers whose solved and win counts, summed over the clause's sizes, replace `detail`."""
 
 
 def conclusions(runs: pd.DataFrame) -> pd.DataFrame:
-    """Returns sentences for each family: who is fastest where, by how much, who else overtakes, and any caveats."""
+    """Return sentences for each family: who is fastest where, by how much, who else overtakes, and any caveats."""
     rows, series = prepare_samples(runs)
     caveats = {key: "; ".join(describe_caveats(own)) for key, own in affected_solvers(rows).groupby("series")}
     table = []
@@ -40,7 +40,7 @@ def conclusions(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def claim(ranking: Ranking) -> Claim:
-    """Puts a ranking into words, without its size."""
+    """Return the claim that a ranking supports, without mentioning the size."""
     sample, names, margin = ranking.sample, ranking.names, ranking.margin
     match ranking.kind:
         case "leads":
@@ -70,14 +70,14 @@ def _doubts(ranking: Ranking) -> tuple[str, ...]:
         doubts.append("from one instance" if sample.repeated else "from one timing")
     elif ranking.kind == "indicative":
         doubts.append("from too few instances to be sure")
-    praised = ranking.names if ranking.kind == "unclear" else ranking.names[:1]
-    if any(sample.unconfirmed[sample.solvers.index(name)].any() for name in praised):
+    named = ranking.names if ranking.kind == "unclear" else ranking.names[:1]
+    if any(sample.unconfirmed[sample.solvers.index(name)].any() for name in named):
         doubts.append("with unconfirmed answers")
     return tuple(doubts)
 
 
 def qualified(text: str, *notes: str) -> str:
-    """Adds any notes to the text, in brackets."""
+    """Add any notes to the text, in brackets."""
     return f"{text} ({', '.join(filter(None, notes))})" if any(notes) else text
 
 
@@ -94,7 +94,7 @@ def _lead(ranked: list[Ranking]) -> str:
 
 
 def _where(stretches: list[list[Ranking]]) -> str:
-    """Lists the sizes, with each unbroken stretch as a range."""
+    """Return a phrase that lists the sizes, with consecutive ones as a range, as in " at n = 4 to 8, 12"."""
     ends = [(stretch[0].sample.size, stretch[-1].sample.size) for stretch in stretches]
     if ends[0][0] is None:
         return ""
@@ -103,7 +103,7 @@ def _where(stretches: list[list[Ranking]]) -> str:
 
 
 def _counts(first: str, second: str, margins: list[Comparison]) -> str:
-    """Says how many instances each of two rivals solved, and how often the first was faster."""
+    """Say how many instances each of two rivals solved, and how often the first was faster."""
     own, other, wins, pairs = map(sum, zip(*((m.solved, m.other_solved, m.wins, m.pairs) for m in margins)))
     text = f"{first} solves {own} against {other} for {second}"
     if pairs:
@@ -113,7 +113,7 @@ def _counts(first: str, second: str, margins: list[Comparison]) -> str:
 
 
 def _margin(ranked: list[Ranking]) -> str:
-    """Says by how much the fastest solver is ahead, at the largest size where that was measured."""
+    """Say by how much the fastest solver is ahead, at the largest size where that was measured."""
     for each in reversed(ranked):
         if each.fastest and (margin := each.margin):
             size, instances = each.sample.size, each.sample.cost.shape[1]
@@ -141,5 +141,5 @@ def _behind(ranked: list[Ranking]) -> str:
 
 
 def _rounded_down(ratio: float) -> str:
-    """Writes a ratio with two digits, or three if it is near 1, and never overstates it."""
+    """Format a ratio, rounded down to two significant digits, or three if it is near 1."""
     return f"{Context(3 if ratio < 1.1 else 2, ROUND_DOWN).normalize(Decimal(ratio + 1e-9)):,f}"

@@ -7,7 +7,7 @@ from .measurements import labelled, prepare
 
 
 def summary(runs: pd.DataFrame) -> pd.DataFrame:
-    """Returns counts, and the median and quartiles of time and nodes, for each family, size and solver.
+    """Return counts, and the median and quartiles of time and nodes, for each family, size and solver.
 
     A run that is not solved, a wrong one included, counts as at least the limit. `lower_bound` says that the
     row holds such a run, so that its figures may be too low. Only solved and timed-out runs give nodes.

@@ -99,9 +99,9 @@ def check(
 
 
 def _scope(problem: Problem[Any], case: Case, has_families: bool, params: Mapping[str, Any]) -> Callable[[Any], bool]:
-    """A test of whether an instance is within what the user asked to have checked.
+    """Return a predicate for whether an instance is within what the user asked to have checked.
 
-    Shrinking must stay there, or the saved test could still fail after the fault is fixed.
+    Shrinking must stay within that scope, or the saved test could still fail after the fault is fixed.
     """
 
     def quirks(instance: Any) -> set[str]:

@@ -20,7 +20,7 @@ class Difference:
 
 
 def difference(names: Sequence[str], out: Path) -> Difference:
-    """Each name is a number, a folder (its latest experiment) or FOLDER#NUMBER. Missing ones are out's last."""
+    """Compare two experiments: numbers, folders (their latest) or FOLDER#NUMBER. Missing ones are `out`'s latest."""
     if len(names) > 2:
         raise InputError("give at most two experiments")
     if len(names) == 1 and Path(names[0]).is_dir() and not names[0].isdecimal():

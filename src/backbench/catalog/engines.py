@@ -1,4 +1,4 @@
-"""The built-in ways of solving. An engine's solver for a problem is the module of that name in its package."""
+"""The built-in engines. An engine's solver for a problem is the module named after the problem in its package."""
 
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,7 +14,7 @@ class Engine(NamedTuple):
     libraries: dict[str, str]
     """What it needs: each library's name for pip, and the module that it installs."""
     may_be_pure_python: bool = False
-    """Some of its wheels hold no compiled modules, which changes every timing."""
+    """Whether some of its wheels lack compiled modules, which changes every timing."""
 
     @property
     def package(self) -> str:
@@ -25,12 +25,12 @@ class Engine(NamedTuple):
 
     @property
     def how_to_install(self) -> str:
-        """A sentence if one of its libraries is missing, and otherwise empty."""
+        """The installation advice if one of its libraries is missing, and otherwise an empty string."""
         missing = " ".join(library for library, module in self.libraries.items() if not find_spec(module))
-        return missing and f"{self.name} is not installed; to get it, run: pip install {missing}"
+        return f"{self.name} is not installed; to get it, run: pip install {missing}" if missing else ""
 
 
-# `check` asks the first ones first for a second answer.
+# When `check` needs a second answer, it tries the engines in this order.
 ENGINES = (
     Engine("tuned", True, BLUE, {"numba": "numba"}),
     Engine("cpsat", False, GREEN, {"ortools": "ortools"}),
@@ -40,7 +40,7 @@ ENGINES = (
 
 
 def missing_engines(problem: str) -> dict[str, str]:
-    """The engines that would solve a built-in problem if they were installed, each with how to get it."""
+    """Return the uninstalled engines that have a solver for a built-in problem, each with its installation advice."""
     return {each.name: each.how_to_install for each in ENGINES if each.how_to_install and each.solves(problem)}
 
 

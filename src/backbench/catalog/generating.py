@@ -1,4 +1,4 @@
-"""Instances from families and parameters, and as the text that is stored or sent to a program."""
+"""Generates instances from families and parameters, and converts them to text for the store or for a program."""
 
 import json
 import re
@@ -22,7 +22,7 @@ def parse_params(typed: Mapping[str, str]) -> dict[str, Any]:
 
 
 def parse_value(name: str, given: str) -> Any:
-    """A parameter as typed: a number, true or false, a list such as 0,1 or [[0,1]], or else text."""
+    """Parse a parameter's text as a number, true or false, a list such as 0,1 or [[0,1]], or else text."""
     typed = re.sub(r"(?<![\d.])\.(?=\d)", "0.", given.lower().translate(str.maketrans("()", "[]")))
     with blaming(f"the parameter {name}"):
         for candidate in (typed, f"[{typed}]" if "," in typed else ""):
@@ -43,18 +43,18 @@ def to_text(problem: Problem[Any], instance: Any) -> str:
 
 
 def generate(problem: Problem[Any], name: str, size: int, rng: Random, params: Mapping[str, Any]) -> Any:
-    """Generate one instance of a family. Each of `params` is the family's parameter, or else replaces a field."""
+    """Generate one instance of a family. Any of `params` that the family does not take replaces a field."""
     family = problem.families[name]
     with blaming(f"family {name} at size {size}"):
         if size > MAX_SIZE:
             raise ValueError(f"the size is past the limit of {MAX_SIZE:,}")
-        own = {key: _like(family.parameters[key], key, v) for key, v in params.items() if key in family.parameters}
+        own = {key: _cast(family.parameters[key], key, v) for key, v in params.items() if key in family.parameters}
         instance = family.generate(size, rng, **own)
         overrides = {key: value for key, value in params.items() if key not in own}
         return replace(instance, **overrides) if overrides else instance
 
 
-def _like(default: Any, name: str, value: Any) -> Any:
+def _cast(default: Any, name: str, value: Any) -> Any:
     """Convert a parameter's value to the type of its default."""
     if type(default) in (int, float):
         if type(value) not in (int, Decimal) or value < 0 <= default or (type(default) is int and value % 1):
@@ -65,7 +65,7 @@ def _like(default: Any, name: str, value: Any) -> Any:
 
 
 def families_with(problem: Problem[Any], names: Iterable[str], params: Iterable[str]) -> list[str]:
-    """Those of the named families that every one of `params` applies to."""
+    """Return the named families that every one of `params` applies to."""
     names = list(dict.fromkeys(names))
     for name in names:
         if name not in problem.families:
@@ -96,7 +96,7 @@ def generated_case(
 
 
 def given_case(problem: Problem[Any], task: Task, given: Any, name: str) -> Case:
-    """A case from an instance, or from a dictionary of its fields."""
+    """Build a case from an instance, or from a dictionary of its fields."""
     with blaming(name):
         instance = problem.instance(**(given if isinstance(given, Mapping) else problem.fields_of(given)))
     return Case(task, instance, name, "given", problem.size_of(instance))

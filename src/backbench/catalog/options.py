@@ -1,4 +1,4 @@
-"""Checks the values of options, and brings them to one form, whether they were typed or passed from Python."""
+"""Checks the values of options, and normalises them, whether they were typed or passed from Python."""
 
 import json
 import math
@@ -72,7 +72,7 @@ def many(given: Any) -> list[Any]:
 
 
 def names(given: Any) -> list[Any]:
-    """Like `many`, but split text at its commas. Where it holds a command, `split_choice` does that."""
+    """Make a list as `many` does, and split text at commas. Text with a `cmd:` is left for `split_choice` to split."""
     split = []
     for each in many(given):
         is_list = isinstance(each, str) and "cmd:" not in each and not os.path.isfile(each)
@@ -81,7 +81,7 @@ def names(given: Any) -> list[Any]:
 
 
 def as_typed(value: Any) -> str:
-    """A parameter's value as it would be typed."""
+    """Return a parameter's value as it would be typed on the command line."""
     value = value.tolist() if hasattr(value, "tolist") else value
     return str(value) if isinstance(value, str | Decimal) else json.dumps(value)
 

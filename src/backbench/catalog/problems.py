@@ -37,7 +37,7 @@ def _built_in(name: str) -> Problem[Any]:
 
 @cache
 def _from_file(path: Path, source: bytes) -> Problem[Any]:
-    """Load a user's problem. The cache goes by content, so that a notebook sees an edit."""
+    """Load a user's problem. The cache key includes the file's content, so that a notebook sees an edit."""
     try:
         problem = getattr(load_file(path), "PROBLEM", None)
     except (Exception, SystemExit) as error:

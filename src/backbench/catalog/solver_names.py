@@ -1,4 +1,4 @@
-"""Turns the ways in which users name solvers into solvers, each with a label of its own."""
+"""Turns a user's solver choices (names, files, commands or functions) into solvers with unique labels."""
 
 import os
 import re
@@ -29,11 +29,11 @@ SolverChoice = str | Path | Solve
 
 
 def choose_solvers(problem: Problem[Any], choices: Iterable[SolverChoice]) -> list[Solver]:
-    """The solvers that the choices name, each once. Those whose labels would clash are labelled in full."""
+    """Return the chosen solvers, without duplicates. Where labels would clash, the full spec is the label."""
     solvers = list(
         dict.fromkeys(_solver(problem, each) for choice in choices for each in split_choice(choice, problem.solvers))
     )
-    # agreement.csv has a column for each solver beside its own.
+    # Labels become columns of agreement.csv, so they must differ from its other columns.
     reserved = [*AGREEMENT_COLUMNS, VIRTUAL_BEST, TOO_CLOSE, UNDECIDED, *problem.solvers]
     uses = Counter([*reserved, *(each.label for each in solvers if not each.is_listed)])
     labelled: list[Solver] = []

@@ -1,4 +1,4 @@
-"""The kinds of solver. Each class knows how to load, fingerprint and ship its kind."""
+"""The kinds of solver. Each class loads its kind, fingerprints it and sends it to a cluster."""
 
 import os
 import pickle
@@ -25,7 +25,7 @@ from .generating import to_text
 NAME_IN_ARGUMENT = re.compile(r"""[^\s=:,;<|&'"]+""")
 
 Loaded = tuple[Solve, Mapping[str, Any]]
-"""A solver's function, and the names beside it, such as `TASKS` and `warm_up`."""
+"""A solver's function, and other names from its module, such as `TASKS` and `warm_up`."""
 Ship = Callable[[Path], str]
 """Sends a file to a cluster, and returns its path there."""
 
@@ -37,7 +37,7 @@ class Solver(ABC):
     label: str = field(compare=False)
     """The name in the results."""
     spec: str = field(compare=False)
-    """How the user named it. Empty for a function that no file can supply."""
+    """How the user named it. Empty for a function passed from Python."""
 
     is_listed: ClassVar[bool] = False
     runs_in_worker: ClassVar[bool] = True
@@ -48,25 +48,25 @@ class Solver(ABC):
 
     @abstractmethod
     def files(self, problem: Problem[Any]) -> list[Path]:
-        """The files that hold its code."""
+        """Return the files that hold the solver's code."""
 
     def source(self, problem: Problem[Any]) -> list[bytes]:
-        """Its code, for a fingerprint."""
+        """Return the solver's code, to be hashed into a fingerprint."""
         return [path.read_bytes() for path in self.files(problem)]
 
     def shipped(self, ship: Ship) -> Self:
-        """The same solver as a cluster's worker will find it."""
+        """Send the solver's files to a cluster with `ship`, and return a solver that uses their paths there."""
         return self
 
     @property
     def relative_spec(self) -> str:
-        """How a command in the present folder can name it."""
+        """The text that names this solver in a command run from the current folder."""
         return self.spec
 
 
 @dataclass(frozen=True)
 class ListedSolver(Solver):
-    """One of the problem's own: a built-in engine, or a function that a user's problem lists."""
+    """A solver listed in `Problem.solvers`: a built-in engine, or a function that a user's problem lists."""
 
     name: str
     is_listed = True
@@ -89,7 +89,7 @@ class FileSolver(Solver):
     function: str
 
     def load(self, problem: Problem[Any]) -> Loaded:
-        sys.dont_write_bytecode = True  # stale bytecode of a neighbour would hide a quick edit
+        sys.dont_write_bytecode = True  # stale bytecode of a module that it imports would hide a quick edit
         sys.argv = [os.path.abspath(self.path)]
         return _function_in(vars(load_file(Path(sys.argv[0]))), self.function)
 
@@ -106,7 +106,7 @@ class FileSolver(Solver):
 
 @dataclass(frozen=True)
 class FunctionSolver(Solver):
-    """A function passed from Python, which travels by value."""
+    """A function passed from Python, which is pickled by value for the worker."""
 
     pickled: bytes = field(repr=False)
     code: tuple[bytes, ...] = field(repr=False)
@@ -140,18 +140,18 @@ class ProgramSolver(Solver):
     def files(self, problem: Problem[Any]) -> list[Path]:
         names = [shutil.which(self.command[0]) or self.command[0]]
         for argument in self.command[1:]:
-            # `python -m NAME` and `java NAME` leave out the file's ending.
+            # `python -m NAME` and `java NAME` leave out the file's extension.
             inner = [name + ending for name in NAME_IN_ARGUMENT.findall(argument) for ending in ("", ".py", ".class")]
             names += [argument] if os.path.isfile(argument) else inner
         return [file for name in names if os.path.isfile(name) for file in source_files(Path(os.path.abspath(name)))]
 
     def shipped(self, ship: Ship) -> Self:
-        def there(name: str) -> str:
-            # An absolute path, or a program on the PATH, must be there already.
+        def remote(name: str) -> str:
+            # An absolute path, or a program on the PATH, must exist on the cluster already.
             return ship(Path(name)) if os.path.isfile(name) and not os.path.isabs(name) else name
 
         def rewritten(word: str) -> str:
-            return there(word) if os.path.isfile(word) else NAME_IN_ARGUMENT.sub(lambda name: there(name[0]), word)
+            return remote(word) if os.path.isfile(word) else NAME_IN_ARGUMENT.sub(lambda name: remote(name[0]), word)
 
         return replace(self, command=tuple(map(rewritten, self.command)))
 

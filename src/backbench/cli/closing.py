@@ -46,7 +46,7 @@ def _by_solver(results: "Results") -> list[list[object]]:
 
 
 def _say_conclusions(results: "Results") -> None:
-    """Prints a sentence for each family if they fit, or else a line for each problem and task, and then the caveats."""
+    """Print a sentence for each family if they fit, or else a line for each problem and task, and then the caveats."""
     from backbench.analysis.caveats import affected_solvers, describe_caveats
     from backbench.analysis.measurements import family_label, swept_columns
     from backbench.analysis.samples import prepare_samples

@@ -1,4 +1,4 @@
-"""What the shell offers on Tab. Where there is nothing to offer, it falls back on file names."""
+"""Shell completion. Where it has no suggestions, the shell falls back on file names."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -14,7 +14,7 @@ def problems() -> list[str]:
 
 
 def from_problem(names_of: Callable[[Problem[Any]], Iterable[str]]) -> Callable[[Context], list[str]]:
-    """Names from the problem typed so far. A user's problem file is code, which Tab must not run."""
+    """Make a completer of names from the built-in problem typed so far. It never runs a user's problem file."""
 
     def complete(context: Context) -> list[str]:
         typed = [context.params.get("problem"), *context.args]

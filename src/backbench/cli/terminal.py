@@ -32,7 +32,7 @@ def say_table(rows: Iterable[Sequence[object]], indent: int = 0) -> None:
     cells = [[Text(printable(str(cell)), overflow="fold") for cell in row] for row in rows]
     for row in cells:
         table.add_row(*row)
-    # In a pipe, a row is a line. In a very narrow terminal, long lines read better than broken words.
+    # In a pipe, rows are never wrapped. In a very narrow terminal, long lines read better than broken words.
     console = Console(width=max(80, shutil.get_terminal_size().columns) if sys.stdout.isatty() else 100_000)
     for line in console.render_lines(table, console.options.update(width=console.width - indent), pad=False):
         say((" " * indent + "".join(segment.text for segment in line)).rstrip())

@@ -1,4 +1,4 @@
-"""A few shapes as SVG. The XML library does the escaping, so any label stays text."""
+"""Draws simple shapes as SVG. The XML library does the escaping, so any label stays text."""
 
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, tostring
@@ -25,7 +25,7 @@ class Canvas:
         self._add("polyline", points=path, stroke=stroke, stroke_width=width, stroke_linejoin="round", fill=fill)
 
     def text(self, x: float, y: float, words: str, size: float = 12, anchor: str = "middle", fill: str = INK) -> None:
-        """Centred on y."""
+        """Draw text, centred vertically on `y`."""
         element = self._add("text", x=x, y=y + 0.35 * size, font_size=size, text_anchor=anchor, fill=fill)
         element.text = "".join(letter if letter.isprintable() else "?" for letter in words)
 

@@ -14,17 +14,17 @@ Solution = tuple[int, ...]
 
 
 class Stop(BaseException):
-    """Unwinds a search that is over. Not an Exception, so that `except Exception` lets it through."""
+    """Raised to end a search. It is not an Exception, so that a solver's `except Exception` does not catch it."""
 
 
 class Search(ABC):
-    """What a solver knows of its run, and how it reports."""
+    """The object passed to a solver: it holds the run's settings, and receives its solutions and node counts."""
 
     task: Task
     threads: int
     """How many threads the solver may use."""
     wants_all: bool
-    """The user asked to see every solution, so a bare count would show nothing."""
+    """Whether the user asked to see every solution, in which case a bare count is not enough."""
     node_unit: str = "tree nodes"
     """What the solver counts. Set it if a node is anything but one step of a tree search."""
 
@@ -46,7 +46,7 @@ class Search(ABC):
 
     @abstractmethod
     def time_left(self) -> float:
-        """Seconds until the deadline."""
+        """Return the seconds left until the deadline."""
 
     @abstractmethod
     def built(self) -> None:
@@ -54,7 +54,7 @@ class Search(ABC):
 
     @abstractmethod
     def give_up(self) -> NoReturn:
-        """End the run as a time-out: the solutions so far stand, and nothing else is claimed."""
+        """End the run as a time-out: the solutions reported so far are kept, and nothing else is claimed."""
 
     @abstractmethod
     def decline(self, reason: str) -> NoReturn:

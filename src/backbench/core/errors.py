@@ -1,4 +1,4 @@
-"""The one error that a user is expected to see, and how errors are put into words."""
+"""`InputError`, the only error that a user should see, and helpers that write error messages."""
 
 import signal
 import sysconfig
@@ -40,7 +40,7 @@ def blaming(what: str) -> Iterator[None]:
 
 
 def describe(error: BaseException) -> str:
-    """Word an exception in one line, with the line of the user's code that it came from."""
+    """Describe an exception in one line, with the line of the user's code that it came from."""
     try:
         message = " ".join(str(error).split())[:300]
     except Exception:  # its argument may be something that cannot be written out
@@ -54,13 +54,13 @@ def describe(error: BaseException) -> str:
 
 
 def type_and_place(error: BaseException) -> str:
-    """Name an exception without its message, so that the same fault has the same name on any instance."""
+    """Return an exception's type, file and line. Unlike its message, these identify a fault on any instance."""
     frame = _users_frame(error)
     return type(error).__name__ + (f" ({Path(frame.filename).name}, line {frame.lineno})" if frame else "")
 
 
 def _users_frame(error: BaseException) -> traceback.FrameSummary | None:
-    """The innermost frame that is neither ours nor a library's."""
+    """Return the innermost traceback frame that is in the user's code, not in backbench or a library."""
     libraries = (*map(sysconfig.get_path, ("stdlib", "purelib", "platlib")), "<frozen", "<string>")
     framework = str(Path(__file__).parents[1])
     frames = [(frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__)]
@@ -69,7 +69,7 @@ def _users_frame(error: BaseException) -> traceback.FrameSummary | None:
 
 
 def describe_exit(code: int) -> str:
-    """Word how a process ended, from its exit code or the negative of its signal."""
+    """Describe how a process ended, from its exit code or the negative of its signal."""
     if code < 0 and -code in set(signal.Signals):
         return f"was killed by {signal.Signals(-code).name}"
     return f"exited with code {code}"

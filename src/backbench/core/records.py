@@ -25,7 +25,7 @@ RUN_COLUMNS = [
 
 
 class Known(NamedTuple):
-    """An answer from outside the solvers, with where it comes from, as in "the published count"."""
+    """An answer known without running a solver. `basis` names its source, as in "the published count"."""
 
     answer: Answer
     basis: str
@@ -33,7 +33,7 @@ class Known(NamedTuple):
 
 @dataclass(frozen=True)
 class Notation:
-    """How a file wrote what the instance holds as plain integers."""
+    """A file's own names and decimals, for showing the instance's plain integers as the file wrote them."""
 
     names: Sequence[object] = ()
     places: Mapping[str, int] = field(default_factory=dict)
@@ -69,7 +69,7 @@ class Case:
 
 
 class FileNote(NamedTuple):
-    """How a file was read. One that was passed over has no format, and the reason as its detail."""
+    """How a file was read. For a skipped file, `format` is empty and `detail` gives the reason."""
 
     file: str
     format: str
@@ -102,7 +102,7 @@ class Tree:
     profile: tuple[int, ...]
     """How many nodes there are at each depth."""
     nodes: tuple[TreeNode, ...]
-    """The top of the tree in the order of the search. What a node's children do not add up to is folded."""
+    """The top of the tree, in search order. Nodes below it appear only in their ancestors' counts."""
 
 
 @dataclass(slots=True)
@@ -113,10 +113,10 @@ class Run:
     repeat: int = 0
     status: Status = "timeout"
     answer: Answer | None = None
-    """A claim if the run is solved, and otherwise the best so far."""
+    """The solver's final answer if the run is solved, and otherwise its best so far."""
     detail: str = ""
     cause: str = ""
-    """Why it ended so: "gave-up", "killed", "slow-checking", or the type and place of a crash."""
+    """Why the run ended: "gave-up", "killed", "slow-checking", or the type and place of a crash."""
     nodes: int | None = None
     node_unit: str = ""
     build_s: float | None = None
@@ -134,12 +134,12 @@ class Run:
     trace: list[tuple[float, int]] = field(default_factory=list)
     """The time and objective of each improvement."""
     flaw: str = ""
-    """Evidence against the run from its own reports, as a sentence."""
+    """A sentence on what is wrong with the run's own output, such as an invalid or repeated solution."""
     flaw_kind: str = ""
     distinct: int = 0
     """How many checked solutions are known to differ from each other."""
     listed: list[Solution] = field(default_factory=list)
-    """The first of them, in canonical form."""
+    """The first of those distinct solutions, in canonical form."""
     digest: int | None = None
     """A hash of the set of solutions, if the run listed all that it counted."""
     tree: Tree | None = None
@@ -155,9 +155,9 @@ class Verdict(NamedTuple):
     verdict: Literal["ok", "wrong", "disputed", ""]
     detail: str = ""
     kind: str = ""
-    """The sort of evidence. Shrinking keeps it the same."""
+    """The kind of evidence, such as "invalid" or "missed". Shrinking preserves it."""
     confirmed: bool = False
-    """Whether the answer rests on more than this solver's word."""
+    """Whether another solver, a reference or a checked solution confirms the answer."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -169,7 +169,7 @@ class Ruling:
     culprits: tuple[str, ...]
     verdicts: tuple[Verdict, ...]
     refuted: tuple[tuple[str, str], ...] = ()
-    """Each brute force or known value that is wrong, with the proof."""
+    """The name of each reference (brute force or a known value) that is wrong, with the proof."""
 
     @property
     def refutation(self) -> str:

@@ -7,13 +7,13 @@ UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
-    """Spell out control characters and stray bytes, which a terminal would obey and a store would refuse."""
+    """Escape control characters, which a terminal would act on, and undecodable bytes, which SQLite would refuse."""
     return text if text.isprintable() else UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 class _Brief(reprlib.Repr):
     def repr_int(self, number: int, level: int) -> str:
-        # Python refuses to write out a very large one.
+        # Python refuses to convert a very large integer to text.
         return super().repr_int(number, level) if number.bit_length() < 10_000 else "<thousands of digits>"
 
 

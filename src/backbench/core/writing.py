@@ -1,4 +1,4 @@
-"""Writing a file so that it is replaced whole or not at all."""
+"""Writes a file atomically: it is replaced whole or not at all."""
 
 import os
 from contextlib import suppress

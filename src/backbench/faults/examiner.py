@@ -1,4 +1,4 @@
-"""Runs suspect solvers on one instance, with as many other solvers, the witnesses, as the verdict needs."""
+"""Runs and judges the solvers under test (suspects) on one instance, adding other solvers (witnesses) as needed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -23,7 +23,7 @@ class Finding:
     run: Run
     verdict: str
     kind: str
-    """How it failed, whatever the instance: the kind of evidence, or the cause of the crash."""
+    """How it failed, in terms that do not depend on the instance: the kind of evidence, or the cause of the crash."""
     evidence: str
     right_answer: Answer | None
 
@@ -35,7 +35,7 @@ class Trial:
     """The suspects' runs."""
     findings: list[Finding]
     corroborated: bool
-    """Whether something that the judge has not refuted confirms each suspect's answer."""
+    """Whether each suspect's answer is confirmed by a solver, reference or solution that was not itself refuted."""
 
     @property
     def is_finished(self) -> bool:
@@ -48,11 +48,11 @@ class Examiner:
     supervisor: Supervisor
     limits: Limits
     witnesses: Sequence[Solver]
-    """Asked in order, where nothing else confirms an answer."""
+    """Other solvers, run in this order when nothing else confirms an answer."""
     spot_checks: int = 0
-    """How many more confirmed answers also go to a witness, as the brute force may share the suspect's fault."""
+    """How many more confirmed answers to check with a witness anyway, as brute force may share the suspect's fault."""
     refuted: dict[str, str] = field(default_factory=dict)
-    """The references and witnesses that were proved wrong, each with the proof. They are not asked again."""
+    """The references and witnesses that were proved wrong, each with the proof. They are not used again."""
 
     def examine(
         self, case: Case, suspects: Sequence[Solver], time_limit_s: float | None = None, *, warm: bool = True

@@ -1,4 +1,4 @@
-"""After an experiment: shrinks the smallest instance of each way in which each solver failed."""
+"""Shrinks an experiment's failures: for each solver and kind of failure, the smallest instance that shows it."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -22,7 +22,7 @@ class FailedRun(NamedTuple):
     problem: Problem[Any]
     case: Case
     solvers: list[Solver]
-    """All that ran on the instance."""
+    """All the solvers that ran on the instance."""
     label: str
     kind: str
 

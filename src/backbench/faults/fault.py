@@ -1,4 +1,4 @@
-"""A shrunk fault as the user gets it: in words, as an instance file, and as a regression test."""
+"""Describes a shrunk fault for the user, and saves it as an instance file and a regression test."""
 
 import json
 import os
@@ -57,8 +57,8 @@ class Fault:
 
     @property
     def headline(self) -> str:
-        deed = {"wrong": "is wrong", "crashed": "crashes", "disputed": "is in a dispute"}[self.verdict]
-        return f"{self.solver} {deed} on {self.problem} ({self.task})"
+        phrase = {"wrong": "is wrong", "crashed": "crashes", "disputed": "is in a dispute"}[self.verdict]
+        return f"{self.solver} {phrase} on {self.problem} ({self.task})"
 
     @property
     def facts(self) -> dict[str, str]:
@@ -109,7 +109,7 @@ def write_up(problem: Problem[Any], shrunk: Shrunk, limits: Limits, out: Path | 
 
 def _save(problem: Problem[Any], shrunk: Shrunk, fault: Fault, limits: Limits, out: Path) -> Fault:
     finding, written = shrunk.finding, json.dumps(fault.instance)
-    # The hash keeps one fault from replacing another, and test modules apart.
+    # The hash keeps one fault from replacing another, and makes the test modules' names unique.
     digest = sha256(ascii((finding.solver.relative_spec, fault.task, written)).encode()).hexdigest()[:8]
     label = re.sub(r"[^a-z0-9]+", "_", f"{problem.name}_{fault.solver}".lower())[:60] + f"_{digest}"
     folder = out / "failures" / label

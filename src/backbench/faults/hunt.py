@@ -18,10 +18,10 @@ from .search import Candidate, search
 
 @dataclass
 class Tally:
-    """What a hunt tried."""
+    """Counts of the instances that a hunt tried, by outcome."""
 
     checked: Counter[str] = field(default_factory=Counter)
-    """By family, how many answers something independent confirmed."""
+    """For each family, how many answers were independently confirmed."""
     largest: dict[str, int] = field(default_factory=dict)
     unconfirmed: int = 0
     """How many answers had nothing to be compared with."""
@@ -45,18 +45,18 @@ class Tally:
 
 @dataclass
 class Hunt:
-    """The goal of finding a fault. A dispute is kept in case no proof turns up."""
+    """The search goal of finding a fault. A disputed answer is kept as the result unless a proven fault turns up."""
 
     examiner: Examiner
     suspect: Solver
     task: Task
     families: Sequence[str]
     params: Mapping[str, Any]
-    """A parameter that is a field of the instance is set on every instance."""
+    """The families' parameters. One that names a field of the instance is set on every instance."""
     budget_s: float
     seed: int
     advance: Callable[[float], None]
-    """Hears how much of the budget is spent."""
+    """Called with the seconds of the budget spent so far."""
     finding: Finding | None = None
     tally: Tally = field(default_factory=Tally)
     _outcome: Outcome = "repeated"
@@ -72,12 +72,12 @@ class Hunt:
         problem, limit_s = self.examiner.problem, self.examiner.limits.time_s
         schedule = Schedule({name: problem.families[name] for name in self.families})
         started, timed_out_s, has_drawn, refusal = monotonic(), 0.0, False, None
-        # Time-outs are not charged to the budget, though they may no more than double it.
+        # Time lost to time-outs is not charged to the budget, up to an amount equal to the budget.
         while (spent := monotonic() - started - min(timed_out_s, self.budget_s)) < self.budget_s:
             if not (stream := schedule.take()):
                 break
             self.advance(spent)
-            before, self._outcome = monotonic(), "repeated"  # unless `improves` hears of it
+            before, self._outcome = monotonic(), "repeated"  # unless `improves` is called for it
             try:
                 seed = self.seed * 10**9 + stream.drawn
                 case = generated_case(problem, self.task, stream.family, stream.size, seed, self.params)

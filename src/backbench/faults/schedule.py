@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from backbench.problems.definition import Family
 
-# Every small size, and then both sides of the widths at which bit masks overflow.
+# Every small size, and then sizes on both sides of the widths at which bit masks overflow.
 SIZES = (*range(17), 18, 20, 24, 28, 31, 32, 33, 34, 40, 50, 63, 64, 65, 66, 100, 130)
 LARGEST_SMALL = 8
 ROUND_S, SLOW_S = 0.0005, 0.01
@@ -18,7 +18,7 @@ Outcome = Literal["finished", "unfinished", "repeated"]
 
 @dataclass(order=True)
 class Stream:
-    """The instances of one family at one size. It has its turn in round `due`."""
+    """The instances of one family at one size. The stream with the lowest `due` is tried next."""
 
     due: float
     size: int
@@ -32,8 +32,8 @@ class Stream:
 class Schedule:
     """Shares the time equally between small sizes, which show most faults, and large ones.
 
-    A family's next size opens once the solver has finished the one below it. Among the small streams, or among the
-    large ones, only a slow run lets the clock change the order.
+    A family's next size is queued once the solver has finished the one below it. Among the small streams, or among
+    the large ones, the order depends on measured time only after a slow run.
     """
 
     def __init__(self, families: Mapping[str, Family[Any]]) -> None:

@@ -1,4 +1,4 @@
-"""The one search over instances. Hunting and shrinking differ only in their goal."""
+"""The search over instances that both hunting and shrinking use, each with its own goal."""
 
 from collections.abc import Iterator, Sequence
 from math import inf
@@ -19,10 +19,10 @@ class Candidate(NamedTuple):
 
 class Goal(Protocol):
     def candidates(self) -> Iterator[Candidate]:
-        """Propose what to try from the best instance so far, until there is nothing left or time is up."""
+        """Yield instances to try, given the best one so far, until there are none left or time is up."""
 
     def improves(self, trial: Trial) -> bool:
-        """Take note of a trial, and say whether it is the new best."""
+        """Record a trial, and return whether its instance is the new best."""
 
 
 def search(examiner: Examiner, goal: Goal) -> None:

@@ -29,7 +29,7 @@ class Shrunk:
 def shrink(
     examiner: Examiner, finding: Finding, rivals: Sequence[Solver], admits: Callable[[Any], bool] = lambda _: True
 ) -> Shrunk:
-    """Shrink a finding through the instances that `admits` allows. `rivals` are the other sides of a dispute."""
+    """Shrink a finding's instance, trying only those that `admits` accepts. `rivals` are the solvers it disputes."""
     problem, deadline = examiner.problem, monotonic() + BUDGET_S
     # A step that makes the solver much slower is not worth waiting for.
     limit_s = min(examiner.limits.time_s, max(1.0, 3 * finding.run.time_s))
@@ -44,7 +44,7 @@ def shrink(
 
 @dataclass
 class _Smaller:
-    """The goal of a simpler instance with the same fault."""
+    """The search goal of finding a simpler instance with the same fault."""
 
     problem: Problem[Any]
     best: Finding
@@ -55,7 +55,7 @@ class _Smaller:
 
     @property
     def suspects(self) -> list[Solver]:
-        """All parties to a dispute, until evidence convicts one."""
+        """The solvers to run: all those in a dispute, or only the failing one once it is known."""
         return self.parties if self.best.verdict == "disputed" else [self.best.solver]
 
     def candidates(self) -> Iterator[Candidate]:

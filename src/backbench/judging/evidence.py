@@ -20,7 +20,7 @@ TOO_LARGE = 10**MAX_DIGITS
 
 
 class Evidence:
-    """Fills in the answer, the solutions and any flaw of `run`."""
+    """Checks the solutions of one run, and records in `run` its answer, its solutions and any flaw."""
 
     def __init__(self, problem: Problem[Any], instance: Any, task: Task, run: Run) -> None:
         self.problem, self.instance, self.task, self.run = problem, instance, task, run
@@ -29,7 +29,7 @@ class Evidence:
         self._seen: set[bytes] = set()
 
     def add(self, reported: Any, time_s: float = 0.0) -> Solution | None:
-        """Take one report. Returns the solution if it is valid and news: not seen before, or better."""
+        """Check and record a reported solution. Return it if it is valid and new or better, and otherwise None."""
         self.reported += 1
         if self.task != "optimize":
             self.run.answer = self.reported if self.task == "count" else "yes"
@@ -40,9 +40,9 @@ class Evidence:
             self._flag("invalid", f"its solution {brief(reported)} is not a sequence of integers")
             return None
         try:
-            return solution if self._is_valid(solution) and self._is_news(solution, time_s) else None
+            return solution if self._is_valid(solution) and self._is_new_or_better(solution, time_s) else None
         except Exception as error:
-            if any(abs(number) >= TOO_LARGE for number in solution):  # the checker could not word its complaint
+            if any(abs(number) >= TOO_LARGE for number in solution):  # the checker could not format so large a number
                 self._flag(
                     "invalid", f"its solution {brief(list(solution))} has a number of over {MAX_DIGITS:,} digits"
                 )
@@ -51,7 +51,7 @@ class Evidence:
             raise InputError(f"{cause}: {describe(error)}") from error
 
     def conclude(self, returned: object) -> None:
-        """Take what the solver returned. By returning, it claims that its answer is complete."""
+        """Record the solver's return value. By returning, the solver claims that its search was complete."""
         run = self.run
         if returned is None or (returned is True and self.reported and self.task != "find"):
             run.answer = run.answer if self.reported else 0 if self.task == "count" else "no"
@@ -94,7 +94,7 @@ class Evidence:
             self._flag("invalid", f"its solution {brief(list(solution))} is invalid: {complaint}")
         return not complaint
 
-    def _is_news(self, solution: Solution, time_s: float) -> bool:
+    def _is_new_or_better(self, solution: Solution, time_s: float) -> bool:
         return self._improves(solution, time_s) if self.task == "optimize" else self._is_new(solution)
 
     def _improves(self, solution: Solution, time_s: float) -> bool:
@@ -141,7 +141,7 @@ def extend_trace(trace: list[tuple[float, int]], time_s: float, value: int) -> N
 
 
 def as_integers(reported: Any) -> Solution | None:
-    """Convert a report to plain integers, or return None. Booleans, NumPy's numbers and floats such as 1.0 count."""
+    """Convert a solution to plain integers, or return None. Booleans, NumPy numbers and whole floats are accepted."""
     if not isinstance(reported, list | tuple):
         return None
     try:

@@ -1,4 +1,4 @@
-"""Verdicts from evidence alone: no solver is the reference, and a majority proves nothing."""
+"""Decides verdicts from evidence alone: no solver is trusted as the reference, and a majority proves nothing."""
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from .evidence import Evidence
 
 
 def references(problem: Problem[Any], case: Case) -> list[Run]:
-    """What is known without any solver, as runs named after their source. The most trusted comes first."""
+    """Return brute force (or trivial solutions) and known values as runs named for their source, most trusted first."""
     with blaming(f"brute force, known value or trivial solutions of {problem.name}"):
         solutions = problem.brute_force(case.instance) if problem.brute_force else None
         complete = solutions is not None
@@ -33,9 +33,9 @@ def references(problem: Problem[Any], case: Case) -> list[Run]:
 
 
 def judge(problem: Problem[Any], case: Case, runs: Sequence[Run], outside: Sequence[Run]) -> Ruling:
-    """Rule on the runs of one instance. `outside` holds the case's `references`."""
+    """Give a verdict on each run of one instance, and on the instance. `outside` is the result of `references`."""
     refuter = _Refuter(problem, case, [*outside, *runs])
-    # A file can state a wrong optimum, so a reference must stand up to the evidence like any run.
+    # A file can state a wrong optimum, so a reference is checked against the evidence like any run.
     reference, refuted = None, []
     for each in outside:
         if verdict := refuter.refute(each, reference):
@@ -96,7 +96,7 @@ class _Refuter:
         return other == "no" and answer not in (None, "no")
 
     def _overlooked(self, run: Run) -> str | None:
-        """A checked solution that the run's claim rules out."""
+        """Describe another run's checked solutions that contradict this run's answer, or return None."""
         has_whole_list = run.digest is not None and len(run.listed) == run.answer
         for witness in self.witnesses:
             if witness.solution is None or witness is run:
@@ -117,7 +117,7 @@ class _Refuter:
 
 
 def _dispute(case: Case, standing: list[Run]) -> tuple[list[Run], str]:
-    """The runs in a conflict that no evidence settles, and who stands on which side."""
+    """Return the runs that disagree with no evidence to settle it, and a sentence on which solver claims what."""
 
     def sides(runs: list[Run], claim: Callable[[Run], Hashable]) -> dict[Any, str]:
         claims = dict.fromkeys(map(claim, runs))

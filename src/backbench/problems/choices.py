@@ -1,4 +1,4 @@
-"""What knapsack and loading share: solutions that choose items, and awkward numbers."""
+"""What knapsack and loading share: solutions that choose items, and edge-case numbers for generators."""
 
 from collections.abc import Iterable, Sequence
 from random import Random
@@ -15,7 +15,7 @@ def check_choice(solution: Solution, items: int) -> str | None:
 
 
 def subset_sums(numbers: Sequence[int]) -> list[int]:
-    """The sum of every subset. Bit i of an index says whether the subset has item i."""
+    """Return the sum of every subset. Bit i of an index says whether the subset has item i."""
     sums = [0]
     for number in numbers:
         sums += [total + number for total in sums]
@@ -36,11 +36,11 @@ def first_fit(weights: Sequence[int], room: int, order: Iterable[int]) -> Soluti
 
 
 def near_a_fit(weights: Sequence[int], rng: Random) -> int:
-    """A capacity that some subset fills exactly, or misses by one."""
+    """Return a random capacity that some subset fills exactly, or misses by one."""
     return max(0, sum(weight for weight in weights if rng.random() < 0.5) + rng.choice((0, 0, -1, 1)))
 
 
 def near_a_word_limit(count: int, rng: Random) -> list[int]:
-    """Numbers around the points where 32-bit integers and floats stop being exact."""
+    """Return random numbers around the points where 32-bit integers and floats stop being exact."""
     power = 2 ** rng.choice((24, 30, 31, 31, 32, 53))
     return [power + rng.randint(-2, 8) for _ in range(count)]

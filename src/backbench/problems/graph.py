@@ -20,7 +20,7 @@ Edge = tuple[int, int]
 class Graph:
     n: int
     edges: tuple[Edge, ...]
-    """As given: loops and repeats are allowed, and change nothing."""
+    """The edges as given. Loops and repeated edges are allowed, and do not affect the answer."""
     directed: bool = False
 
     def __post_init__(self) -> None:
@@ -30,7 +30,7 @@ class Graph:
         freeze(self, n=n, edges=frozen, directed=flag("directed", self.directed))
 
     def successors(self) -> list[list[int]]:
-        """For solvers: where each vertex leads, ascending, without loops or repeats."""
+        """Return each vertex's successors in ascending order, without loops or repeats."""
         onward: list[set[int]] = [set() for _ in range(self.n)]
         for u, v in self.edges:
             if u != v:
@@ -48,20 +48,20 @@ class Graph:
 
 
 def random_edges(n: int, count: float, rng: Random, is_directed: bool = False) -> list[Edge]:
-    """Draw `count` different edges, or all there are if that is fewer."""
+    """Return `count` different random edges, or all possible edges if there are fewer."""
     possible = n * (n - 1) // (1 if is_directed else 2)
     picks = rng.sample(range(possible), within(round(min(count, possible)), MAX_EDGES, "edges"))
     if is_directed:
-        return sorted((u, v + (v >= u)) for u, v in (divmod(pick, n - 1) for pick in picks))
+        return sorted((u, v + 1 if v >= u else v) for u, v in (divmod(pick, n - 1) for pick in picks))
     highs = ((1 + isqrt(1 + 8 * pick)) // 2 for pick in picks)
     return sorted((pick - high * (high - 1) // 2, high) for pick, high in zip(picks, highs))
 
 
 def shrink(graph: Graph) -> Iterator[Graph]:
-    """Drop vertices, contract an edge, drop edges, or drop the direction. A subclass keeps its other fields."""
+    """Yield smaller graphs: drop vertices, contract an edge, drop edges or direction. A subclass keeps its fields."""
 
     def renumbered(edges: list[Edge], gone: range) -> Graph:
-        number = [v - len(gone) * (v >= gone.stop) for v in range(graph.n)]
+        number = [v - len(gone) if v >= gone.stop else v for v in range(graph.n)]
         kept = tuple((number[u], number[v]) for u, v in edges if u not in gone and v not in gone)
         return replace(graph, n=graph.n - len(gone), edges=kept)
 

@@ -6,7 +6,7 @@ from backbench.core.contract import Solution
 
 
 def every_path(n: int, start: int, joined: Callable[[int, int], bool], most: int) -> list[Solution] | None:
-    """All paths from `start` through n vertices, grown level by level; None if a level passes `most`."""
+    """Return all paths from `start` through all n vertices, or None if some length has over `most` partial paths."""
     onward = [[v for v in range(n) if joined(u, v)] for u in range(n)]
     paths: list[Solution] = [(start,)]
     for _ in range(n - 1):
@@ -17,5 +17,5 @@ def every_path(n: int, start: int, joined: Callable[[int, int], bool], most: int
 
 
 def one_direction(cycle: Solution) -> Solution:
-    """The lesser of a cycle and its reverse, from the same start."""
+    """Return the lexicographically smaller of a cycle and its reverse, keeping the first vertex."""
     return min(cycle, cycle[:1] + cycle[:0:-1])

@@ -1,4 +1,4 @@
-"""Solutions as SVG: a board, a tour, a packing and a cycle."""
+"""Draws solutions as SVG: a board, a tour, a packing and a cycle."""
 
 from collections.abc import Iterable, Sequence
 from math import cos, sin, tau
@@ -24,7 +24,7 @@ class Board:
 
 
 def draw_queens(columns: Sequence[int], fixed: Iterable[tuple[int, int]]) -> str:
-    """Fixed queens are orange."""
+    """Draw the board and its queens as SVG, with the fixed queens in orange."""
     board, given = Board(len(columns), len(columns)), set(fixed)
     for square in enumerate(columns):
         board.canvas.dot(*board.centre(*square), max(1, 0.38 * board.side), ORANGE if square in given else BLUE)
@@ -36,7 +36,7 @@ def draw_queens(columns: Sequence[int], fixed: Iterable[tuple[int, int]]) -> str
 def draw_tour(rows: int, cols: int, tour: Sequence[int], closed: bool) -> str:
     board = Board(rows, cols)
     points = [board.centre(*divmod(square, cols)) for square in tour]
-    board.canvas.line(points + points[:1] * closed, BLUE, min(2, board.side / 5))
+    board.canvas.line([*points, points[0]] if closed else points, BLUE, min(2, board.side / 5))
     for step, point in enumerate(points if board.side >= 30 else points[:1], 1):
         board.canvas.dot(*point, max(3, 0.25 * board.side), ORANGE if step == 1 else "white", BLUE)
         if board.side >= 30:
@@ -48,11 +48,11 @@ class Hold(NamedTuple):
     title: str
     capacity: int
     items: list[tuple[str, int]]
-    """Each name and weight."""
+    """The name and weight of each item."""
 
 
 def draw_holds(holds: Sequence[Hold]) -> str:
-    """A bar for each hold, all to one scale, with its items side by side."""
+    """Draw each hold (a knapsack or a ship) as a bar of its items side by side, all to one scale, as SVG."""
     canvas, largest = (Canvas(800 + 2 * MARGIN, 90 * len(holds) + MARGIN), max(1, *(hold.capacity for hold in holds)))
     for index, hold in enumerate(holds):
         top, left = MARGIN + 90 * index + 20, float(MARGIN)
@@ -68,7 +68,7 @@ def draw_holds(holds: Sequence[Hold]) -> str:
 
 
 def draw_cycle(cycle: Sequence[int], edges: Iterable[tuple[int, int]], names: Sequence[str]) -> str:
-    """The cycle runs clockwise from the top. The graph's other edges are its chords."""
+    """Draw the cycle as a circle, clockwise from the top, with the graph's other edges as chords, as SVG."""
     n, radius = len(cycle), 320 if len(cycle) > 20 else 200
     middle = radius + 30 + 7 * min(20, max(map(len, names)))
     canvas = Canvas(2 * middle, 2 * middle)

@@ -7,7 +7,7 @@ T = TypeVar("T")
 
 
 def spans(length: int) -> Iterator[range]:
-    """Stretches to drop from a list: halves, then quarters, and so on down to each single item."""
+    """Yield index ranges to drop from a list: halves, then quarters, and so on down to each single item."""
     width = length
     while width:
         width //= 2
@@ -26,7 +26,7 @@ def replaced(items: Sequence[T], index: int, item: T) -> tuple[T, ...]:
 
 
 def lower(number: int) -> Iterator[int]:
-    """Smaller numbers, from 0 up to one less, closing in by halves."""
+    """Yield smaller numbers to try, from 0 up to `number - 1`, halving the distance to `number` each time."""
     gap = number
     while gap:
         yield number - gap

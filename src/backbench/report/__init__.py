@@ -1,1 +1,1 @@
-"""The report."""
+"""Presents results: DataFrames, CSV files, charts and the HTML report."""

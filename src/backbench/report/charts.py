@@ -43,19 +43,19 @@ class Charts:
     colours: Mapping[str, str]
 
     def time(self, medians: pd.DataFrame, along: str, title: str) -> Spec:
-        """Charts one family's median times against `along`, which is `size` or a swept parameter."""
+        """Chart one family's median times against `along`, which is `size` or a swept parameter."""
         points = _points(medians, along, "time_s", "time_is_bound")
-        axes = {"x": _along(medians[along], along), "y": _log(points, "y", "median seconds")}
+        axes = {"x": _x_axis(medians[along], along), "y": _log_axis(points, "y", "median seconds")}
         return _chart(title, "Time", points, layer=self._marked(points, axes), **SIZE)
 
     def nodes(self, medians: pd.DataFrame, along: str, title: str) -> Spec | None:
-        """Charts median nodes in a panel for each solver, each with its own scale, as the units differ."""
+        """Chart median nodes in a panel for each solver, each with its own scale, as the units differ."""
         counted = medians[(medians["nodes"] > 0) & ~_has_failed(medians)]
         if counted.empty:
             return None
         points = _points(counted, along, "nodes", "nodes_is_bound")
         points["panel"] = counted["solver"] + ": " + counted.groupby("solver")["node_unit"].transform("max")
-        axes = {"x": _along(medians[along], along), "y": _log(points, "y", None, "~s")}
+        axes = {"x": _x_axis(medians[along], along), "y": _log_axis(points, "y", None, "~s")}
         panel = {"layer": self._marked(points, axes, legend=False), "width": 140, "height": 75}
         facet = {"field": "panel", "type": "nominal", "title": None, "sort": list(points["panel"].unique())}
         resolve = {"scale": {"y": "independent"}}
@@ -67,30 +67,30 @@ class Charts:
         x |= {"scale": {"domain": [0, instances], "nice": False}, "axis": {"format": "d", "tickMinStep": 1}}
         points = _thinned(curves[["solver", "solved", "time_s"]])
         return self._steps(
-            title, "Cactus plot: lower and further right is better", points, x, _log(points, "time_s", "seconds")
+            title, "Cactus plot: lower and further right is better", points, x, _log_axis(points, "time_s", "seconds")
         )
 
     def profile(self, curves: pd.DataFrame, title: str) -> Spec:
         points = _thinned(curves[["solver", "factor", "solved_share"]])
         ends = points.drop_duplicates("solver", keep="last").assign(factor=2 * points["factor"].max())
-        x = _log(points, "factor", "within this factor of the fastest", "~s")
-        y = _share("solved_share", "share of instances")
+        x = _log_axis(points, "factor", "within this factor of the fastest", "~s")
+        y = _share_axis("solved_share", "share of instances")
         return self._steps(title, "Performance profile: higher is better", pd.concat([points, ends]), x, y, dots=False)
 
     def improvements(self, trace: pd.DataFrame, ends: pd.DataFrame, title: str) -> Spec:
-        """Charts each solver's best value over time. The stretch after the last step is spent on proving it."""
+        """Chart each solver's best value over time. The time after the last step is spent proving optimality."""
         last = trace.drop_duplicates("solver", keep="last").drop(columns="time_s").merge(ends, on="solver")
         points = pd.concat([_thinned(trace), last])[["solver", "time_s", "value"]]
-        if (points["value"] > 0).any():  # the empty choice would flatten everything else
+        if (points["value"] > 0).any():  # the empty solution's value of 0 would squash the rest of the chart
             points = points[points["value"] != 0]
         y = {"field": "value", "type": "quantitative", "title": "best value so far", "scale": {"zero": False}}
         return self._steps(
-            title, "Improving solutions, to the end of each run", points, _log(points, "time_s", "seconds"), y
+            title, "Improving solutions, to the end of each run", points, _log_axis(points, "time_s", "seconds"), y
         )
 
     def solvable(self, shares: pd.DataFrame, along: str, title: str) -> Spec:
         points = shares[[along, "low", "high"]].set_axis(["x", "low", "high"], axis=1)
-        axes = {"x": _along(shares[along], along), "y": _share("low", "share with a solution")}
+        axes = {"x": _x_axis(shares[along], along), "y": _share_axis("low", "share with a solution")}
         band = {"mark": {"type": "area", "color": "#dddddd"}, "encoding": axes | {"y2": {"field": "high"}}}
         line = {"mark": {"type": "line", "color": INK, "point": {"color": INK}, "tooltip": True}, "encoding": axes}
         undecided = (points["low"] < points["high"]).any()
@@ -104,7 +104,7 @@ class Charts:
         return {"field": "solver", "type": "nominal", "scale": scale, "legend": layout if legend else None}
 
     def _marked(self, points: pd.DataFrame, axes: Spec, legend: bool = True) -> list[Spec]:
-        """Draws lines, with a triangle where a median is only a lower bound, and a cross where it is no time at all."""
+        """Draw lines, with a triangle where a median is only a lower bound, and a cross where runs failed."""
         encoding = axes | {"color": self._colour(points, legend)}
         shapes = {EXACT: "circle", PARTIAL: "diamond", BOUND: "triangle-up", FAILED: "M-1,-1L1,1M-1,1L1,-1"}
         kinds = [kind for kind in shapes if kind in set(points["kind"])]
@@ -141,7 +141,7 @@ def _chart(title: str, subtitle: str, points: pd.DataFrame, **body: Any) -> Spec
 
 
 def _has_failed(medians: pd.DataFrame) -> pd.Series:
-    """Flags the medians that rest on runs that were wrong, crashed or declined."""
+    """Flag the medians that rest on runs that were wrong, crashed or declined."""
     return (medians["failed"] > 0) & medians["time_is_bound"]
 
 
@@ -157,13 +157,13 @@ def _points(medians: pd.DataFrame, along: str, measure: str, is_bound: str) -> p
 
 
 def _thinned(curves: pd.DataFrame) -> pd.DataFrame:
-    """Keeps evenly spaced points of each solver's curve, including the first and the last."""
+    """Keep evenly spaced points of each solver's curve, including the first and the last."""
     grouped = curves.groupby("solver")
     stride = -(-grouped["solver"].transform("size") // MAX_POINTS)
     return curves[(grouped.cumcount(ascending=False) % stride == 0) | (grouped.cumcount() == 0)]
 
 
-def _along(values: pd.Series, title: str) -> Spec:
+def _x_axis(values: pd.Series, title: str) -> Spec:
     if not pd.api.types.is_numeric_dtype(values) or pd.api.types.is_bool_dtype(values):
         return {"field": "x", "type": "ordinal", "title": title, "sort": None}
     ticks = sorted(set(map(float, values)))
@@ -175,7 +175,7 @@ def _along(values: pd.Series, title: str) -> Spec:
     return {"field": "x", "type": "quantitative", "title": title, "scale": scale, "axis": axis}
 
 
-def _log(points: pd.DataFrame, field: str, title: str | None, number_format: str = ".3~g") -> Spec:
+def _log_axis(points: pd.DataFrame, field: str, title: str | None, number_format: str = ".3~g") -> Spec:
     axis: Spec = {"format": number_format, "tickCount": 3, "grid": False}
     if title and points[field].max() > 30 * points[field].min():  # a line for each power of ten is enough
         axis |= {"values": POWERS_OF_TEN, "grid": True, "tickCount": 20}
@@ -185,7 +185,7 @@ def _log(points: pd.DataFrame, field: str, title: str | None, number_format: str
     return {"field": field, "type": "quantitative", "title": title, "scale": scale, "axis": axis}
 
 
-def _share(field: str, title: str) -> Spec:
+def _share_axis(field: str, title: str) -> Spec:
     return {
         "field": field,
         "type": "quantitative",

@@ -14,12 +14,12 @@ from backbench.core.writing import replace_file
 from backbench.report.page import render_page
 from backbench.report.results import Results
 
-# A spreadsheet runs a cell that starts with one of these, unless it is a plain negative number. Where its
-# list separator is a semicolon, what follows one or a line break starts a cell too.
+# A spreadsheet treats a cell that starts with one of these as a formula, unless it is a plain negative number.
+# Where its list separator is a semicolon, the text after a semicolon or a line break starts a new cell too.
 FORMULA = re.compile(r"(^|[;\n])(?=\s*(?:[=+@]|-(?!\d+(?:\.\d+)?$))|\t)")
 PAGE, PAGE_MARK = "report.html", b"<title>backbench: experiment "
 DECIMALS = {"build_s": 7, "time_s": 7, "cpu_s": 7, "waited_s": 7, "memory_mb": 1}
-# Each table, and columns that it has had in every release, which tell it from a user's file of that name.
+# For each table: its builder, and columns it has had in every release, to tell it from a user's file of that name.
 TABLES: dict[str, tuple[Callable[[Results], pd.DataFrame], str]] = {
     "runs.csv": (lambda results: results.runs.round(DECIMALS), "instance solver status node_unit build_s time_limit_s"),
     "agreement.csv": (lambda results: results.agreement, "family instance verdict culprits"),
@@ -34,7 +34,7 @@ TABLES: dict[str, tuple[Callable[[Results], pd.DataFrame], str]] = {
 
 
 def as_text(cell: object) -> object:
-    """Keep a spreadsheet from running a cell. Python before 3.11.9 does not quote a carriage return."""
+    """Escape formulas in a cell, and control characters: Python before 3.11.9 does not quote a carriage return."""
     return FORMULA.sub(r"\1'", printable(cell)) if isinstance(cell, str) else cell
 
 
@@ -49,7 +49,7 @@ def refuse_foreign_files(folder: Path) -> None:
     """Raise InputError if `export` would replace a file that backbench did not write."""
     starts = {name: start for name in [*TABLES, PAGE] if (start := _start_of(folder / name))}
     has_our_page = PAGE_MARK in starts.get(PAGE, b"")
-    # Anywhere else, even a table in our form is a copy that somebody wants to keep.
+    # Outside a results folder, even a table with our columns is a copy that somebody wants to keep.
     is_results_folder = has_our_page or (folder / STORE_NAME).exists()
 
     def is_ours(name: str) -> bool:
@@ -64,7 +64,7 @@ def refuse_foreign_files(folder: Path) -> None:
 
 
 def _start_of(path: Path) -> bytes:
-    """The first bytes of a file, or none where there is nothing to lose."""
+    """Return the first bytes of a file, or no bytes if the path is missing or is a folder."""
     try:
         with path.open("rb") as file:
             return file.read(1 << 14)
@@ -75,7 +75,7 @@ def _start_of(path: Path) -> bytes:
 
 
 def export(results: Results, folder: Path) -> None:
-    """Write the tables and the page. A file that cannot be replaced does not hold up the others."""
+    """Write the tables and the page. A file that cannot be replaced does not stop the others being written."""
     refuse_foreign_files(folder)
     complaints = []
     for name in [PAGE, *TABLES]:

@@ -22,7 +22,7 @@ MAX_FAMILIES = 20
 class Figure(NamedTuple):
     section: str
     name: str
-    """Safe to use as a file name."""
+    """A unique name for the chart, safe to use as a file name."""
     spec: Spec
 
 
@@ -76,7 +76,7 @@ def _sweeps(
 
 
 def _improvements(charts: Charts, results: Results, instances: pd.DataFrame) -> Iterator[tuple[str, Any]]:
-    """Charts the improving solutions of the instance that has the most of them."""
+    """Chart the improving solutions of the instance that has the most of them."""
     traces = results.improvements[results.improvements["instance"].isin(instances["instance"])]
     if len(traces):
         name = str(traces["instance"].value_counts().idxmax())

@@ -1,7 +1,7 @@
 const PAGE = 25;
 const find = (selector) => document.querySelector(selector);
 
-// Nearest the reader first, and one at a time, so that the page responds while the rest are drawn.
+// Draw the charts one at a time, nearest the viewport first, so that the page stays responsive.
 async function drawCharts() {
   const specs = JSON.parse(find("#specs").textContent);
   const waiting = [...document.querySelectorAll("figure")];

@@ -54,7 +54,7 @@ def _by_section(table: pd.DataFrame, swept: list[str]) -> dict[str, list[dict[ob
 
 
 def _packed(results: Results, swept: list[str]) -> str:
-    """Returns the table of runs as compressed JSON. If it must be cut, the failures are kept."""
+    """Return the table of runs as compressed JSON. If it must be cut, the failures are kept."""
     columns = ["instance", *swept, "solver", "size", "status", "verdict", "answer"]
     columns += ["time_s", "nodes", "node_unit", "memory_mb"]
     runs = pd.concat([results.failures, results.runs.drop(results.failures.index)])
@@ -68,11 +68,11 @@ def _packed(results: Results, swept: list[str]) -> str:
 
 @cache
 def chart_library() -> str:
-    """Returns Vega as one script. Bundling it takes two seconds, so the user's cache folder keeps it."""
-    kept = user_cache_path("backbench") / f"vega-{version('vl-convert-python')}.js"
+    """Return Vega as one script. Bundling it takes two seconds, so it is kept in the user's cache folder."""
+    cached = user_cache_path("backbench") / f"vega-{version('vl-convert-python')}.js"
     with suppress(OSError):
-        return kept.read_text(encoding="utf-8")
+        return cached.read_text(encoding="utf-8")
     script = vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;")
     with suppress(InputError):
-        replace_file(kept, script.encode())
+        replace_file(cached, script.encode())
     return script

@@ -27,7 +27,7 @@ class Results:
     improvements: pd.DataFrame
     """Under `optimize`, the time and value of each better solution."""
     files: pd.DataFrame
-    """A row for every file: how it was read, or why it was passed over."""
+    """A row for every file: how it was read, or why it was skipped."""
     out: Path | None = None
     refuted: Sequence[str] = ()
     """A sentence for each instance on which brute force or a known value is wrong."""
@@ -55,7 +55,7 @@ class Results:
 
     @property
     def ok(self) -> bool:
-        """No disagreement, no wrong answer and no crash. Time-outs are fine."""
+        """Whether there was no disagreement, wrong answer or crash. Time-outs are allowed."""
         return self.failures.empty and not (self.agreement["verdict"] == "disagree").any()
 
     @property
@@ -88,7 +88,7 @@ def load_results(store: Store, number: int | None = None, out: Path | None = Non
     def select(table: str, columns: list[str], order: str, types: dict[str, str]) -> pd.DataFrame:
         query = f"SELECT {', '.join(columns)} FROM {table} WHERE experiment = ? ORDER BY {order}"
         rows = store.connection.execute(query, (experiment.id,)).fetchall()
-        # Through objects, as a float would round a large integer.
+        # Built with dtype object first, as a float would round a large integer.
         return pd.DataFrame(rows, columns=columns, dtype=object).astype(dict.fromkeys(columns, "str") | types)
 
     settings = experiment.settings
@@ -121,7 +121,7 @@ def load_results(store: Store, number: int | None = None, out: Path | None = Non
 
 
 def _answers(runs: pd.DataFrame) -> pd.DataFrame:
-    """Make a column for each solver, of its complete answer or else its status. Of repeats, a failing one shows."""
+    """Return a column for each solver with its answer, or its status if unsolved. Among repeats, a failure is shown."""
     shown = runs["answer"].where(runs["status"] == "solved", runs["status"]).replace("", "invalid")
     rows = runs.assign(shown=shown, fine=~is_challenged(runs), open=runs["status"] != "solved")
     rows = rows.sort_values(["fine", "open"], kind="stable").drop_duplicates(["position", "solver"])

@@ -1,4 +1,4 @@
-"""Search trees side by side, as SVG. Each is unfolded level by level for as long as it fits."""
+"""Draws search trees side by side, as SVG. Each is unfolded level by level for as long as it fits."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -24,7 +24,7 @@ class Branch:
 
 
 def _root(tree: Tree) -> Branch:
-    """A root above the tree, as a solver may report several nodes at its top level."""
+    """Build the branches under an artificial root, as a solver may report several nodes at its top level."""
     root = Branch(-1, sum(tree.profile) + 1, 0)
     path = [root]
     for node in tree.nodes:
@@ -36,7 +36,7 @@ def _root(tree: Tree) -> Branch:
 
 
 def _unfold(root: Branch) -> None:
-    """Open a whole level if it fits, or else the part of it that leads to solutions."""
+    """Unfold the tree level by level: a whole level if it fits, or else only the branches that lead to solutions."""
     level, room = [root], MAX_LEAVES - 1
     while level:
         for branch in level:
@@ -51,7 +51,7 @@ def _unfold(root: Branch) -> None:
 
 
 def _fold_the_rest(branch: Branch) -> None:
-    """Children that were not recorded, or that could never fit, become one folded branch."""
+    """Merge the children that were not recorded, or that could never fit, into one folded branch."""
     kept = branch.children = branch.children[: MAX_LEAVES - 1]
     if kept and (hidden := branch.nodes - 1 - sum(child.nodes for child in kept)):
         kept.append(Branch(kept[0].depth, hidden, max(0, branch.solutions - sum(child.solutions for child in kept))))
