@@ -15,8 +15,8 @@ MAX_LISTED = 10_000
 MAX_LISTED_NUMBERS = 500_000
 MAX_REMEMBERED = 200_000
 MAX_TRACE = 1000
-MAX_DIGITS = 4000  # Python writes out no number of more than 4,300
-TOO_LARGE = 10**MAX_DIGITS
+MAX_ANSWER_DIGITS = 4000  # Python writes out no number of more than 4,300
+TOO_LARGE = 10**MAX_ANSWER_DIGITS
 
 
 class Evidence:
@@ -44,7 +44,7 @@ class Evidence:
         except Exception as error:
             if any(abs(number) >= TOO_LARGE for number in solution):  # the checker could not format so large a number
                 self._flag(
-                    "invalid", f"its solution {brief(list(solution))} has a number of over {MAX_DIGITS:,} digits"
+                    "invalid", f"its solution {brief(list(solution))} has a number of over {MAX_ANSWER_DIGITS:,} digits"
                 )
                 return None
             cause = f"the code of {self.problem.name} fails on the solution {brief(list(solution))}"
@@ -78,7 +78,9 @@ class Evidence:
         if self.task != "find" and value is not True and hasattr(value, "__floor__"):
             whole = as_integers([value])
             if whole and abs(whole[0]) >= TOO_LARGE:
-                raise OverflowError(f"the solver returned a number of over {MAX_DIGITS:,} digits, which is the limit")
+                raise OverflowError(
+                    f"the solver returned a number of over {MAX_ANSWER_DIGITS:,} digits, which is the limit"
+                )
             return None if whole is None else whole[0]
         expected = {"find": "True or False", "count": "a count", "optimize": "an objective value or False"}
         raise TypeError(
