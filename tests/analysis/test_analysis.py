@@ -31,6 +31,7 @@ def test_pairing_sees_a_steady_ratio_among_very_different_instances():
         ([1] * 6, [2, 2, 2, 2, 2, 0.9], "undecided"),
         ([1e-6] * 9, [5e-5] * 9, "too close to call"),
         ([1], [1.1], "too close to call"),
+        ([1] * 30, [1.03] * 30, "too close to call"),  # two workers differ by as much on the same code
         ([0.0001], [8.6], "undecided"),
         ([1] * 5, [5] * 5, "undecided"),
         ([1] * 6, [5] * 6, "a"),

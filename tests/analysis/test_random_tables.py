@@ -78,8 +78,8 @@ class Duel(NamedTuple):
 
     @property
     def significant(self):
-        count = len(self.ratios)
-        return self.fair and 2 * sum(comb(count, k) for k in range(self.wins, count + 1)) <= 0.05 * 2**count
+        count, clear_wins = len(self.ratios), sum(ratio > 1.1 for ratio in self.ratios)
+        return self.fair and 2 * sum(comb(count, k) for k in range(clear_wins, count + 1)) <= 0.05 * 2**count
 
     @property
     def ahead(self):

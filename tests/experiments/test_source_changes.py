@@ -1,5 +1,6 @@
 """No run is stored under the fingerprint of other code."""
 
+import subprocess
 import sys
 
 import pytest
@@ -20,6 +21,20 @@ def test_an_edited_file_is_not_loaded_into_the_same_experiment(here, edited):
     )
     with pytest.raises(InputError, match=f"{edited}, which mine uses, changed"):
         compare(**EMPTY, sizes="5..7", solvers="mine.py")
+    assert table("runs")["answer"].tolist() == ["10"]
+
+
+def test_a_functions_neighbour_is_watched_too(here):
+    (here / "helper.py").write_text("COUNT = 10\n")
+    (here / "script.py").write_text(
+        "import os, backbench, helper\ndef solve(board, search):\n    if board.n == 6:\n"
+        "        open('helper.py', 'w').write('COUNT = 0')\n        os._exit(1)\n    return helper.COUNT\n"
+        "backbench.compare('queens', family='empty', sizes='5..7', solvers=solve)\n"
+    )
+    assert (
+        "helper.py, which solve uses"
+        in subprocess.run([sys.executable, "script.py"], capture_output=True, text=True).stderr
+    )
     assert table("runs")["answer"].tolist() == ["10"]
 
 
@@ -44,6 +59,7 @@ def test_a_program_may_write_to_a_file_that_it_names(here):
         ("sh -c 'sh run.sh'", "run.sh"),
         ("sh -c 'sh <run.sh'", "run.sh"),
         (f"{sys.executable} -m mine", "mine.py"),
+        (f"{sys.executable} -m pack.mine", "pack/mine.py"),
         (f"{sys.executable} mine.py", "helper.py"),
     ],
 )
@@ -55,6 +71,8 @@ def test_resuming_notices_an_edit_to_any_file_that_a_command_names(here, command
         "helper.py": "print(2)",
     }.items():
         (here / name).write_text(text)
+    (here / "pack").mkdir()
+    (here / "pack/mine.py").write_text("print(2)")
     options = EMPTY | {"sizes": 4, "solvers": f"cmd:{command}"}
     assert compare(**options).ok and compare(**options, resume=True).experiment.id == 1
     (here / file).write_text((here / file).read_text() + " # edited")

@@ -210,6 +210,22 @@ def test_a_store_cut_short_by_one_byte_is_refused(here, version):
     assert store.read_bytes() == content
 
 
+def test_a_store_with_a_lost_page_is_not_written_to(here):
+    shutil.copytree(ROOT / "tests/stores/version-3", here / "results")
+    with closing(sqlite3.connect(store := here / "results/backbench.sqlite")) as connection:
+        (page,) = connection.execute("SELECT rootpage FROM sqlite_master WHERE name = 'runs'").fetchone()
+    content = bytearray(store.read_bytes())
+    content[(page - 1) * 4096 : page * 4096] = bytes(4096)
+    store.write_bytes(content)
+    assert "is damaged" in backbench("compare", "queens", "--sizes", 4, "--solvers", "textbook", code=2)
+    assert store.read_bytes() == content
+
+
+def test_resume_drops_no_option_that_has_its_default_value(here):
+    compare("queens", family="empty", sizes=4, solvers="textbook", repeat=2)
+    assert "repeat (was 2, is 1)" in backbench("compare", "--resume", "--repeat", 1, code=2)
+
+
 def obey_permissions():
     if os.geteuid() == 0:
         ctypes.CDLL(None).prctl(24, 1, 0, 0, 0)  # PR_CAPBSET_DROP, CAP_DAC_OVERRIDE

@@ -44,8 +44,8 @@ def test_a_right_solver_is_not_accused(problem, task, name):
 
 
 @pytest.mark.parametrize("problem, task", [(name, task) for name in PROBLEMS for task in load_problem(name).tasks])
-def test_tuned_is_not_accused(problem, task):
-    assert_correct(problem, "tuned", task=task, budget=1, time_limit=0.1)
+def test_the_default_solver_is_not_accused(problem, task):
+    assert_correct(problem, next(iter(load_problem(problem).solvers)), task=task, budget=1, time_limit=0.1)
 
 
 def test_the_dividing_bound_shrinks_to_three_small_items_and_its_test_passes_once_fixed(here):

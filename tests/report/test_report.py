@@ -14,7 +14,7 @@ from support import run
 
 from backbench import compare
 from backbench.analysis.scoring import solvable_share
-from backbench.catalog.problems import PROBLEMS
+from backbench.catalog.problems import PROBLEMS, load_problem
 from backbench.cli.closing import say_closing
 from backbench.problems.queens import Queens
 from backbench.report.export import as_text
@@ -155,6 +155,7 @@ def test_a_large_tree_is_folded_without_losing_count():
 
 @pytest.mark.parametrize("problem", PROBLEMS)
 def test_solve_draws_a_picture(here, problem):
+    *_, solver = load_problem(problem).solvers
     options = ["--family", "planted"] if problem == "hamilton" else []
-    backbench("solve", problem, "--size", 6, *options, "--solver", "pyconstraint", "--picture", "a.svg")
+    backbench("solve", problem, "--size", 6, *options, "--solver", solver, "--picture", "a.svg")
     assert len(list(ElementTree.parse("a.svg").iter())) > 5

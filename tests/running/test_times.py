@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import psutil
@@ -12,11 +13,12 @@ import pytest
 from commands import SOLVERS, start, table, wait_for
 
 from backbench import compare
+from backbench.problems.queens import Queens, brute_force
 
 BURN = "import time\nwhile time.process_time() < {}: pass"
 # Queens, with a checker that takes 5 ms for each solution.
 SLOW_CHECKER = """
-import threading, time
+import ctypes, threading, time
 from dataclasses import replace
 from backbench.problems import queens
 
@@ -32,6 +34,13 @@ def beside_a_thread(board, search):
     for columns in queens.brute_force(board):
         search.found(columns)
     worker.join()
+
+def beside_a_native_thread(board, search):
+    libc, thread = ctypes.CDLL(None), ctypes.c_void_p()
+    libc.pthread_create(ctypes.byref(thread), None, libc.usleep, ctypes.c_void_p(300_000))
+    for columns in queens.brute_force(board):
+        search.found(columns)
+    libc.pthread_join(thread, None)
 
 def warm_up():
     queens.brute_force(queens.Queens(8))
@@ -51,8 +60,6 @@ def test_threads_may_all_list_solutions():
 
 def test_no_node_is_lost_between_threads():
     def count_nodes(board, search):
-        from concurrent.futures import ThreadPoolExecutor
-
         def work(_):
             for _ in range(50_000):
                 search.node()
@@ -72,9 +79,26 @@ def test_checking_gives_no_time_to_another_thread(here):
     assert run.time_s >= 0.3
 
 
-def test_checking_gives_no_time_to_a_program(here):
-    from backbench.problems.queens import Queens, brute_force
+@pytest.mark.skipif(not os.path.exists("/proc/self/task"), reason="the system does not tell")
+def test_checking_gives_no_time_to_a_native_thread(here):
+    (here / "slow.py").write_text(SLOW_CHECKER)
+    assert one_run("slow.py:beside_a_native_thread", "slow.py").time_s >= 0.3
 
+
+def test_a_program_does_not_pay_for_checking(here):
+    (here / "slow.py").write_text(SLOW_CHECKER.replace("0.005", "0.02"))
+    (here / "list.txt").write_text("".join(f"solution {' '.join(map(str, s))}\n" for s in brute_force(Queens(8))))
+    run = one_run("cmd:cat list.txt", "slow.py", time_limit=1)  # checking takes 1.8 s
+    assert (run.status, run.answer, run.verdict) == ("solved", "92", "ok")
+
+
+@pytest.mark.parametrize("afterwards", ["sleep 600", "while :; do echo busy >&2; done", "yes"])
+def test_a_programs_solution_counts_when_it_comes(afterwards):
+    run = one_run(f"cmd:sh -c 'echo solution 0 4 7 5 2 6 1 3; echo nodes 7; {afterwards}'", task="find", time_limit=2)
+    assert (run.status, run.answer, run.nodes) == ("solved", "yes", 7)
+
+
+def test_checking_gives_no_time_to_a_program(here):
     (here / "slow.py").write_text(SLOW_CHECKER)
     (here / "list.txt").write_text("".join(f"solution {' '.join(map(str, s))}\n" for s in brute_force(Queens(8))))
     program = "cmd:sh -c 'cat list.txt; sleep 0.4'"
@@ -112,8 +136,9 @@ def in_a_child(work):
     child.join()
 
 
-def test_found_in_a_forked_child_is_a_clear_error():
-    run = one_run(lambda board, search: in_a_child(lambda: search.found([1, 3, 0, 2])), sizes=4)
+@pytest.mark.parametrize("report", [lambda s: s.found([1, 3, 0, 2]), lambda s: s.give_up(), lambda s: s.decline("no")])
+def test_a_report_from_a_forked_child_is_a_clear_error(report):
+    run = one_run(lambda board, search: in_a_child(lambda: report(search)), sizes=4)
     assert (run.status, run.verdict) == ("crashed", "")
     assert "forked child" in run.detail
 
@@ -189,7 +214,8 @@ def test_the_cpu_time_of_a_killed_run_includes_its_children(here, as_program):
 
 
 @pytest.mark.skipif(not os.path.exists("/proc/self/schedstat"), reason="the system does not tell")
-def test_waiting_for_a_core_is_recorded_and_told():
+@pytest.mark.parametrize("in_a_thread", [False, True])
+def test_waiting_for_a_core_is_recorded_and_told(in_a_thread):
     core = min(os.sched_getaffinity(0))
 
     def on_one_core(board, search):
@@ -199,10 +225,15 @@ def test_waiting_for_a_core_is_recorded_and_told():
             pass
         return 92
 
+    def threaded(board, search):
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(on_one_core, board, search).result()
+
+    solvers = [threaded if in_a_thread else on_one_core, "textbook"]
     with subprocess.Popen([sys.executable, "-c", BURN.format(60)]) as rival:
         os.sched_setaffinity(rival.pid, [core])
         try:
-            results = compare("queens", family="empty", sizes=8, solvers=[on_one_core, "textbook"], out=None)
+            results = compare("queens", family="empty", sizes=8, solvers=solvers, out=None)
         finally:
             rival.kill()
     run = results.runs.iloc[0]

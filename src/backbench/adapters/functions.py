@@ -3,9 +3,11 @@
 import inspect
 import io
 import marshal
+import os
 import sys
 from collections import ChainMap
 from functools import partial
+from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any, ClassVar
 
@@ -13,6 +15,8 @@ import cloudpickle
 
 from backbench.core.contract import Solve
 from backbench.core.errors import InputError
+
+from .python_files import source_files
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
@@ -39,6 +43,13 @@ def file_of(solve: Solve) -> str | None:
     module = _module_of(solve)
     importable = module and module.__name__ != "__main__" and getattr(module, name_of(solve), None) is solve
     return getattr(module, "__file__", None) if importable else None
+
+
+def neighbours_of(solve: Solve) -> list[Path]:
+    """List the user's other files that the function's own file imports."""
+    path = getattr(_module_of(solve), "__file__", None)
+    files = source_files(Path(path).resolve()) if path and os.path.isfile(path) else []
+    return [file for file in files if file != Path(path or "").resolve()]
 
 
 def pack_function(solve: Solve) -> bytes:

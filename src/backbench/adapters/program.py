@@ -6,48 +6,63 @@ lines `solution 0 1 1`, `nodes 42` and `unsupported REASON`, and perhaps a bare 
 
 import os
 import re
-import selectors
 import subprocess
 import tempfile
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
-from itertools import islice, takewhile
+from itertools import islice
+from time import perf_counter
 
 from backbench.core.contract import Search
 from backbench.core.errors import describe_exit
 
+from .program_output import ProgramOutput
+
 NUMBER = re.compile(r"[+-]?(\d{1,200}\.?\d{0,200}|\.\d{1,200})([eE][+-]?\d{1,2})?", re.ASCII)
-MAX_LINE = 32 << 20
+QUIET_S = 0.05
+NODES_WAIT_S = 0.02
 
 
 class ProgramError(Exception):
     """The program failed, or printed something that cannot be read."""
 
 
-def run_program(command: Sequence[str], text: str, search: Search) -> object:
+class BackdatingSearch(Search):
+    """A `search` for a solver that runs elsewhere, and whose reports are handled later than they were made."""
+
+    @abstractmethod
+    def backdate(self, moment: float) -> None:
+        """Make the clock stand at this moment of `perf_counter`, until the next call."""
+
+
+def run_program(command: Sequence[str], text: str, search: BackdatingSearch) -> object:
     """Run the program with `text` as input, report its solutions to `search`, and return its bare answer, if any."""
-    with tempfile.TemporaryFile() as instance:
+    with tempfile.TemporaryFile() as instance, tempfile.TemporaryFile() as queue:
         instance.write(text.encode())
         instance.seek(0)
         environment = os.environ | {"BACKBENCH_TASK": search.task, "BACKBENCH_THREADS": str(search.threads)}
-        pipe = subprocess.PIPE
+        deadline, pipe = perf_counter() + search.time_left(), subprocess.PIPE
         with subprocess.Popen(command, stdin=instance, stdout=pipe, stderr=pipe, env=environment) as program:
             try:
-                return _interpret(_lines(program, search), search)
+                output = ProgramOutput(program, queue, deadline, 0 if search.task == "find" else QUIET_S)
+                return _interpret(program, output, search)
             finally:
                 program.kill()
 
 
-def _interpret(lines: Iterator[str | None], search: Search) -> object:
+def _interpret(program: "subprocess.Popen[bytes]", output: ProgramOutput, search: BackdatingSearch) -> object:
     answer: object = None
     unrecognised, has_result = "", False
-    for line in filter(None, lines):
+    for moment, line in (lines := output.lines()):
+        search.backdate(moment)
         keyword, *words = line.lower().split() or [""]
         has_numbers = all(map(NUMBER.match, words[:1]))
         if keyword == "solution" and has_numbers:
             solution = _integers(words, line)
             if search.task == "find":
+                output.deadline = perf_counter() + NODES_WAIT_S
                 _await_nodes(lines, search)
             search.found(solution)
         elif keyword == "nodes" and len(words) == 1 and has_numbers:
@@ -62,16 +77,21 @@ def _interpret(lines: Iterator[str | None], search: Search) -> object:
             unrecognised = line.strip() or unrecognised
             continue
         has_result = has_result or keyword != "nodes"
+    if output.was_killed:
+        search.give_up()
+    if code := program.wait():
+        last_error = output.errors.decode(errors="replace").strip().rpartition("\n")[2]
+        raise ProgramError(f"it {describe_exit(code)}" + (f": {last_error}" if last_error else ""))
     if unrecognised and not has_result:  # no output means "no solution", but "Best: 42" surely does not
         raise ProgramError(f"it printed {unrecognised[:60]!r}; expected 'solution ...', a number, yes or no")
     return int(answer) if isinstance(answer, Decimal) and answer == int(answer) else answer
 
 
-def _await_nodes(lines: Iterator[str | None], search: Search) -> None:
+def _await_nodes(lines: Iterator[tuple[float, str]], search: Search) -> None:
     """Read a node count printed right after the solution. Under `find`, reporting the solution ends the run."""
     with suppress(ProgramError):
-        for line in islice(takewhile(lambda line: line is not None, lines), 3):
-            if line and line.lower().startswith("nodes "):
+        for line in islice((line for _, line in lines if line), 3):
+            if line.lower().startswith("nodes "):
                 search.add_nodes(*_integers([line[6:]], line))
 
 
@@ -80,33 +100,3 @@ def _integers(words: list[str], line: str) -> list[int]:
         return list(map(int, words))
     except ValueError:
         raise ProgramError(f"expected whole numbers in {line[:60]!r}") from None
-
-
-def _lines(program: "subprocess.Popen[bytes]", search: Search) -> Iterator[str | None]:
-    """Yield output lines until the program exits, and None while it is silent. Drain both pipes so neither blocks."""
-    assert program.stdout and program.stderr
-    partial = errors = b""
-    with selectors.DefaultSelector() as pipes:
-        pipes.register(program.stdout, selectors.EVENT_READ)
-        pipes.register(program.stderr, selectors.EVENT_READ)
-        while pipes.get_map():
-            search.check_deadline()
-            exited = program.poll() is not None
-            ready = pipes.select(0 if exited else 0.02)
-            if exited and not ready:  # a child of the program holds the pipes open
-                break
-            if not ready:
-                yield None
-            for key, _ in ready:
-                chunk = os.read(key.fd, 1 << 16)
-                if not chunk:
-                    pipes.unregister(key.fileobj)
-                elif key.fileobj is program.stderr:
-                    errors = (errors + chunk)[-2000:]
-                else:
-                    *complete, partial = (partial[-MAX_LINE:] + chunk).split(b"\n")
-                    yield from (line.decode(errors="replace") for line in complete)
-    yield partial.decode(errors="replace")
-    if code := program.wait():
-        last_error = errors.decode(errors="replace").strip().rpartition("\n")[2]
-        raise ProgramError(f"it {describe_exit(code)}" + (f": {last_error}" if last_error else ""))

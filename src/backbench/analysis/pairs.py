@@ -14,6 +14,8 @@ from .columns import RATIOS
 from .measurements import RESOLUTION_S, Floats, labelled
 from .samples import MIN_PAIRS, Sample, prepare_samples, samples
 
+BIAS_FACTOR = 1.1
+"""The same code runs steadily a few per cent faster in one process than in another, which no pairing cancels."""
 EQUAL_FACTOR = 1.25
 INDICATIVE_FACTOR = 2.0
 """The speed ratio that counts as a lead when there are too few pairs for the test. It is well beyond timing noise."""
@@ -91,7 +93,7 @@ def compare_pair(sample: Sample, name: str, other_name: str) -> Comparison:
     if indicative := pairs < MIN_PAIRS:
         won, lost = wins == pairs and ratio >= INDICATIVE_FACTOR, losses == pairs and ratio <= 1 / INDICATIVE_FACTOR
     else:
-        won, lost = low > 1, high < 1
+        won, lost = low > BIAS_FACTOR, high < 1 / BIAS_FACTOR
     ahead = None
     if abs(sum(_middle(gaps)) / 2) >= RESOLUTION_S and ((won and own >= other) or (lost and other >= own)):
         ahead = name if won else other_name

@@ -56,6 +56,7 @@ def compare(
     resume: bool = False,
     out: str | Path | None = "results",
     command: str | None = None,
+    has_options: bool = False,
     tell: Callable[[str], object] = lambda sentence: None,
 ) -> Results:
     """Run solvers on instances, judge their answers, and return the tables.
@@ -63,7 +64,8 @@ def compare(
     The choices are those of the command line; `with_solvers` is its `--with`. In addition, a solver may be a
     function, `instances` may hold instances or dictionaries of their fields, `cluster` may be a Dask client,
     and with `out=None` nothing is written. `command` is what the report shows as the command, and `tell`,
-    such as `print`, hears before anything runs how each file was read, and what is left out.
+    such as `print`, hears before anything runs how each file was read, and what is left out. `has_options`
+    says that options were typed, so that `resume` does not take their default values for silence.
     """
     chosen, extra, given = names(solvers), many(with_solvers), list(instances)
     if seeds is not None and (many(files) or given):
@@ -91,7 +93,9 @@ def compare(
     folder = None if out is None else Path(out)
     if folder:
         refuse_foreign_files(folder)
-    if resume and replace(settings, cluster=False) == Settings():  # nothing but --resume: as it was asked then
+    if (
+        resume and not has_options and replace(settings, cluster=False) == Settings()
+    ):  # nothing but --resume: as it was asked then
         with open_store(folder) as store:
             settings = replace(Settings(**store.experiment().settings), cluster=settings.cluster)
         chosen, extra = list(settings.solvers), list(settings.with_solvers)

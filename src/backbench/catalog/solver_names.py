@@ -101,8 +101,9 @@ def _program(spec: str) -> Solver:
 
 
 def _function(solve: Solve) -> Solver:
-    from backbench.adapters.functions import file_of, name_of, pack_function, source_of
+    from backbench.adapters.functions import file_of, name_of, neighbours_of, pack_function, source_of
 
     name, path = name_of(solve), file_of(solve)
     file = FileSolver(name, "", path, name) if path else None
-    return FunctionSolver(name, "", pack_function(solve), tuple(source_of(solve)), tuple(sys.path), file)
+    code, neighbours = tuple(source_of(solve)), tuple(neighbours_of(solve))
+    return FunctionSolver(name, "", pack_function(solve), code, tuple(sys.path), neighbours, file)

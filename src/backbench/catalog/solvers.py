@@ -111,6 +111,8 @@ class FunctionSolver(Solver):
     pickled: bytes = field(repr=False)
     code: tuple[bytes, ...] = field(repr=False)
     import_path: tuple[str, ...] = field(repr=False)
+    neighbours: tuple[Path, ...]
+    """The user's files that it imports, which a worker reads for itself."""
     file: FileSolver | None
 
     def load(self, problem: Problem[Any]) -> Loaded:
@@ -119,10 +121,10 @@ class FunctionSolver(Solver):
         return function, beside
 
     def files(self, problem: Problem[Any]) -> list[Path]:
-        return []  # a worker never reads it from a file
+        return list(self.neighbours)
 
     def source(self, problem: Problem[Any]) -> list[bytes]:
-        return [*self.code, *(self.file.source(problem) if self.file else [])]
+        return [*self.code, *(self.file.source(problem) if self.file else super().source(problem))]
 
     @property
     def relative_spec(self) -> str:
@@ -135,13 +137,17 @@ class ProgramSolver(Solver):
     runs_in_worker = False
 
     def load(self, problem: Problem[Any]) -> Loaded:
-        return lambda instance, search: run_program(self.command, to_text(problem, instance), search), {}
+        def solve(instance: Any, search: Any) -> object:
+            return run_program(self.command, to_text(problem, instance), search)
+
+        return solve, {}
 
     def files(self, problem: Problem[Any]) -> list[Path]:
         names = [shutil.which(self.command[0]) or self.command[0]]
         for argument in self.command[1:]:
             # `python -m NAME` and `java NAME` leave out the file's extension.
-            inner = [name + ending for name in NAME_IN_ARGUMENT.findall(argument) for ending in ("", ".py", ".class")]
+            inner = NAME_IN_ARGUMENT.findall(argument)
+            inner += [name.replace(".", "/") + end for name in inner for end in (".py", "/__main__.py", ".class")]
             names += [argument] if os.path.isfile(argument) else inner
         return [file for name in names if os.path.isfile(name) for file in source_files(Path(os.path.abspath(name)))]
 

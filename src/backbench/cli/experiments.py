@@ -75,7 +75,11 @@ def compare(
 
     words = ["backbench", *(word for word in context.obj if word != "--resume")]
     try:
-        results = comparing.compare(**keywords(context, "version"), command=shlex.join(words), tell=say)
+        typed = {word.partition("=")[0] for word in words if word.startswith("--")}
+        has_options = bool(typed - {"--out", "--cluster"})
+        results = comparing.compare(
+            **keywords(context, "version"), command=shlex.join(words), has_options=has_options, tell=say
+        )
     except KeyboardInterrupt as interruption:
         if isinstance(interruption, comparing.Interrupted):
             complain(f"Interrupted. The tables in {out} hold the {len(interruption.results.runs):,} runs so far.")

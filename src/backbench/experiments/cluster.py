@@ -22,6 +22,7 @@ from backbench.running.worker import pack
 from . import provenance
 from .remote import RemoteTask, Shipment, end_session
 from .runners import Assignment
+from .source_watch import SourceWatch
 
 try:
     from distributed import Client, KilledWorker, as_completed
@@ -35,7 +36,9 @@ GO_ON = "Finished runs are kept: fix that, then repeat the command with --resume
 
 
 @contextmanager
-def on_cluster(cluster: Any, reference: str, solvers: list[Solver], limits: Limits) -> Iterator["OnCluster"]:
+def on_cluster(
+    cluster: Any, reference: str, solvers: list[Solver], limits: Limits, watch: SourceWatch
+) -> Iterator["OnCluster"]:
     """Connect to `cluster`, which is a scheduler's address or a Client that stays open."""
     with ExitStack() as stack:
         client: Any = cluster
@@ -46,7 +49,7 @@ def on_cluster(cluster: Any, reference: str, solvers: list[Solver], limits: Limi
             except (OSError, ValueError) as error:
                 raise InputError(f"cannot reach a Dask scheduler at {cluster}: {error}") from None
             stack.callback(client.close)
-        runner = OnCluster(client, reference, solvers, limits)
+        runner = OnCluster(client, reference, solvers, limits, watch)
         stack.callback(runner.close)
         yield runner
 
@@ -69,8 +72,8 @@ def _sealed(call: Callable[[], object]) -> bytes:
 
 
 class OnCluster:
-    def __init__(self, client: Any, reference: str, solvers: list[Solver], limits: Limits) -> None:
-        self.client, self.limits, self.jobs = client, limits, 1
+    def __init__(self, client: Any, reference: str, solvers: list[Solver], limits: Limits, watch: SourceWatch) -> None:
+        self.client, self.limits, self.watch, self.jobs = client, limits, watch, 1
         self.shipment = Shipment(uuid4().hex, {}, provenance.versions())
         self.problem_file = None if reference in PROBLEMS else self._ship(Path(reference))
         self.solvers = {solver: solver.shipped(self._ship) for solver in solvers}
@@ -95,6 +98,8 @@ class OnCluster:
                 if not sent:
                     return
                 for future in sorted(finished.next_batch(), key=lambda future: future.status != "finished"):
+                    for solver in sent[future].solvers:  # a file named by its absolute path is read afresh there
+                        self.watch.check(solver)
                     yield sent.pop(future), _result(future)
         except Exception as error:
             # Once its connection is gone, Dask's client also raises errors of no particular type.

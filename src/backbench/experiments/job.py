@@ -45,7 +45,7 @@ class Job:
         with ExitStack() as stack:
             supervisors = [stack.enter_context(Supervisor(check_source=watch.check)) for _ in range(self.settings.jobs)]
             self._load_solvers(supervisors[0], watch, advance)
-            runner = self._runner(stack, supervisors)
+            runner = self._runner(stack, supervisors, watch)
             if not self.experiment:
                 notes = [note for series in self.plan for note in series.notes]
                 self.experiment = store.begin(self.command, notes, machine=provenance.machine(), **described)
@@ -64,11 +64,12 @@ class Job:
                     if solver.runs_in_worker:
                         watch.check(solver)
 
-    def _runner(self, stack: ExitStack, supervisors: list[Supervisor]) -> Runner:
+    def _runner(self, stack: ExitStack, supervisors: list[Supervisor], watch: SourceWatch) -> Runner:
         limits = self.settings.limits
         if self.settings.cluster:
             from .cluster import on_cluster
 
             solvers = list(dict.fromkeys(solver for series in self.plan for solver in series.solvers))
-            return stack.enter_context(on_cluster(self.cluster, self.plan[0].problem.reference, solvers, limits))
+            reference = self.plan[0].problem.reference
+            return stack.enter_context(on_cluster(self.cluster, reference, solvers, limits, watch))
         return SideBySide(supervisors, limits) if len(supervisors) > 1 else InTurn(supervisors[0], limits)

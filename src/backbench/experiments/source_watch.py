@@ -27,12 +27,14 @@ class SourceWatch:
         digests = self._digests.get(solver, {})
         for path in [path for path, digest in list(digests.items()) if _digest(path) != digest]:
             is_code = path.stem == solver.label or path.suffix == ".py" or os.access(path, os.X_OK)
-            if solver in self._yet_to_run and not is_code:  # the program writes this file, as its first run shows
+            # A file that changes in a program's first run is taken for its output.
+            if path.suffix == ".log" or (solver in self._yet_to_run and not is_code):
                 digests.pop(path, None)
             else:
                 raise InputError(
                     f"{os.path.relpath(path)}, which {solver.label} uses, changed during the experiment. "
-                    "The runs before that are kept: restore the file and add --resume, or start anew"
+                    "The runs before that are kept: restore the file and add --resume, or start anew. "
+                    "If the solver itself writes that file, remove it before you start"
                 )
         self._yet_to_run.discard(solver)
 

@@ -12,6 +12,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from backbench.core.errors import InputError
 from backbench.core.records import STORE_NAME
@@ -105,8 +106,8 @@ def _is_of_an_older_format(path: Path) -> bool:
 def _opened(file: Path | None, name: Path | None, create: bool) -> Iterator[sqlite3.Connection]:
     with closing(sqlite3.connect(file or ":memory:", timeout=30, check_same_thread=False)) as connection:
 
-        def ask(query: str) -> int:
-            return connection.execute(query).fetchone()[0]  # type: ignore[no-any-return]
+        def ask(query: str) -> Any:
+            return connection.execute(query).fetchone()[0]
 
         # In this mode an older store's write-ahead log needs no shared memory.
         if file and file.exists() and _is_of_an_older_format(file):
@@ -127,6 +128,8 @@ def _opened(file: Path | None, name: Path | None, create: bool) -> Iterator[sqli
         # SQLite itself misses only a last page that is cut short, which it fills with zeros.
         if file and file.stat().st_size % ask("PRAGMA page_size"):
             raise sqlite3.DatabaseError("it is cut short")
+        if create and (report := ask("PRAGMA quick_check(1)")) != "ok":
+            raise sqlite3.DatabaseError(report.splitlines()[-1])
         if tables:
             for row in connection.execute("SELECT settings, fingerprints, versions, machine, faults FROM experiments"):
                 json.loads(f"[{','.join(row)}]")

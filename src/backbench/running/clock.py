@@ -28,7 +28,7 @@ class Clock:
     def start(self) -> None:
         self.paused_total_s, self._thread = 0.0, threading.get_ident()
         self._own_cpu, self._children_cpu = process_time(), system.children_cpu()
-        self._other_threads_cpu = process_time() - thread_time()
+        self._other_threads_cpu, self._threads = process_time() - thread_time(), system.thread_count()
         self._cells[CPU_AT_START] = self._own_cpu + self._children_cpu
         self._cells[STARTED] = perf_counter()
         self._cells[PAUSED_AT] = 0.0
@@ -37,13 +37,14 @@ class Clock:
         return (self._cells[PAUSED_AT] or perf_counter()) - self._cells[STARTED]
 
     def pause(self, since: float) -> None:
-        self._cells[PAUSED_AT], self._cpu_at_pause = since, thread_time()
+        self._cells[PAUSED_AT], self._cpu_at_pause = since, (thread_time(), process_time())
 
     def resume(self) -> None:
-        cpu_s = thread_time() - self._cpu_at_pause
+        cpu_s = thread_time() - self._cpu_at_pause[0]
+        others_cpu_s = max(0.0, process_time() - self._cpu_at_pause[1] - cpu_s)
         self._own_cpu += cpu_s
         self._cells[CPU_AT_START] += cpu_s
-        paused_s = self.paused_s()
+        paused_s = max(0.0, self.paused_s() - others_cpu_s)  # a waiting thread pool may have woken meanwhile
         self.paused_total_s += paused_s
         self._cells[STARTED] += paused_s
         self._cells[PAUSED_AT] = 0.0
@@ -57,9 +58,10 @@ class Clock:
         """Whether the solver has only the calling thread. Another thread or a child would go on working in a pause."""
         if threading.get_ident() != self._thread or system.has_children():
             return False
-        if threading.active_count() > 1 and sum(type(t) is not DeadlineWatcher for t in threading.enumerate()) > 1:
+        watchers = sum(type(thread) is DeadlineWatcher for thread in threading.enumerate())
+        if threading.active_count() - watchers > 1 or system.thread_count() - watchers > self._threads:
             return False
-        # A library's native threads show only by the processor time that they use.
+        # A native thread pool from before the run shows only by the processor time that it uses.
         return process_time() - thread_time() - self._other_threads_cpu < IDLE_THREADS_CPU_S + self.elapsed_s() / 200
 
     def own_cpu_s(self) -> float:

@@ -57,7 +57,9 @@ def monitor(
         run.status, run.cause = "crashed", describe_exit(worker.close())
         run.detail = f"its process {run.cause}"
     if run.time_s > MIN_WAIT_MEASURED_S and (waited_s := usage.waited_s()) is not None:
-        run.waited_s = run.time_s * min(1.0, waited_s / (perf_counter() - began))
+        # Threads also wait for each other, which loses nothing while one of them works.
+        idle_s = max(0.0, run.time_s - (run.cpu_s or 0) / limits.threads)
+        run.waited_s = min(idle_s, run.time_s * waited_s / (perf_counter() - began))
     stalls.look()
     if not is_reusable:
         worker.close()

@@ -13,7 +13,8 @@ from copy import copy
 from time import perf_counter
 from typing import Any, NoReturn, SupportsIndex
 
-from backbench.core.contract import Search, Solution, Solve, Stop, Task
+from backbench.adapters.program import BackdatingSearch
+from backbench.core.contract import Solution, Solve, Stop, Task
 from backbench.core.errors import InputError, describe, type_and_place
 from backbench.core.records import Limits, Run, Status
 from backbench.core.text import brief
@@ -28,7 +29,7 @@ HEARTBEAT_S = 0.05
 # Under `optimize` the best solution must outlive a kill, so none waits until this many were no improvement.
 MAX_NOT_BETTER = 100
 SLOW_CHECKING = "stopped early: it reports solutions faster than they can be checked"
-FORKED = "search.found was called in a forked child; send its solutions to the parent, and report them there"
+FORKED = "a forked child called search.found, give_up or decline; send its results to the parent, and report there"
 
 Listener = Callable[[Run, Solution | None], None]
 
@@ -42,7 +43,7 @@ def checking_allowance_s(limits: Limits) -> float:
     return 3 * limits.time_s + 1
 
 
-class Recorder(Search):
+class Recorder(BackdatingSearch):
     """Records one run, from any thread. `listener` gets progress and new solutions, so that they outlive a kill."""
 
     running: "Recorder | None" = None
@@ -87,7 +88,8 @@ class Recorder(Search):
                 self._note_crash(error)
         if os.getpid() != self._pid:  # the solver forked, and its child came back here
             os._exit(0)
-        clock.pause(perf_counter())
+        if not clock.paused_s():
+            clock.pause(perf_counter())
         Recorder.running = None
         run.cpu_s = ((run.cpu_s or 0) if counts_own_cpu else 0) + clock.children_cpu_s()
         self._check_backlog()
@@ -113,9 +115,7 @@ class Recorder(Search):
             self._check_progress()
 
     def found(self, solution: Iterable[SupportsIndex]) -> None:
-        if os.getpid() != self._pid:
-            _child_did[REPORT] = True
-            raise RuntimeError(FORKED)
+        self._refuse_in_child()
         # The copy is the solver's work: a generator could hide any amount of search.
         given: Any = solution.tolist() if hasattr(solution, "tolist") else solution
         report = list(given) if hasattr(given, "__iter__") and not isinstance(given, (str, dict, set)) else given
@@ -151,16 +151,31 @@ class Recorder(Search):
         self._run.build_s = self._clock.elapsed_s()
 
     def give_up(self) -> NoReturn:
+        self._refuse_in_child()
         self._end("timeout", *(("gave up before the limit", "gave-up") if self.time_left() > 0 else ()))
         raise Stop
 
     def decline(self, reason: str) -> NoReturn:
+        self._refuse_in_child()
         self._end("unsupported", str(reason)[:300])
         raise Stop
+
+    def backdate(self, moment: float) -> None:
+        self._clock.pause(moment)
+        if self._clock.paused_s() > checking_allowance_s(self._limits):
+            self._end("timeout", SLOW_CHECKING, "slow-checking")
+        self.check_deadline()
+
+    def _refuse_in_child(self) -> None:
+        if os.getpid() != self._pid:
+            _child_did[REPORT] = True
+            raise RuntimeError(FORKED)
 
     def _check_or_defer(self, report: object) -> None:
         """Check a reported solution with the clock paused. If it may not pause, defer the check where possible."""
         moment, now = perf_counter(), self._clock.elapsed_s()
+        if self._clock.paused_s():  # backdated
+            return self._check(report, now)
         # After the end the time is fixed, and the pause only holds off the kill at the deadline.
         is_alone = not self._backlog and self._clock.may_pause()
         if is_alone or self._has_ended:

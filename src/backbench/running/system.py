@@ -32,6 +32,11 @@ def has_children() -> bool:
     return True
 
 
+def thread_count() -> int:
+    """Count this process's threads, native ones included. Only Linux tells; elsewhere it is 0."""
+    return os.stat("/proc/self/task").st_nlink - 2 if LINUX else 0
+
+
 def children_cpu() -> float:
     """The processor time of all this process's descendants, ended or not."""
     ended = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -52,14 +57,21 @@ def tree_cpu(root: int, *, with_root: bool) -> float:
     return total
 
 
-class WaitCounter:
-    """Reads for how many seconds a process has been ready to run without getting a core. Only Linux tells."""
+def thread_ids(pid: int) -> list[int]:
+    try:
+        return list(map(int, os.listdir(f"/proc/{pid}/task")))
+    except OSError:
+        return []
 
-    def __init__(self, pid: int) -> None:
+
+class WaitCounter:
+    """Reads for how many seconds a thread has been ready to run without getting a core. Only Linux tells."""
+
+    def __init__(self, thread_id: int) -> None:
         self._descriptor: int | None = None
         if LINUX:
             with suppress(OSError):
-                self._descriptor = os.open(f"/proc/{pid}/schedstat", os.O_RDONLY)
+                self._descriptor = os.open(f"/proc/{thread_id}/schedstat", os.O_RDONLY)
                 weakref.finalize(self, os.close, self._descriptor)
 
     def read(self) -> float | None:

@@ -21,15 +21,20 @@ class Usage:
         """Begin a run."""
         self.peak_bytes, self._samples, self._next_exact_sample = 0, 0, 0.0
         self._children: list[psutil.Process] = []
-        self._waited_before_s, self._children_waited_s = self._own_waiting.read(), 0.0
+        self._waited_before_s, self._others_waited_s = self._own_waiting.read(), 0.0
+        self._first_waits: dict[int, float] = {}
 
     def sample(self) -> None:
         self._samples += 1
         if self._samples % SAMPLES_PER_LISTING == 0:
             with suppress(psutil.Error):
                 self._children = self._worker.children(recursive=True)
-        for child in self._children:
-            self._children_waited_s = max(self._children_waited_s, system.WaitCounter(child.pid).read() or 0)
+        for process in (self._worker, *self._children):
+            for thread in system.thread_ids(process.pid):
+                waited_s = system.WaitCounter(thread).read() or 0
+                # The worker's threads may be older than the run. Its children are not.
+                before_s = self._first_waits.setdefault(thread, waited_s if process is self._worker else 0)
+                self._others_waited_s = max(self._others_waited_s, waited_s - before_s)
         resident = self._resident()
         self.peak_bytes = max(self.peak_bytes, *resident)
         # The sum counts a shared page in each process that has it, so it is only an upper bound.
@@ -41,10 +46,10 @@ class Usage:
             self._next_exact_sample = monotonic() + 4 * (monotonic() - started)
 
     def waited_s(self) -> float | None:
-        """The longest that one of the processes has waited for a core in this run, if the system tells."""
+        """The longest that one thread has waited for a core in this run, if the system tells."""
         if (waited_s := self._own_waiting.read()) is None:
             return None
-        return max(waited_s - (self._waited_before_s or 0), self._children_waited_s)
+        return max(waited_s - (self._waited_before_s or 0), self._others_waited_s)
 
     def cpu_s(self) -> float:
         """All the processor time so far, of earlier runs too."""
