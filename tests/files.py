@@ -1,5 +1,8 @@
 """Reads a file as the commands do."""
 
+import re
+import shlex
+
 from backbench.catalog.generating import parse_params
 from backbench.catalog.instance_files import read_files
 from backbench.catalog.names import load_problem
@@ -8,3 +11,22 @@ from backbench.catalog.names import load_problem
 def read_path(problem, path, format=None, decimal=None, **params):
     posed = load_problem(problem)
     return read_files(posed, posed.tasks[0], [str(path)], parse_params(params), format, decimal)
+
+
+def offers(error):
+    """The options that an error offers, each as keyword arguments for `read_path`."""
+    found = []
+    for line in re.findall(r"(?m)^ +(--.*)", str(error)):
+        words = shlex.split(line)
+        pairs = [
+            value.split("=") if flag == "--param" else (flag[2:], value) for flag, value in zip(words[::2], words[1::2])
+        ]
+        found.append(dict(pairs))
+    return found
+
+
+def spelled(case):
+    """A graph as "a-b b>c", then the vertices without an edge."""
+    graph, name = case.instance, case.notation.name
+    edges = [f"{name(u)}{'>' if graph.directed else '-'}{name(v)}" for u, v in graph.edges]
+    return " ".join(edges + [name(v) for v in range(graph.n) if not any(v in edge for edge in graph.edges)])

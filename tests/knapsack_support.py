@@ -71,6 +71,6 @@ def published(data, pattern):
         rows = list(csv.DictReader(file))
     for path in sorted(data.glob(f"knapsack/{pattern}")):
         optima = [int(row["expected"]) for row in rows if data / row["path"] == path]
-        readings = knapsack.read(Source.open(str(path), {}))
+        readings = knapsack.PROBLEM.read(Source.open(str(path), {}))
         for reading, optimum in zip(readings, optima, strict=True):
             yield knapsack.Knapsack(**reading.fields), optimum

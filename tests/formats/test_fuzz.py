@@ -57,7 +57,7 @@ def test_any_bytes_give_an_instance_or_a_message_of_ours(tmp_path, problem):
         except InputError as error:
             # `blaming` words any exception as a message, so look at what it was, and where it came from.
             assert is_ours(error.__cause__), (data, format, options, error.__cause__)
-            assert str(error).startswith(str(path)) and len(str(error)) < 700, (data, str(error))
+            assert str(error).startswith(str(path)) and len(str(error)) < 2500, (data, str(error))
     assert read > ROUNDS / 50
 
 

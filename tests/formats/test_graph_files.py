@@ -4,7 +4,7 @@ import networkx
 import numpy
 import pytest
 from commands import EXAMPLES
-from files import read_path
+from files import offers, read_path, spelled
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -12,13 +12,6 @@ from backbench import InputError
 from backbench.problems.hamilton import Graph
 
 HCP = "NAME : x\nTYPE : HCP\nDIMENSION : 4\nEDGE_DATA_SECTION\n1 2\n2 3\n3 4\n4 1\n1 3\n"
-
-
-def spelled(case):
-    """As "a-b b>c", then the vertices without an edge."""
-    graph, name = case.instance, case.notation.name
-    edges = [f"{name(u)}{'>' if graph.directed else '-'}{name(v)}" for u, v in graph.edges]
-    return " ".join(edges + [name(v) for v in range(graph.n) if not any(v in edge for edge in graph.edges)])
 
 
 @pytest.mark.parametrize("name", ["house.hcp", "house.col", "house-matrix.txt"])
@@ -72,7 +65,6 @@ def test_samples(name):
         ("1 2;\n2 3;\n3 1;\n", "edges", "1-2 2-3 3-1"),
         ("1 2\n2 3\n3 1 # closes it; done\n", "edges", "1-2 2-3 3-1"),
         ("Nodes: 3\n1 2\n2 3\n3 1\n", "edges", "1-2 2-3 3-1"),
-        ("0,1\n1,2\n2,3\n", "edges", "0-1 1-2 2-3"),
         ("3 3\nA B\nB C\nC A\n", "counted-edges", "A-B B-C C-A"),
         ("4 5\n10 20\n20 30\n30 40\n40 10\n10 30\n", "counted-edges", "10-20 20-30 30-40 40-10 10-30"),
         ("0 1\n1 2\n", "edges", "0-1 1-2"),
@@ -81,17 +73,26 @@ def test_samples(name):
         ("10 20 2.5\n20 30 1\n30 10 7\n", "edges", "10-20 20-30 30-10"),
         ("0 1 {'weight': 3}\n1 2 {}\n2 0 {}\n", "edges", "0-1 1-2 2-0"),
         ("My graph\nleft right\n1 2\n2 3\n", "edges", "1-2 2-3"),
-        ("u v\nv w\nw u\n", "edges", "u-v v-w w-u"),
         ("p q 1\nq c 1\nc p 1\n", "edges", "p-q q-c c-p"),
-        ("v1 v2\n" + "a b\n" * 60 + "v2 a\nb v1\n", "edges", "v1-v2 " + "a-b " * 60 + "v2-a b-v1"),
         ("depot 1\ndepot 2\n1 2\n", "edges", "depot-1 depot-2 1-2"),
         ("id,source,target,cost\n1,a,b,5\n2,b,c,\n", "edges", "a-b b-c"),
         ("To City;From City\na;A\n", "edges", "A-a"),
         ("Node 1,Node 2\na,b\nb,c\n", "edges", "a-b b-c"),
         ("from,to\n\u00e9t\u00e9,b\nb,e\u0301te\u0301\n", "edges", "été-b b-été"),
-        ("3 4\n1 2\n2 3\n3 1\n1 3\n", "counted-edges", "1-2 2-3 3-1 1-3"),
         ("3 3\n0 1 9\n1 2 9\n2 0 9\n", "counted-edges", "0-1 1-2 2-0"),
-        ("4 2\n1 2\n2 3\n", "counted-edges", "1-2 2-3 4"),
+        ("4 4\n1 2\n2 3\n3 4\n4 1\n", "counted-edges", "1-2 2-3 3-4 4-1"),
+        ("3 4\n0 1\n1 2\n2 0\n0 2\n", "counted-edges", "0-1 1-2 2-0 0-2"),
+        ("4\n2\n1 2\n2 3\n", "counted-edges", "1-2 2-3 4"),
+        ("e 1 2\ne 2 3\ne 3 1\n", "edges", "1-2 2-3 3-1"),
+        ("E 0 1 7\nE 1 2 5\n", "edges", "0-1 1-2"),
+        ("3\n011\n100\n100\n", "matrix", "0-1 0-2"),
+        ("0: 1 2\n1: 0 2\n2: 0 1\n", "adjacency", "0-1 0-2 1-2"),
+        ("1:2,3\n2:1\n3:1\n4:\n", "adjacency", "1-2 1-3 4"),
+        ("My towns\nOslo: Mo i Rana, Ås\nÅs: Oslo\nMo i Rana: Oslo\n", "adjacency", "Oslo-Mo i Rana Oslo-Ås"),
+        ("0: [1, 2]\n1: [0, 2]\n2: [0, 1]\n", "adjacency", "0-1 0-2 1-2"),
+        ("Oslo Ås Moss\nÅs Oslo\nMoss Oslo\n", "adjacency", "Oslo-Ås Oslo-Moss"),
+        ("p edge 3 4\ne 1 2\ne 2 3\n", "dimacs", "1-2 2-3"),
+        ("p edge 2 1\nn 1 5\nn 2 7\ne 1 2\n", "dimacs", "1-2"),
         ("3 2 1\n0 1\n1 2\n", "text", "0>1 1>2"),
         ("p 3 1\nc later\ne 1 2\n", "dimacs", "1-2 3"),
         ("c\np edge 2 1\ne 1 2\ne 2 1\n", "dimacs", "1-2 2-1"),
@@ -112,18 +113,22 @@ def test_forms(read, text, format, graph):
 @pytest.mark.parametrize(
     "text, unclear, readings",
     [
-        ("0 1\n1 0\n", "2 x 2 matrix, or 2 edges", {"--format matrix": "0-1", "--format edges": "0-1 1-0"}),
-        ("0 1\n0 0\n", "2 x 2 matrix", {"--format matrix": "0>1", "--format edges": "0-1 0-0"}),
-        ("0 5 3\n5 0 2\n3 2 0\n", "3 x 3 matrix", {"--format matrix": "0-1 0-2 1-2", "--format edges": "0-5 5-0 3-2"}),
+        ("0 1\n1 0\n", "more than one way", {"--format matrix": "0-1", "--format edges": "0-1 1-0"}),
+        ("0 1\n0 0\n", "more than one way", {"--format matrix": "0>1", "--format edges": "0-1 0-0"}),
+        (
+            "0 5 3\n5 0 2\n3 2 0\n",
+            "no edge has vertex 1",
+            {"--format matrix": "0-1 0-2 1-2", "--format edges": "0-5 5-0 3-2"},
+        ),
         ("0 1 9 9\n1 2 0 0\n2 3 0 0\n3 0 0 0\n", "4 x 4 matrix", {"--format edges": "0-1 1-2 2-3 3-0"}),
-        ("0 1 2 3\n1 0 0 0\n2 0 0 0\n3 0 0 0\n", "or its names", {"--format matrix": "0-1 0-2 0-3"}),
+        ("0 1 2 3\n1 0 0 0\n2 0 0 0\n3 0 0 0\n", "a row, or names", {"--format matrix": "0-1 0-2 0-3"}),
         (
             "3 2\n1 2\n1 3\n",
-            "'3 2' may be an edge, or the numbers",
+            "more than one way",
             {"--format edges": "3-2 1-2 1-3", "--format counted-edges": "1-2 1-3"},
         ),
-        ("3 9\n1 2\n2 3\n3 1\n", "promises 9 edges, but 3", {"--format edges": "3-9 1-2 2-3 3-1"}),
-        ("4 4\n1 2\n2 3\n3 4\n", "promises 4 edges, but 3", {"--format edges": "4-4 1-2 2-3 3-4"}),
+        ("3 9\n1 2\n2 3\n3 1\n", "'3 9' may be an edge.*3 edges follow", {"--format edges": "3-9 1-2 2-3 3-1"}),
+        ("4 4\n1 2\n2 3\n3 4\n", "'4 4' may be an edge.*3 edges follow", {"--format edges": "4-4 1-2 2-3 3-4"}),
         (
             "5 4\n1 2\n2 3\n3 4\n1 5\n1 3\n",
             "'5 4' may be an edge.*5 edges follow",
@@ -133,18 +138,29 @@ def test_forms(read, text, format, graph):
         ("# Nodes: 3 Edges: 9\n0 1\n1 2\n2 0\n", "line 1: .*9 edges, but 3", {"--format edges": "0-1 1-2 2-0"}),
         ("# Nodes: 4 Edges: 3\n0 1\n1 2\n2 0\n", "line 1: .*4 vertices, but 3", {"--param n=4": "0-1 1-2 2-0 3"}),
         ("0,1\n1,2\n2,3\n3,1\n", "line 1: '0 1' may be a header", {"--format edges": "0-1 1-2 2-3 3-1"}),
+        ("0,1\n1,2\n2,3\n", "may be a header", {"--format edges": "0-1 1-2 2-3", "--format headed-edges": "1-2 2-3"}),
+        ("u v\nv w\nw u\n", "may be a header", {"--format edges": "u-v v-w w-u", "--format headed-edges": "v-w w-u"}),
+        ("v1 v2\n" + "a b\n" * 60 + "v2 a\n", "may be a header", {"--format edges": "v1-v2 " + "a-b " * 60 + "v2-a"}),
+        ("3 4\n1 2\n2 3\n3 1\n1 3\n", "'3 4' may be an edge", {"--format counted-edges": "1-2 2-3 3-1 1-3"}),
+        ("4 2\n1 2\n2 3\n", "one way", {"--format counted-edges": "1-2 2-3 4", "--format edges": "4-2 1-2 2-3"}),
+        ("a b\nb c\nc\n", "adjacency list", {"--param directed=true": "a>b b>c", "--param directed=false": "a-b b-c"}),
+        ("0 1 4\n1 0 2\n2 1 3\n3 2 4\n4 3 0\n", "one way", {"--format adjacency": "0-1 0-4 1-2 2-3 3-4"}),
+        ("Graph: K2\n1: 2\n2: 1\n3: 4\n", "'4' has no line of its own", {}),
         ("A,B\nB,C\nC,D\nD,A,ferry\n", "line 4: expected an edge", {}),
-        ("1 -> 2\n2 -> 1\n", "'->' suggests", {"--param directed=true": "1>2 2>1"}),
-        ("4\n1 2\n2 3\n3 1\n", "line 1: '4' may be the number of vertices", {"--param n=4": "1-2 2-3 3-1 4"}),
+        ("1 -> 2\n2 -> 3\n", "'->' suggests", {"--param directed=true": "1>2 2>3"}),
+        ("4\n1 2\n2 3\n3 1\n", "line 1: .*4 vertices, but 3", {"--param n=4": "1-2 2-3 3-1 4"}),
         ("N=4\n1 2\n2 3\n3 1\n", "line 1: .*4 vertices, but 3", {"--param n=4": "1-2 2-3 3-1 4"}),
         ("# 4 vertices\n1 2\n2 3\n3 1\n", "line 1: .*4 vertices, but 3", {"--param n=4": "1-2 2-3 3-1 4"}),
-        ("Graph A\nA B\nB C\nC A\n", "line 1: 'Graph' is on no other line", {}),
-        ("e 1 2\ne 2 3\ne 3 1\n", "a weight, or another vertex", {}),
+        ("Graph A\nA B\nB C\nC A\n", "line 1: 'Graph' may be no vertex", {}),
         ("from,to,km,open\na,b,5,Y\nb,c,7,N\n", "column 4 may say whether", {"--format edges": "a-b b-c"}),
         ("A,B,5\nB,C,3\nC,D,2\nD,A\n", "line 4: expected an edge", {}),
-        ("from,to\n1,2\n3,NA\n1,NA\n", "line 3: 'NA' may be a missing", {"--format edges": "1-2 3-NA 1-NA"}),
-        ("A-B 5\nB-C 3\nC-A 5\n", "may not be the two ends", {}),
-        ("1,1,2\n2,1,4\n3,2,3\n4,3,4\n", "a weight, or another vertex", {"--format edges": "1-1 2-1 3-2 4-3"}),
+        ("from,to\n1,2\n3,NA\n1,NA\n", "line 3: 'NA' may be no vertex", {"--format edges": "1-2 3-NA 1-NA"}),
+        ("A-B 5\nB-C 3\nC-A 5\n", "'C-A' may be no vertex", {}),
+        (
+            "1,1,2\n2,1,4\n3,2,3\n4,3,4\n",
+            "one way",
+            {"--format edges": "1-1 2-1 3-2 4-3", '--format "(_ u+1 v+1)*"': "1-2 1-4 2-3 3-4"},
+        ),
         (
             ",a,b,All\na,0,1,1\nb,1,0,1\nAll,1,1,2\n",
             "line 4: 'All' may be totals",
@@ -152,15 +168,15 @@ def test_forms(read, text, format, graph):
         ),
         ("1 2\n2 4\n4 1\n", "no edge has vertex 3", {"--param n=4": "1-2 2-4 4-1 3", "--format edges": "1-2 2-4 4-1"}),
         ("town,neighbour\na,b\nb,c\n", "may be a header", {"--format edges": "town-neighbour a-b b-c"}),
-        ("Graph 1\n1 2\n2 3\n3 1\n", "line 1: 'Graph' is on no other line", {"--format edges": "Graph-1 1-2 2-3 3-1"}),
-        ("from,to\na,b\nTotal,1\n", "line 3: 'Total' is on no other line", {"--format edges": "a-b Total-1"}),
-        ("1 2\n2 3\n3 1\n0 0\n", "line 4: '0' is on no other line", {"--format edges": "1-2 2-3 3-1 0-0"}),
+        ("Graph 1\n1 2\n2 3\n3 1\n", "line 1: 'Graph' may be no vertex", {"--format edges": "Graph-1 1-2 2-3 3-1"}),
+        ("from,to\na,b\nTotal,1\n", "line 3: 'Total' may be no vertex", {"--format edges": "a-b Total-1"}),
+        ("1 2\n2 3\n3 1\n0 0\n", "line 4: '0' may be no vertex", {"--format edges": "1-2 2-3 3-1 0-0"}),
         (
             "Oslo Bergen\nbergen Oslo\n",
             "line 2: .*may be the vertex 'Bergen'",
             {"--format edges": "Oslo-Bergen bergen-Oslo"},
         ),
-        ("1 2 3\n2 3 1\n3 1 2\n", "a weight, or another vertex", {"--format edges": "1-2 2-3 3-1"}),
+        ("1 2 3\n2 3 1\n3 1 2\n", "more than one way", {"--format edges": "1-2 2-3 3-1"}),
         ("a,b,1\nb,c,0\n", "whether the edge is there", {"--format edges": "a-b b-c"}),
         ("from,to,linked\na,b,1\nb,c,0\n", "whether the edge is there", {"--format edges": "a-b b-c"}),
         (
@@ -180,9 +196,9 @@ def test_an_ambiguous_graph_is_settled_as_the_message_says(read, text, unclear, 
     with pytest.raises(InputError, match=f"input.*{unclear}") as refusal:
         read("hamilton", text)
     for option, graph in readings.items():
-        assert option in str(refusal.value)
-        name, value = option.removeprefix("--param ").removeprefix("--").replace("=", " ").split()
-        assert spelled(read("hamilton", text, **{name: value})[0]) == graph
+        (options,) = offers(f" {option}")
+        assert options in offers(refusal.value)
+        assert spelled(read("hamilton", text, **options)[0]) == graph
 
 
 @pytest.mark.parametrize(
@@ -200,35 +216,28 @@ def test_an_ambiguous_graph_is_settled_as_the_message_says(read, text, unclear, 
         ("p edge 3 1\ne 0 2\n", "line 2: vertex 0 is outside 1 to 3"),
         ("3 2 0\n0 1\n", "line 1: .*2 edges, but 1"),
         ("Bw\nDw\n", "line 2: not a graph"),
-        ("0 1 1 0\n1 0 1\n1 1 0 1\n0 0 1 0\n", "line 2: an adjacency matrix of 4 rows needs 4"),
-        ("0 1 1 0\n1 0 1 0\n1 1 0 1\n", "line 1: .*a matrix would be a square"),
+        ("0 1 1 0\n1 0 1\n1 1 0 1\n0 0 1 0\n", "line 2: an adjacency matrix of 4 rows needs one row of 4"),
+        ("0 1 1 0\n1 0 1 0\n1 1 0 1\n", "line 1: .*a row of a square matrix"),
         (",a,b,c\na,0,1,1\nb,1,0,0\nd,1,0,0\n", "line 4: the row 'd' must have the name of a column"),
         ("1.1 2\n2 1.10\n", "line 2: .*may be the vertex '1.1'"),
-        (",a,b,c\na,0,1,1\nb,1,0,0\nc,1,0,0\nTotal,2,1,1\n", "line 1: .*3 columns, but 4 rows"),
-        (",a,b,c\na,0,1,1\nb,1,0,0\nc,1,0,0\nd,1,0,0\n", "line 1: .*3 columns, but 4 rows"),
+        (",a,b,c\na,0,1,1\nb,1,0,0\nc,1,0,0\nTotal,2,1,1\n", "line 1: .*a row of a square matrix"),
+        (",a,b,c\na,0,1,1\nb,1,0,0\nc,1,0,0\nd,1,0,0\n", "line 1: .*a row of a square matrix"),
         (",a,b,c\na,NaN,1,1\nb,1,0,0\nc,1,0,0\n", "line 2: expected an entry"),
         ("Title\np edge 2 1\ne 1 2\n", "line 1: expected 'p edge"),
         ("from,to\n", "line 1: expected edges under the header"),
-        ("0: 1 2\n1: 0 2\n2: 0 1\n", "line 1: .*adjacency list"),
-        ("3 3 0\n0 1 5\n1 2 5\n2 0 5\n", "line 1: .*counts above edges with weights"),
+        ("3 3 0\n0 1 5\n1 2 5\n2 0 5\n", "line 1: .*may be an edge, or the numbers"),
         ("New York Boston\nBoston Chicago\nChicago Denver\nDenver Boston\n", "line 1: expected an edge"),
-        ('node,neighbours\n1,"2,4"\n2,"1,3"\n3,"2,4"\n4,"1,3"\n', "line 2: .*a list of several"),
-        ("1:2,3\n2:1,3\n3:1,2\n", "may not be the two ends"),
+        ('node,neighbours\n1,"2,4"\n2,"1,3"\n3,"2,4"\n4,"1,3"\n', "line 3: .*a list"),
         ("0 2\n1 {}\n3 {}\n1 1\n2 {}\n", "line 2: '{}' is no name"),
-        ("from,to\n1,2\n2,3\nfrom,to\n3,1\n", "line 4: this repeats the header"),
+        ("from,to\n1,2\n2,3\nfrom,to\n3,1\n", "line 4: expected an edge.*'from to'"),
         (",A,B,C\nb,1,0,1\na,0,1,0\nc,0,1,0\n", "line 2: the row 'b' must have the name of a column"),
-        ("a b\nb\n", "expected an edge"),
-        ("a b\nb c\nc\n", "line 3: expected an edge"),
-        ("a,b\nb,\nc,a\n", "line 2: expected an edge"),
+        ("a,b\nb,\nc,a\na,c\n", "line 2: expected an edge"),
         ("a,b\n,c\nc,a\n", "line 2: a cell is empty"),
         ("1 => 2\n2 => 1\n", "line 1: '=>' is no name"),
-        ("V = {1,2,3,4}\n1 2\n2 3\n3 1\n", "line 1: .*a title or part of the graph"),
-        ("D\nA B\nB C\nC A\n", "line 1: .*a title or part of the graph"),
+        ("V = {1,2,3,4}\n1 2\n2 3\n3 1\n", "line 1: expected an edge"),
         ("AB\nBC\nCA\n", "line 1: not a graph in graph6"),
         ("id,x,y\n1,0,0\n2,3,4\n", "line 1: these are coordinates"),
         ("(0, 1)\n(1, 2)\n", r"line 1: '\(0' is no name"),
-        ("%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 1.0\n", "this is Matrix Market"),
-        ("digraph {\na b\n}\n", "this is DOT"),
     ],
 )
 def test_a_bad_file_is_named_with_its_line_and_cause(read, text, message):
@@ -238,7 +247,7 @@ def test_a_bad_file_is_named_with_its_line_and_cause(read, text, message):
 
 def test_the_note_shows_a_mistyped_name(read):
     _, note = read("hamilton", "from,to\nOslo,Bergen\nBergn,Bodø\nBodø,Oslo\n")
-    assert "4 vertices, 3 edges, undirected; fewer than two edges at 'Bergen', 'Bergn'" in note.detail
+    assert "4 vertices, 3 edges, undirected; named only once: 'Bergen', 'Bergn'" in note.detail
 
 
 WRITERS = {

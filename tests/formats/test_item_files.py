@@ -2,7 +2,7 @@
 
 import pytest
 from commands import EXAMPLES
-from files import read_path
+from files import offers, read_path
 
 from backbench import InputError
 from backbench.problems.knapsack import Knapsack
@@ -52,10 +52,8 @@ def test_stated_optima_and_names_within_a_file():
         'weight,value,notes\n1.5,3,"big, green\nand new"\n2,4.25,\n',
         '"weight" "value"\n"1" 1.5 3\n"2" 2 4.25\n',
         "weight,value,,\n1.5,3,,\n2,4.25,,my note\n",
-        "2 2,5\n3 1,5\n4,25 2\n",
         "Capacity:,2.5\nweight,value\n1.5,3\n2,4.25\n",
         "name,weight,value\na,1.5,3\nb,2,4.25\ncapacity,2.5,\n",
-        "# value weight\n2 2.5\n3 1.5\n4.25 2",
         '{"weights": [1.5, 2], "values": [3, 4.25]}',
     ],
 )
@@ -102,9 +100,50 @@ def test_capacities_above_one_column(read):
     assert read("loading", "capacity,50,60\nweight\n10\n20\n")[0].instance == Loading((10, 20), (50, 60))
 
 
-def test_the_note_on_an_unnamed_pair_of_columns_offers_the_other_order(read):
-    assert "--format contest" in read("knapsack", "2 8\n3 30\n4 50\n")[1].detail
-    assert read("knapsack", "2 8\n3 30\n4 50\n", format="contest")[0].instance == Knapsack((3, 4), (30, 50), 8)
+@pytest.mark.parametrize(
+    "name, text",
+    [
+        ("a", "3 8\n30 3\n50 4\n60 5\n1 0 1\n"),
+        ("a", "# value weight\n3 8\n30 3\n50 4\n60 5\n"),
+        ("a", "3 8\n# weight value\n3 30\n4 50\n5 60\n"),
+        ("a", "3 8\nweight value\n3 30\n4 50\n5 60\n"),
+        ("a", "3,8\nprofit,weight\n30,3\n50,4\n60,5\n"),
+        ("a", "3\n0 30 3\n1 50 4\n2 60 5\n8\n"),
+        ("test.in", "3\n1 30 3\n2 50 4\n3 60 5\n8\n"),
+        ("s000.kp", "\n3\n8\n\n30 3\n50 4\n60 5\n"),
+        *((name, "3 8\n30 3\n50 4\n60 5\n") for name in ("knapPI_1_3_1000_1", "f1_l-d_kp_3_8", "ks_3_0")),
+    ],
+)
+def test_what_settles_the_order_of_two_columns(here, name, text):
+    (here / name).write_text(text)
+    assert read_path("knapsack", name).cases[0].instance == Knapsack((3, 4, 5), (30, 50, 60), 8)
+
+
+@pytest.mark.parametrize(
+    "text, format",
+    [
+        ("3 8\n30 3\n50 4\n60 5\n", "pisinger"),
+        ("3 8\n3 30\n4 50\n5 60\n", "contest"),
+        ("3\n8\n30 3\n50 4\n60 5\n", "kplib"),
+        ("3\n1 30 3\n2 50 4\n3 60 5\n8\n", "jooken"),
+        ("3\n3 30\n4 50\n5 60\n8\n", "n (weight value)* capacity"),
+        ("3 8\n3 4 5\n30 50 60\n", "n capacity weight* value*"),
+    ],
+)
+def test_columns_that_nothing_names_are_a_question(read, text, format):
+    with pytest.raises(InputError, match="more than one way") as question:
+        read("knapsack", text)
+    assert {"format": format} in offers(question.value)
+    assert read("knapsack", text, format=format)[0].instance == Knapsack((3, 4, 5), (30, 50, 60), 8)
+
+
+def test_formats_that_agree_need_no_question(read):
+    assert read("knapsack", "3 8\n3 3\n4 4\n5 5\n")[0].instance == Knapsack((3, 4, 5), (3, 4, 5), 8)
+
+
+def test_decimal_commas_between_spaces(read):
+    case, _ = read("knapsack", "2 2,5\n3 1,5\n4,25 2\n", format="pisinger")
+    assert case.instance == Knapsack((15, 20), (300, 425), 25)
 
 
 def test_an_id_column_is_not_taken_for_the_start_of_a_decimal(read):
@@ -131,23 +170,23 @@ def test_a_mark_means_what_the_other_cells_show(read, cells, weights):
 @pytest.mark.parametrize(
     "text, unclear, settled, weights",
     [
-        ("weight;value\n1,234;2\n", r"line 2: '1,234' may be 1234 .*--decimal point", {"decimal": "point"}, "1234"),
-        ('weight,value\n"1,234",2.5\n', r"line 2: '1,234' may be .*--decimal comma", {"decimal": "comma"}, "1.234"),
+        ("weight;value\n1,234;2\n", r"line 2: '1,234' may be 1234", {"decimal": "point"}, "1234"),
+        ('weight,value\n"1,234",2.5\n', r"line 2: '1,234' may be", {"decimal": "comma"}, "1.234"),
         (
             "weight;value\n1.234;2\n",
-            r"'1.234' may be 1234 .*--decimal comma for the first",
+            r"'1.234' may be 1234",
             {"decimal": "comma"},
             "1234",
         ),
         ("weight\tvalue\n1.234\t2,5\n", r"'1.234' may be 1234", {"decimal": "point"}, "1.234"),
         ("weight\tvalue\n1.200\t2\n800\t3\n", "'1.200' may be 1200", {"decimal": "comma"}, "1200 800"),
-        ("// w v\n1 9\n5 10\n", "line 1: this comment has the weight first", {"format": "weight-value"}, "1 5"),
-        ("5,10\n4,7\n", "no names.*--format weight-value or --format value-weight", {"format": "weight-value"}, "5 4"),
-        ("5 10\n4 7\n", "promises 5 items, but 1 follow.*--format value-weight", {"format": "value-weight"}, "10 7"),
-        ("tent,5,10\nrope,4,7\n", "no names.*--format weight-value", {"format": "weight-value"}, "5 4"),
-        ("2,9\n5,10\n4,7\n", "no names.*--format pisinger", {"format": "pisinger"}, "10 7"),
-        ("# weight value\n1 9\n5 10\n", "line 1: this comment has the weight first", {"format": "weight-value"}, "1 5"),
-        ("weight,value\n1,2\n3,4\n4,6\n", "line 4: .*totals.*sum.*--format table", {"format": "table"}, "1 3 4"),
+        ("// w v\n1 9\n5 10\n", "more than one way", {"format": "weight-value"}, "1 5"),
+        ("5,10\n4,7\n", "promises 5 items", {"format": "weight-value"}, "5 4"),
+        ("5 10\n4 7\n", "promises 5 items, but 1 follow", {"format": "value-weight"}, "10 7"),
+        ("tent,5,10\nrope,4,7\n", "no names", {"format": "weight-value"}, "5 4"),
+        ("2,9\n5,10\n4,7\n", "more than one way", {"format": "pisinger"}, "10 7"),
+        ("# weight value\n1 9\n5 10\n", "more than one way", {"format": "table"}, "1 5"),
+        ("weight,value\n1,2\n3,4\n4,6\n", "line 4: .*totals.*sum", {"format": "table"}, "1 3 4"),
         ("name,weight,value\nAll,6,9\na,1,2\nb,2,3\nc,3,4\n", "line 2: .*totals", {"format": "table"}, "6 1 2 3"),
         (
             "kind,item,weight,value\nCamp,a,5,9\nCamp Total,,5,9\n",
@@ -165,24 +204,26 @@ def test_a_mark_means_what_the_other_cells_show(read, cells, weights):
     ],
 )
 def test_an_ambiguous_knapsack_is_settled_as_the_message_says(read, text, unclear, settled, weights):
-    with pytest.raises(InputError, match=f"input.*{unclear}"):
+    with pytest.raises(InputError, match=f"input.*{unclear}") as question:
         read("knapsack", text, capacity="9")
+    assert settled in offers(question.value)
     assert as_written(read("knapsack", text, capacity="9", **settled)[0], "weights") == weights
 
 
 @pytest.mark.parametrize(
     "text, unclear, format, weights",
     [
-        ("10 40 40\n", "promises 10 weights.*--format weights", "weights", "10 40 40"),
-        ("10,40\n20,5\n", "no names.*--format weights", "weights", "10 40 20 5"),
-        ("2\n40\n50\n", "a weight or their number.*--format weights", "weights", "2 40 50"),
-        ("weight\n10\n20\n30\n60\n", "line 5: .*totals.*--format table", "table", "10 20 30 60"),
-        ("name,weight\na,5\nShip 1,10\n", "line 3: 'Ship 1' may be .*a capacity.*--format table", "table", "5 10"),
+        ("10 40 40\n", "promises 10 items", "weights", "10 40 40"),
+        ("10,40\n20,5\n", "unclear which number", "weights", "10 40 20 5"),
+        ("2\n40\n50\n", "more than one way", "table", "2 40 50"),
+        ("weight\n10\n20\n30\n60\n", "line 5: .*totals", "table", "10 20 30 60"),
+        ("name,weight\na,5\nShip 1,10\n", "line 3: 'Ship 1' may be .*a capacity", "table", "5 10"),
     ],
 )
 def test_an_ambiguous_loading_is_settled_as_the_message_says(read, text, unclear, format, weights):
-    with pytest.raises(InputError, match=f"input.*{unclear}"):
+    with pytest.raises(InputError, match=f"input.*{unclear}") as question:
         read("loading", text, capacities="9,9")
+    assert {"format": format} in offers(question.value)
     assert as_written(read("loading", text, capacities="9,9", format=format)[0], "weights") == weights
 
 
@@ -218,8 +259,7 @@ def test_a_named_item_may_be_the_sum_of_two_others(read):
         ("1 5\n1 2\n3 4\n5 6\n", "line 1: .* 1 items, but 3"),
         ("3\n5\n1 2\n", "line 1: .* 3 items, but 1"),
         ("a\nn 2\nc 5\n1,2,3,0\n", "line 2: .* 2 items, but 1"),
-        ("a\nn 1\nc 5\n1,2,3,0\n2,2,3,0\n", "line 5: .* 1 items, but more"),
-        ("2\n1 2\n3 4\n5\n", "fits no public format"),
+        ("a\nn 1\nc 5\n1,2,3,0\n2,2,3,0\n", "line 2: .* 1 items, but 2"),
         ("1 5\n1 -2\n", "line 2: .*0 or more"),
         ("3 1\n1 2\n3 4\n5 6\n1 1 1\n", "line 5: .*more than the capacity"),
         ("weight,value\n1,2\n", "pass --param capacity="),
@@ -227,7 +267,7 @@ def test_a_named_item_may_be_the_sum_of_two_others(read):
         ("weight,value\n1,5,2\n", "line 2: .*3 cells for 2 columns"),
         ("weight,value\n1,\n", "line 2: expected a value.*an empty cell"),
         ("wieght,value\n1,2\n", "no column is headed 'weight'.*if 'wieght' is the one"),
-        ("weight,price\n1,2\n", "no column is headed 'value' or 'profit'"),
+        ("weight,price\n1,2\n", "no column is headed 'value'"),
         ("weight,value,profit\n1,2,3\n", "both 'value' and 'profit'"),
         ("name,weight,value\na,1,2\nTotal:,1,2\n", "line 3: .*totals"),
         ("id,name,weight,value\n1,a,1,2\n2,Subtotal,1,2\n3,b,7,7\n", "line 3: .*totals"),
@@ -236,14 +276,14 @@ def test_a_named_item_may_be_the_sum_of_two_others(read):
         ("name,weight,value\na,500g,5\ncapacity,1kg\n", "line 3: .*in g and in kg"),
         ("weight,value\n2000 g,1\ncapacity (kg),3\n", "line 3: .*in g and in kg"),
         ("weight,unit,value\n2,kg,90\n400,g,40\n", "line 3: .*in kg and in g"),
-        ("weight,value\n2 kg,1\n500,1\n", "line 3: other cells of this column are in kg"),
+        ("weight,value\n2 kg,1\n500,1\n", "line 3: .*in kg and in no unit"),
         ("Item No Weight Value Ratio\n1 10 60 6\n2 20 100 5\n", "line 1: .*one cell for each heading"),
         ("Item,1,2,3\nWeight,2,3,4\nValue,3,4,5\n", "transpose the table"),
         ("item,weight,value,take\na,1,20,1\nb,3,4,0\nPacked,1,20,\n", "line 4: 'Packed' may be a line of totals"),
         ("item,weight,value\na,2,90\nb,1,45\nGesamtgewicht,3,135\n", "line 4: .*totals"),
         ("weight,value\n0.1,5\n0.2,4\n0.4,4\n0.7000000000000001,13\n", "line 5: .*totals"),
         ("weight (g),value,capacity (kg)\n1,2,3\n", "in g and in kg"),
-        ("weight,value,capacity\n1,2,3\n1,2,4\n", "line 3: .*differs"),
+        ("weight,value,capacity\n1,2,3\n1,2,4\n", "the capacities 3 and 4"),
         ("1,2\nweight,value\n3,4\n", "line 1: .*an item or a title"),
         ("name,weight,value\n#1,1,2\nb,1,2\n", "line 2: .*a row or a comment"),
         ('weight,value,name\n1,2,"a\n3,4,b\n', "line 2: .*quote is not closed"),
@@ -256,7 +296,10 @@ def test_a_bad_file_is_named_with_its_line_and_cause(read, text, message):
 
 @pytest.mark.parametrize(
     "text, capacity, message",
-    [("1 5\n1 2\n", "6", "read as pisinger, the file has its own capacity"), ("w,v\n1,2\n", "1,234", "without commas")],
+    [
+        ("1 5\n1 2\n1\n", "6", "read as pisinger, the file has its own capacity"),
+        ("w,v\n1,2\n", "1,234", "without commas"),
+    ],
 )
 def test_a_capacity_that_is_in_doubt(read, text, capacity, message):
     with pytest.raises(InputError, match=message):

@@ -69,7 +69,7 @@ def test_a_file_past_a_limit(read, problem, start, piece, count, what):
 
 def test_the_largest_numbers_are_read(read):
     most, least = 10**limits.MAX_DIGITS, f"1e-{limits.MAX_PLACES}"
-    sack = read("knapsack", f"1 {most}\n{least} {most}\n")[0].instance
+    sack = read("knapsack", f"1 {most}\n{least} {most}\n", format="pisinger")[0].instance
     assert (sack.capacity, sack.values) == (most, (1,))
 
 

@@ -127,7 +127,7 @@ def test_a_folder_names_what_it_passes_over(here):
         ".git": "hidden",
         "README": "a document",
         "best.opt.tour": "a solution",
-        "boards.XLSX": "a workbook; save its sheet as CSV",
+        "boards.XLSX": "a workbook; name an .xlsx file to have it read",
         "results": "a results folder",
     }
     for name in (
@@ -164,7 +164,7 @@ def test_options_for_one_file_of_a_folder_do_not_misread_another(here):
     (here / "house.col").write_text("Bw\n")
     assert [note.format for note in read_path("hamilton", ".", format="edges").notes] == ["edges", "graph6"]
     (here / "triangle").write_text("0 1 1\n1 0 1\n1 1 0\n")
-    with pytest.raises(InputError, match="triangle: --format says edges, but by its content this is matrix"):
+    with pytest.raises(InputError, match="triangle: --format says edges, but by its content or name this is matrix"):
         read_path("hamilton", ".", format="edges")
 
 

@@ -1,28 +1,31 @@
-"""Files and folders as cases to run, with a note of how each file was read."""
+"""Reads files and folders as cases to run, with a note of how each file was read, and writes instances."""
 
-import os
+import json
+import re
 import traceback
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext, suppress
-from dataclasses import MISSING, dataclass, field, fields, replace
+from dataclasses import fields, replace
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from backbench.catalog.folders import in_folder
+from backbench.catalog.folders import list_files
 from backbench.core.contract import Task
 from backbench.core.errors import InputError, blaming, counted, unknown
 from backbench.core.records import Case, FileNote, Known, Notation
+from backbench.formats.detection import Format, with_advice
 from backbench.formats.json_text import is_json, read_json
+from backbench.formats.layouts import Layout
 from backbench.formats.numerals import CONVENTIONS, places_of, shifted
-from backbench.formats.source import Reading, Source
+from backbench.formats.source import FormatError, Reader, Reading, Source
 from backbench.problems.definition import Problem
 
 
-@dataclass
-class Files:
-    cases: list[Case] = field(default_factory=list)
-    notes: list[FileNote] = field(default_factory=list)
+class CasesAndNotes(NamedTuple):
+    cases: list[Case]
+    notes: list[FileNote]
 
 
 def read_files(
@@ -32,140 +35,156 @@ def read_files(
     params: Mapping[str, Any],
     format: str | None = None,
     decimal: str | None = None,
-) -> Files:
-    """Every instance in the files and folders. One error names all the files that are bad."""
-    for param in params:
-        if param not in problem.field_names:
-            raise unknown(f"field of {problem.name}", param, problem.field_names)
-    if format not in (None, *problem.format_names):
-        raise unknown(f"format of {problem.name}", str(format), problem.format_names)
+) -> CasesAndNotes:
+    """Reads every instance in the files and folders. One error names all the files that are bad."""
+    if stray := [name for name in params if name not in problem.field_names]:
+        raise unknown(f"field of {problem.name}", stray[0], problem.field_names)
+    _reader(problem, format)  # a bad --format is an error even if every file is JSON
     if decimal not in (None, *CONVENTIONS):
         raise unknown("--decimal", str(decimal), CONVENTIONS)
-    listed, files, errors = _listed(paths), Files(), []
-    among_others = sum(not reason for reason, _ in listed.values()) > 1
-    for path, (reason, family) in listed.items():
-        if reason:
-            files.notes.append(FileNote(path, "", 0, reason))
-            continue
+    listed, result, errors = list_files(paths), CasesAndNotes([], []), []
+    among_others = sum(not skip_reason for skip_reason, _ in listed.values()) > 1
+    for path, (skip_reason, family) in listed.items():
         try:
             with blaming(path):
-                source = Source.open(path, params, format=format, decimal=decimal)
-                readings = _among_others(problem, source) if among_others else _readings(problem, source)
-                cases, note = _cases(problem, task, source, readings, family, among_others)
+                source = None if skip_reason else Source.open(path, params, format=format, decimal=decimal)
+                cases, note = _read_file(problem, task, source, family, among_others) if source else ([], None)
+            result.cases.extend(cases)
+            result.notes.append(note or FileNote(path, "", 0, skip_reason))
         except InputError as error:
             traceback.clear_frames((error.__cause__ or error).__traceback__)  # they hold the whole file
             errors.append(error)
-        else:
-            files.cases += cases
-            files.notes.append(note)
     if errors and among_others:
-        lines = [f"{counted(len(errors), 'file')} cannot be read:", *(f"  {error}" for error in errors)]
-        raise InputError("\n".join([*lines, "Mend each, or move it away if it is no instance."]))
+        causes = "\n  ".join(line for error in errors for line in str(error).split("\n"))
+        fix = "Fix each, or move it away if it is no instance."
+        raise InputError(f"{counted(len(errors), 'file')} cannot be read:\n  {causes}\n{fix}")
     if errors:
         raise errors[0]
-    return files
+    return result
 
 
-def _listed(paths: Iterable[str]) -> dict[str, tuple[str, str]]:
-    """For each file, any reason to pass it over, and its family, which is the name of its folder."""
-    listed: dict[str, tuple[str, str]] = {}
-    for given in paths:
-        is_folder = os.path.isdir(given)
-        family = (Path(given) if is_folder else Path(given).parent).resolve().name or "files"
-        found = list(in_folder(given)) if is_folder else [(given, "")]
-        if all(reason for _, reason in found):
-            others = "".join(f"; passed over {path} ({reason})" for path, reason in found[:10])
-            raise InputError(f"{given}: no instance files in this folder{others}")
-        listed |= {path: (reason, family) for path, reason in found if path not in listed or not is_folder}
-    return listed
+def write_instance(problem: Problem[Any], instance: Any, format: str) -> str:
+    """Returns the instance as text in a layout, or in a named format that can be written."""
+    values, reader = problem.fields_of(instance), _reader(problem, format)
+    if format == "json":
+        return json.dumps(values) + "\n"
+    if format == "text" and problem.text:
+        return problem.text(instance)
+    if not isinstance(reader, Format) or not reader.write:
+        raise InputError(f"the format {format} is only read; give a layout, such as 'n capacity (weight value)*'")
+    with blaming(f"writing {format}"):
+        return reader.write(values)
 
 
-def _readings(problem: Problem[Any], source: Source) -> list[Reading]:
-    if source.format == "json" or is_json(source):
-        return read_json(source)
-    return list((problem.formats[source.format] if source.format else problem.read or read_json)(source))
+def _reader(problem: Problem[Any], format: str | None) -> Reader:
+    """Returns the reader that --format names, or else the problem's own."""
+    if format is None or format in problem.format_names:
+        return (problem.formats.get(format) if format else problem.read) or read_json
+    if not re.search(r"[\s*]", format) and format not in problem.field_names:
+        raise unknown(f"format of {problem.name}", format, problem.format_names)
+    lists = _list_fields(problem)
+    return Layout(format, [name for name in problem.field_names if name not in lists], lists).format()
 
 
-def _among_others(problem: Problem[Any], source: Source) -> list[Reading]:
-    """--format may be meant for other files, so it must not turn a clear file into another instance."""
-    named, clear = None, None
-    with suppress(ValueError):
-        clear = _readings(problem, replace(source, format=None)) if source.format else None
-    with suppress(ValueError) if clear else nullcontext():
-        named = _readings(problem, source)
-    differ = clear and named and [each.fields for each in clear] != [each.fields for each in named]
-    if clear and differ and source.format not in clear[0].lookalikes:
-        cause = f"--format says {source.format}, but by its content this is {clear[0].format}"
-        raise source.error(None, f"{cause}; run it apart from the other files, or give them a header")
-    return named or clear or []
+def _list_fields(problem: Problem[Any]) -> list[str]:
+    return [field.name for field in fields(problem.instance) if re.search("tuple|list|seq", str(field.type), re.I)]
 
 
-def _cases(
-    problem: Problem[Any], task: Task, source: Source, readings: list[Reading], family: str, among_others: bool
+def _read_file(
+    problem: Problem[Any], task: Task, source: Source, family: str, among_others: bool
 ) -> tuple[list[Case], FileNote]:
-    """A file with several instances is a family of its own."""
-    if not readings:
-        raise source.error(None, "no instance in this file")
+    """Returns a file's cases and its note. A file with several instances is a family of its own."""
+    try:
+        readings = _readings_among_others(problem, source) if among_others else _readings(problem, source)
+    except FormatError as error:
+        raise with_advice(error, source, partial(_try_reading, problem, among_others)) from None
     own = _own_fields(readings[0], source.params)
     if own and not among_others:  # among others, --param is for the files that lack the field
         cause = f"read as {readings[0].format}, the file has its own {own[0]}"
-        raise source.error(None, f"{cause}; leave out --param {own[0]}, or name the right --format")
+        raise source.error(None, f"{cause}; leave out --param {own[0]}")
     several, unique = len(readings) > 1, len({reading.label for reading in readings}) == len(readings)
     cases = []
     for number, reading in enumerate(readings, 1):
         name = f"{source.path}#{reading.label if unique else number}" if several else source.path
         with blaming(name):
-            values, places = _scaled(problem, _completed(problem, reading, source.params))
-            instance = problem.instance(**values)
+            instance, places = _instance(problem, reading, source.params)
         known = None
         if reading.optimum is not None and task == "optimize":
             known = Known(shifted(reading.optimum, places.get("answer", 0)), "the optimum in the file")
         own_family, size = Path(source.path).name if several else family, problem.size_of(instance)
         cases.append(Case(task, instance, name, own_family, size, None, {}, known, Notation(reading.names, places)))
-    return cases, _note(problem, source.path, readings[0], cases, [f"kept its own {name}" for name in own])
-
-
-def _own_fields(reading: Reading, params: Mapping[str, Any]) -> list[str]:
-    """Those in which the file differs from --param."""
-    stated = {name: list(value) if isinstance(value, tuple) else value for name, value in reading.fields.items()}
-    return [name for name, value in params.items() if stated.get(name, value) != value]
-
-
-def _note(problem: Problem[Any], path: str, first: Reading, cases: list[Case], remarks: list[str]) -> FileNote:
     largest = max(cases, key=lambda case: case.size or 0)
     facts = f"size {largest.size}" if largest.size is not None else "one instance"
     if problem.describe:
         facts = problem.describe(largest.instance, largest.notation)
-    if len(cases) > 1:
-        facts = f"{len(cases):,} instances" + f", up to {facts}" * (largest.size is not None)
-    return FileNote(path, first.format, len(cases), "; ".join([facts, *remarks, *first.remarks]))
+    if several:
+        facts = f"{len(cases):,} instances" if largest.size is None else f"{len(cases):,} instances, up to {facts}"
+    detail = "; ".join([facts, *(f"kept its own {name}" for name in own), *readings[0].remarks])
+    return cases, FileNote(source.path, readings[0].format, len(cases), detail)
 
 
-def _completed(problem: Problem[Any], reading: Reading, params: Mapping[str, Any]) -> dict[str, Any]:
-    for name in reading.fields:
-        if name not in problem.field_names:
-            raise ValueError(str(unknown(f"field of {problem.name}", name, problem.field_names)))
+def _readings(problem: Problem[Any], source: Source) -> list[Reading]:
+    if not (readings := list(read_json(source) if is_json(source) else _reader(problem, source.format)(source))):
+        raise source.error(None, "no instance in this file")
+    return readings
+
+
+def _readings_among_others(problem: Problem[Any], source: Source) -> list[Reading]:
+    """Reads one of several files. --format may be meant for the others, so it must not change a clear one."""
+    named, clear = [], []
+    with suppress(ValueError):
+        clear = _readings(problem, replace(source, format=None)) if source.format else []
+    with suppress(ValueError) if clear else nullcontext():
+        named = _readings(problem, source)
+    if clear and named and [each.fields for each in clear] != [each.fields for each in named]:
+        cause = f"--format says {source.format}, but by its content or name this is {clear[0].format}"
+        raise source.error(None, f"{cause}; run it apart from the other files, or give them a header")
+    return named or clear
+
+
+def _try_reading(problem: Problem[Any], among_others: bool, source: Source) -> tuple[Reading, list[str]]:
+    """Returns the first instance and the parameters it still needs, or raises the error that the user would get."""
+    reading = _readings(problem, source)[0]
+    if _own_fields(reading, source.params) and not among_others:
+        raise ValueError("the file contradicts --param")
+    if not (missing := _missing_params(problem, reading, source.params)):
+        _instance(problem, reading, source.params)
+    values = {**source.params, **reading.fields}
+    return replace(reading, fields={name: values[name] for name in problem.field_names if name in values}), missing
+
+
+def _own_fields(reading: Reading, params: Mapping[str, Any]) -> list[str]:
+    """Returns the fields in which the file differs from --param."""
+    stated = {name: list(value) if isinstance(value, tuple) else value for name, value in reading.fields.items()}
+    return [name for name, value in params.items() if stated.get(name, value) != value]
+
+
+def _missing_params(problem: Problem[Any], reading: Reading, params: Mapping[str, Any]) -> list[str]:
+    needed = (each.name for each in fields(problem.instance) if each.init and each.default is each.default_factory)
+    missing = (name for name in needed if name not in reading.fields and name not in params)
+    return [f"--param {name}={'A,B' if name in _list_fields(problem) else 'VALUE'}" for name in missing]
+
+
+def _instance(problem: Problem[Any], reading: Reading, params: Mapping[str, Any]) -> tuple[Any, dict[str, int]]:
+    """Returns the instance with its decimals scaled to integers, and the places that each field was shifted by."""
     values = {**params, **reading.fields}
-    for each in fields(problem.instance):
-        if each.init and each.name not in values and each.default is each.default_factory is MISSING:
-            example = "A,B" if str(each.type).startswith(("tuple", "list")) else "VALUE"
-            raise ValueError(f"no {each.name} in the file; pass --param {each.name}={example}")
-    return values
-
-
-def _scaled(problem: Problem[Any], values: dict[str, Any]) -> tuple[dict[str, Any], dict[str, int]]:
-    """Decimals as integers, exactly, with the places that each field was shifted by."""
+    if "directed" not in problem.field_names and values.get("directed") is False:
+        del values["directed"]
+    if stray := [name for name in values if name not in problem.field_names]:
+        raise ValueError(str(unknown(f"field of {problem.name}", stray[0], problem.field_names)))
+    if missing := _missing_params(problem, reading, params):
+        raise ValueError(f"the file does not give every field; pass {' '.join(missing)}")
     places: dict[str, int] = {}
     for group in problem.decimals:
         given = {name: values[name] for name in group if name in values}
-        numbers = (x for value in given.values() for x in (value if isinstance(value, list) else [value]))
+        numbers = (x for value in given.values() for x in (value if isinstance(value, list | tuple) else [value]))
         if shift := max(map(places_of, {x for x in numbers if type(x) is Decimal}), default=0):
-            values = values | {name: _shifted(value, shift) for name, value in given.items()}
+            values |= {name: _shifted(value, shift) for name, value in given.items()}
             places |= dict.fromkeys([*group, "answer"] if group is problem.decimals[0] else group, shift)
-    return values, places
+    return problem.instance(**values), places
 
 
 def _shifted(value: Any, places: int) -> Any:
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return [_shifted(each, places) for each in value]
     return shifted(value, places) if type(value) in (int, Decimal) else value

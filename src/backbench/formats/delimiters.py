@@ -1,23 +1,23 @@
-"""What parts the cells of a file. csv.Sniffer is misled by titles and by decimal commas."""
+"""Finds the delimiter between cells. csv.Sniffer is misled by titles and by decimal commas."""
 
 import re
 from collections.abc import Iterable
 from itertools import groupby
 
-from backbench.formats.numerals import GROUPED, LONGEST, is_number
+from .numerals import GROUPED, LONGEST, is_number
 
 DELIMITERS = ";\t,|"  # a comma may also be a decimal mark, so it loses a tie
 ALIGNED = "  "  # stands for tabs, or two spaces or more
 # Marks in these say nothing: quotes, networkx's attributes, a comment, the end of a MATLAB row.
-NOT_TELLING = re.compile(r'(")[^"]*"|\{.*|(?<=\d) +# .*|(?<=\d);$')
+IGNORED = re.compile(r'(")[^"]*"|\{.*|(?<=\d) +# .*|(?<=\d);$')
 
 
 def find_delimiter(first_lines: Iterable[str], decimal: str | None) -> str | None:
-    """The mark on the longest run of lines. None stands for white space."""
-    head = [NOT_TELLING.sub(r"\1", line[:10_000]).strip(" ") for line in first_lines]
+    """Returns the mark on the longest run of lines, or None for white space."""
+    head = [IGNORED.sub(r"\1", line[:10_000]).strip(" ") for line in first_lines]
 
     def longest_run(mark: str) -> int:
-        return max(len(list(run)) * has for has, run in groupby(mark in line for line in head))
+        return max(sum(run) for _, run in groupby(mark in line for line in head))
 
     # A title may hold any mark, so it takes one of the last lines to propose it.
     mark = max((mark for mark in DELIMITERS if mark in "".join(head[-2:])), key=longest_run, default=None)
@@ -29,7 +29,7 @@ def find_delimiter(first_lines: Iterable[str], decimal: str | None) -> str | Non
 
 
 def _commas_are_in_numbers(rows: list[list[str]], decimal: str | None) -> bool:
-    """They are if spaces part the numbers, or if the user says so."""
+    """Returns True if spaces separate the numbers, or if --decimal says so."""
     words = [word for row in rows for word in row]
     if not all(is_number(word) and word == word.strip(",") for word in words):
         return False

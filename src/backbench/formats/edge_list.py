@@ -4,133 +4,180 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
+from typing import NamedTuple
 
-from backbench.core.errors import counted
 from backbench.core.input_limits import MAX_EDGES, within
-from backbench.formats.numerals import is_number
-from backbench.formats.source import Reading, Row, Source
 
-from .edge_doubts import refuse_doubts
-from .edge_layout import IF_AN_EDGE, Layout, find_layout, starts_with_counts
-from .grid import grid, grid_head
-from .vertex_names import Vertices
-from .vertices import Edge, read_edge, read_vertices
+from .numerals import is_number
+from .source import Reading, Row, Source
+from .tables import TOTALS, check_comments, count_titles, counts_up, headings_of, table_head, table_rows, title_remarks
+from .vertices import DIRECTION_OPTIONS, Edge, Vertices
 
+NOUN = r"(node|vertex|city|town|id|name|label)"
+TAIL = re.compile(rf"(source|src|from|start|tail|origin)({NOUN})*|[ui]|({NOUN}|v)[1a]")
+HEAD = re.compile(rf"(target|dst|to|end|head|dest|destination)({NOUN})*|[vj]|({NOUN}|v)[2b]")
+STATED_COUNT = re.compile(
+    r"(?im)(?:\b(nodes|vertices|edges|[nm]) ?[:=]|\bof (nodes|vertices|edges)|^(?= ?\d+[,;\t ]*$)) ?(\d{1,20})\b"
+    r"(?![,.-]\d| to)|(?<![\d,.-])\b(\d{1,20}) (nodes|vertices|edges)\b(?! per| on| each)"
+)
 SAYS_DIRECTED = re.compile(r"(?<![A-Za-z])(?:[Dd]irected|DIRECTED|[Dd]igraph|% asym)\b|(?<=\w) ?(->|→)")
+CAPTION = re.compile(rf"({TOTALS.pattern}).*|graph|example|exercise|fig(ure)?|test|case|table|.* # .*", re.IGNORECASE)
+NO, YES = {"0", "false", "no", "n"}, {"1", "true", "yes", "y"}
+EDGE_OR_HEADER = ("--format edges", "--format headed-edges")
+
+
+class Top(NamedTuple):
+    """How many rows are above the edges, the headings in the last of them, and the two columns of the edges."""
+
+    length: int
+    headings: Sequence[str] = ()
+    ends: tuple[int, int] = (0, 1)
+
+
+def find_edge_header(source: Source) -> Top | None:
+    """Finds a header such as `source, target`, or any header over a column of row numbers and two more."""
+    head = table_head(source)
+    titles = count_titles(head)
+    for index, row in enumerate(head[: titles + 2]):
+        body = head[index + 1 :]
+        words = headings_of(source, row, body)
+        if not source.delimiter and body and len(words) != len(body[0].words):
+            continue  # between spaces, "From node" is two cells
+        plain = [re.sub(r"[^\w#]|_", "", word[:40].lower()) for word in words[:100]]
+        tails, heads = ([i for i, word in enumerate(plain) if end.fullmatch(word)] for end in (TAIL, HEAD))
+        if len(tails) == len(heads) == 1 and (index <= titles or plain[tails[0]] in ("from", "source")):
+            return Top(index + 1, words, (tails[0], heads[0]))
+        if plain[0] and plain[1:3] in (["x", "y"], ["lat", "lon"], ["latitude", "longitude"]):
+            raise source.error(row.line, "these are coordinates of points; a graph needs its edges, under 'from,to'")
+        is_index = plain[0] in ("", "#", "id", "index", "no", "nr", "row", "edge") and len(row.words) in (3, 4)
+        if is_index and body and len(body[0].words) > 2 and counts_up([other.words[0] for other in body]):
+            return Top(index + 1, words, (1, 2))
+    return None
 
 
 def read_edges(source: Source) -> Iterator[Reading]:
-    head = grid_head(source)
-    layout = find_layout(source, head)
-    if not (body := head[layout.above :]):
+    """Reads a list in which every row is an edge, apart from titles and a header that names the columns."""
+    head = table_head(source)
+    above = count_titles(head)
+    above += len(head[above].words) == 1 and head[above].words[0].isdecimal()  # the number of vertices
+    is_tagged = all(row[0] in ("e", "E") and row[2:] and "".join(row[1:3]).isdecimal() for _, row in head[above:])
+    top = find_edge_header(source) or Top(above, (), (1, 2) if is_tagged else (0, 1))
+    vertices, edges = _edges(source, top)
+    if max(top.ends) < 2 and any(word in vertices for word in top.headings[:2]):
+        if not source.format:
+            header = head[top.length - 1]
+            raise source.error(header.line, f"{header} may be a header or an edge", *EDGE_OR_HEADER)
+        vertices, edges = _edges(source, top := Top(top.length - 1))
+    if not edges:
         raise source.error(head[-1].line, "expected edges under the header")
-    if not source.format and starts_with_counts(source, layout, body[0]):
-        yield from read_counted(source)
-        return
-    vertices, edges = _edges(source, layout)
-    # The first rows did not show that "v1 v2" is an edge, but a later one does.
-    if layout.header and layout.columns[1] < 2 and any(layout.header.words[i] in vertices for i in layout.columns):
-        layout, body = Layout(layout.titles), head[len(layout.titles) :]
-        vertices, edges = _edges(source, layout)
-    for title in layout.titles:
-        _check_title(source, title, vertices, layout)
     if not source.format:
-        refuse_doubts(source, layout, body, vertices, edges)
-    remarks = [f"skipped the title in line {layout.titles[0].line}"] if layout.titles else []
-    if others := [repr(word[:40]) for word in _other_headings(layout)[:10]]:
-        remarks.append(f"ignored {', '.join(others)}")
-    elif len(body[0].words) > 2:
-        remarks.append(f"edges from columns {layout.columns[0] + 1} and {layout.columns[1] + 1}")
-    yield _reading(source, "edges", *vertices.numbered(edges), remarks)
+        _check_rows(source, head[top.length :], top, vertices, edges)
+    yield _reading(source, top, head[: top.length - bool(top.headings)], vertices, edges, source.params.get("n"))
 
 
-def _other_headings(layout: Layout) -> list[str]:
-    words = layout.header.words if layout.header else []
-    return [word for column, word in enumerate(words) if word and column not in layout.columns]
+def read_headed_edges(source: Source) -> Iterator[Reading]:
+    """Reads a list whose first row is a header, whatever it says."""
+    head = table_head(source)
+    titles = next(index for index, row in enumerate(head) if len(row.words) == len(head[-1].words))
+    top = find_edge_header(source) or Top(titles + 1, head[titles].words)
+    yield _reading(source, top, head[: top.length - 1], *_edges(source, top), source.params.get("n"))
 
 
-def _check_title(source: Source, title: Row, vertices: Vertices, layout: Layout) -> None:
-    words = title.words
-    if len(words) == 1 and words[0].isdigit():
-        if words[0] != str(source.params.get("n", len(vertices.names))):
-            cause = f"{title} may be the number of vertices, but the edges name {len(vertices.names):,}"
-            raise source.error(title.line, f"{cause}; pass --param n={words[0][:20]} if it is, or remove it")
-        return
-    has_vertex = len(words) > 1 and any(word in vertices and not is_number(word) for word in words)
-    is_vertex_or_set = len("".join(words)) == 1 or "{" in "".join(words)
-    if all(map(is_number, words)) or (not layout.header and (has_vertex or is_vertex_or_set)):
-        raise source.error(title.line, f"{title} may be a title or part of the graph; mend it, or start it with #")
+def read_counted_edges(source: Source) -> Iterator[Reading]:
+    """Reads `n m`, on one line or two, and then the edges."""
+    head = table_head(source)
+    titles = count_titles(head)
+    top = Top(titles + (2 if len(head[titles].words) == 1 else 1))
+    counts = Row(head[titles].line, [word for row in head[titles : top.length] for word in row.words])
+    n, m = source.wholes(counts, "vertices", "edges")
+    source.expect_count(counts.line, m, source.length - top.length, "edges")
+    reading = _reading(source, top, head[:titles], *_edges(source, top), n)
+    source.expect_count(counts.line, n, reading.fields["n"], "vertices")
+    yield reading
 
 
-def read_counted(source: Source) -> Iterator[Reading]:
-    """`n m`, then the edges."""
-    head = grid_head(source)
-    layout = Layout(head[: next((index for index, row in enumerate(head) if is_number(row.words[0])), 0) + 1])
-    header = layout.titles[-1]
-    if len(header.words) > 2:
-        cause = f"{header} may be an edge with its weight, or counts above edges with weights"
-        raise source.error(header.line, f"{cause}; leave only the two counts, or, {IF_AN_EDGE}")
-    stated = within(source.wholes(header, "vertices", "edges")[1], MAX_EDGES, "edges")
-    n = len(read_vertices(source, header.line, header.words[0], 0))
-    source.expect_count(header.line, stated, source.length - layout.above, "edges")
-    vertices, edges = _edges(source, layout)
-    names, edges = vertices.numbered(edges, n)
-    if len(names) != n:
-        raise source.error(header.line, f"this line promises {n:,} vertices, but the edges name {len(names):,}")
-    yield _reading(source, "counted-edges", names, edges, [f"line {header.line} holds the counts"])
-
-
-def read_text(source: Source) -> Iterator[Reading]:
-    """Our text form: `n m directed`, then the edges, numbered from 0."""
-    rows = source.rows()
-    _, stated, directed = source.wholes(header := next(rows), "n", "m", "directed")
-    vertices = read_vertices(source, header.line, header.words[0], 0)
-    within(max(stated, source.length - 1), MAX_EDGES, "edges")
-    source.expect_count(header.line, stated, source.length - 1, "edges", "" if source.format else IF_AN_EDGE)
-    edges = [read_edge(source, row, vertices) for row in rows]
-    yield Reading({"n": len(vertices), "edges": edges, "directed": directed})
-
-
-def _edges(source: Source, layout: Layout) -> tuple[Vertices, list[Edge]]:
-    within(source.length - layout.above, MAX_EDGES, "edges")
-    (tail, head), vertices, edges = layout.columns, Vertices(source), []
-    rows = islice(grid(source), layout.above, None)
+def _edges(source: Source, top: Top) -> tuple[Vertices, list[Edge]]:
+    within(source.length - top.length, MAX_EDGES, "edges")
+    (tail, head), vertices, edges = top.ends, Vertices(source), []
+    rows = islice(table_rows(source), top.length, None)
     if not (first := next(rows, None)):
         return vertices, []
-    source.check_comments(layout.header.line if layout.header else first.line)
-    heading = layout.header and layout.header.words
-    if heading:
-        widths = range(max(tail, head) + 1, len(heading) + 1)
-    elif source.format == "edges":
-        widths = range(2, 1000)
-    else:  # a third cell must be a weight, and on every line: otherwise it may be half of a name
-        widths = range(3, 4) if len(first.words) == 3 and is_number(first.words[2]) else range(2, 3)
+    check_comments(source, table_head(source)[top.length - 1].line if top.headings else first.line)
+    least, most = max(top.ends) + 1, len(top.headings) or 1000
+    if not top.headings and source.format != "edges":
+        # A further cell must be a weight, and on every line: otherwise it may be half of a name.
+        least = most = least + 1 if len(first.words) == least + 1 and is_number(first.words[least]) else least
+    tag = first.words[0] if tail and not top.headings else None
     for row in chain([first], rows):
         line, words = row
-        if len(words) not in widths:
-            raise source.error(line, _not_an_edge(row, layout, row is first))
-        if words == heading:
-            raise source.error(line, "this repeats the header; remove it, or save each graph in a file of its own")
+        if not least <= len(words) <= most or (tag and words[0] != tag) or (words == top.headings and words[0][2:]):
+            fix = "write one edge on each line, start a title with #, and name further columns, as in 'from,to,cost'"
+            raise source.error(line, f"expected an edge, or a row of a square matrix, but found {row}; {fix}")
         edges.append((vertices.index(line, words[tail]), vertices.index(line, words[head])))
     return vertices, edges
 
 
-def _not_an_edge(row: Row, layout: Layout, is_first: bool) -> str:
-    cause = f"expected an edge, as two vertices, but found {counted(len(row.words), 'cell')} in {row}"
-    if is_first and len(row.words) > 3 and not layout.header:
-        cure = "if the columns are edges and more, name them, as in 'from,to,cost'"
-        return f"{cause}, and a matrix would be a square of numbers; {cure}"
-    return f"{cause}; write each edge as 'a,b', start a title with #, and name any further columns in a header"
-
-
-def _reading(source: Source, format: str, names: Sequence[object], edges: list[Edge], remarks: list[str]) -> Reading:
+def _reading(source: Source, top: Top, titles: list[Row], vertices: Vertices, edges: list[Edge], n: object) -> Reading:
+    for title in titles if not top.headings else ():
+        if any(word in vertices and not is_number(word) for word in title.words):
+            raise source.error(title.line, f"{title} may be a title or part of the graph; fix it, or start it with #")
+    names, edges = vertices.renumbered(edges, n)
+    mentions = Counter(chain.from_iterable(edges if names is vertices.names else ()))  # a mistyped name has one
+    rare = [repr(str(names[vertex])[:40]) for vertex, count in mentions.items() if count == 1]
+    remarks = [f"named only once: {', '.join(rare[:5])}"] if rare else []
+    remarks += title_remarks([title for title in titles if not title.words[0].isdecimal()])
+    if ignored := [repr(word[:40]) for i, word in enumerate(top.headings[:12]) if word and i not in top.ends]:
+        remarks.append(f"ignored {', '.join(ignored)}")
+    elif len(table_head(source)[-1].words) > 2:
+        remarks.append(f"edges from columns {top.ends[0] + 1} and {top.ends[1] + 1}")
     if "directed" not in source.params:
         if hint := SAYS_DIRECTED.search(source.text):
-            cure = "pass --param directed=true or --param directed=false"
-            raise source.error(source.line_at(hint), f"{hint[0].strip()!r} suggests that the edges are arcs; {cure}")
+            raise source.error(source.line_at(hint), f"{hint[0].strip()!r} suggests arcs", *DIRECTION_OPTIONS)
         remarks.append("for arcs, pass --param directed=true")
-    # A mistyped name is a vertex with one edge.
-    degrees = Counter(chain.from_iterable(edges))
-    if lonely := list(islice((repr(str(name)[:40]) for v, name in enumerate(names) if degrees[v] < 2), 4)):
-        remarks.insert(0, f"fewer than two edges at {', '.join(lonely[:3])}{' and more' * (len(lonely) > 3)}")
-    return Reading({"n": len(names), "edges": edges}, names=names, format=format, remarks=remarks)
+    return Reading({"n": len(names), "edges": edges}, names=names, remarks=remarks)
+
+
+def _check_rows(source: Source, head: list[Row], top: Top, vertices: Vertices, edges: list[Edge]) -> None:
+    """Raises an error if a row that parses as an edge may be none. One false edge can change the answer."""
+    mentions = Counter(chain.from_iterable(map(set, edges)))
+    if not top.headings and len(edges) > 1:
+        _check_first_row(source, head[0], [mentions[vertex] == 1 for vertex in edges[0]], vertices, len(edges) - 1)
+    has_numbers = not all(isinstance(key, str) for key in vertices.by_key)
+    for key, index in reversed(vertices.by_key.items()):
+        if isinstance(key, str):
+            is_list = "," in key and all(part.strip() in vertices for part in vertices.names[index].split(","))
+            is_odd = is_list or key in ("na", "null", "none")
+            is_odd |= mentions[index] == 1 and bool(has_numbers or CAPTION.fullmatch(key[:100]))
+        else:  # contests end their input so
+            is_odd = key in (0, -1) and mentions[index] == 1 and edges[-1] == (index, index) and len(edges) > 1
+        if is_odd:
+            cause = f"{vertices.names[index][:40]!r} may be no vertex, but a title, a total, a list or a missing value"
+            raise source.error(vertices.lines[index], cause, *EDGE_OR_HEADER[: 2 if index < 2 else 1])
+    for column, words in enumerate(zip(*(row.words for row in head))):
+        said = {word.lower() for word in words}
+        if column not in top.ends and said & NO and said <= NO | YES and not (column == 0 and counts_up(words)):
+            raise source.error(head[0].line, f"column {column + 1} may say whether the edge is there", "--format edges")
+    for match in STATED_COUNT.finditer(source.text, 0, 10_000):  # as in SNAP's "# Nodes: 5 Edges: 7"
+        what, stated = (match[1] or match[2] or match[5] or "n").lower(), int(match[3] or match[4])
+        is_edges, line = what in ("edges", "m"), source.line_at(match)
+        if line < head[0].line and is_edges and 2 * stated != len(edges):  # one listed both ways may count once
+            source.expect_count(line, stated, len(edges), "edges", "--format edges")
+        elif line < head[0].line and not is_edges and "n" not in source.params:
+            source.expect_count(line, stated, len(mentions), "vertices", f"--param n={stated}", "--format edges")
+
+
+def _check_first_row(source: Source, row: Row, is_new: list[bool], vertices: Vertices, found: int) -> None:
+    """Raises an error if the first row may be a header or the counts. `is_new` marks its ends that are on no other."""
+    are_numbers = all(word.isdecimal() and len(word) < 20 for word in row.words[:2])
+    is_pandas_header = source.delimiter and row.words[:2] == ["0", "1"] and is_new[0]
+    if is_pandas_header or (all(is_new) and not are_numbers):
+        raise source.error(row.line, f"{row} may be a header or an edge", *EDGE_OR_HEADER)
+    if are_numbers:
+        n, m = map(int, row.words[:2])
+        others = len(vertices.names) - sum(is_new[: len({n, m})])
+        cause = f"{row} may be an edge, or the numbers of vertices and edges; {found:,} edges follow"
+        # A loop, or an edge apart from the others in its numbers, that happens to count the rows is beyond belief.
+        if m == found and n >= others and (n == m or all(is_new) or (is_new[1] and m > n + 1)) and not row.words[2:]:
+            raise source.error(row.line, cause)
+        if n + 1 >= others and m >= n - 1 > 1 and (is_new[1] or n == m or (n > 3 and abs(m - found) <= 2)):
+            raise source.error(row.line, cause, "--format edges")

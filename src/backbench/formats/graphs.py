@@ -1,54 +1,42 @@
-"""Which format a graph file has."""
+"""The formats of graph files."""
 
-import re
-from collections.abc import Iterator
+from functools import partial
 
-from backbench.formats.source import Reading, Source
-
+from .adjacency import has_colons, read_adjacency
+from .detection import Format
 from .dimacs import is_dimacs, read_dimacs
-from .edge_list import read_counted, read_edges, read_text
-from .graph6 import is_graph6, read_graph6
-from .grid import grid_head
-from .matrix import read_matrix
-from .matrix_layout import is_matrix
-from .tsplib import is_tsplib, read_tsplib
+from .edge_list import find_edge_header, read_counted_edges, read_edges, read_headed_edges
+from .layouts import Layout
+from .library_graphs import LIBRARY_FORMATS
+from .matrix import is_matrix, read_matrix, write_matrix
+from .source import Source
+from .tsplib import Unavoidable, is_tsplib, read_tsplib
 
-FORMATS = {
-    "edges": read_edges,
-    "counted-edges": read_counted,
-    "matrix": read_matrix,
-    "dimacs": read_dimacs,
-    "tsplib": read_tsplib,
-    "graph6": read_graph6,
-    "text": read_text,
-}
-# Parts of these would pass for an edge list.
-OTHER_FORMATS = {
-    "Matrix Market": r"%%MatrixMarket",
-    "XML, such as GraphML": r"<(\?xml|graphml|gexf)",
-    "DOT": r"(strict\s+)?(di)?graph\b[^\n{]*\s*\{",
-    "GML": r"(Creator.*\s+)?(Version.*\s+)?graph\s*\[",
-    "Pajek": r"\*(Vertices|Network)",
-    "sparse6 or digraph6": r">>(sparse|digraph)6<<|[:&][?-~]+$",
-}
+_layout = partial(Layout, singles=("n", "directed"), lists=("edges",))
 
 
-def read(source: Source) -> Iterator[Reading]:
-    for name, start in OTHER_FORMATS.items():
-        if re.match(rf"\s*({start})", source.text[:10_000], re.IGNORECASE | re.MULTILINE):
-            raise source.error(None, f"this is {name}, which is not read; convert it to an edge list or to DIMACS")
-    if is_graph6(source):
-        return read_graph6(source)
-    if is_tsplib(source):
-        return read_tsplib(source)
-    if is_dimacs(source):
-        return read_dimacs(source)
-    if _is_text(source):
-        return read_text(source)
-    return read_matrix(source) if is_matrix(source) else read_edges(source)
+def graph_formats(unavoidable: Unavoidable | None = None) -> list[Format]:
+    """Returns the formats for a problem with the fields `n` and `edges`. For `unavoidable`, see `read_tsplib`."""
+    return [
+        *LIBRARY_FORMATS,
+        Format("tsplib", partial(read_tsplib, unavoidable=unavoidable), is_tsplib, "skip"),
+        Format("dimacs", read_dimacs, is_dimacs, "skip"),
+        Format("edges", read_edges, _has_edge_header, "read", _layout("(u v)*").write),
+        Format("matrix", read_matrix, is_matrix, write=write_matrix),
+        Format("n matrix", read_matrix, None, "skip", partial(write_matrix, has_count=True)),
+        Format("adjacency", read_adjacency, has_colons),
+        _layout("n m directed (u v)*").format("text", _is_text, "skip"),
+        Format("counted-edges", read_counted_edges, write=_layout("n m (u+1 v+1)*").write),
+        Format("headed-edges", read_headed_edges, otherwise="skip"),
+        *(_layout(each).format(otherwise="offer") for each in ("(_ u v)*", "(_ u+1 v+1)*")),
+    ]
+
+
+def _has_edge_header(source: Source) -> bool:
+    return bool(find_edge_header(source)) and not is_matrix(source)
 
 
 def _is_text(source: Source) -> bool:
-    first, *rest = (row.words for row in grid_head(source)[:2])
-    is_header = len(first) == 3 and all(map(str.isdigit, first)) and first[0] != "0"
+    first, *rest = (row.words for row in source.head)
+    is_header = len(first) == 3 and all(map(str.isdecimal, first)) and first[0] != "0" and first[2] in ("0", "1")
     return is_header and all(len(words) == 2 for words in rest)

@@ -7,8 +7,9 @@ from itertools import accumulate
 from typing import Any
 
 from backbench.core.input_limits import MAX_DIGITS, MAX_EDGES, MAX_ITEMS, MAX_NESTING, within
-from backbench.formats.numerals import exact
-from backbench.formats.source import Reading, Source
+
+from .numerals import exact
+from .source import Reading, Source
 
 STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
 LONG_FLAT_LIST = re.compile(rf"\[[^\[\]]{{{2 * MAX_ITEMS},}}")
@@ -17,7 +18,7 @@ STEPS = bytes.maketrans(b"[]{}", b"\x01\xff\x01\xff")  # as signed bytes, one le
 
 
 def is_json(source: Source) -> bool:
-    return source.path.lower().endswith(".json") or bool(re.match(r"""\s*\{["'\s]""", source.text))
+    return source.path.lower().endswith((".json", ".json.gz")) or bool(re.match(r"""\s*\{["'\s]""", source.text))
 
 
 def read_json(source: Source) -> list[Reading]:
@@ -41,7 +42,7 @@ def loads(text: str) -> Any:
 
 
 def _check_size(text: str) -> None:
-    """Counting marks takes a small part of the time and memory that parsing does."""
+    """Checks the limits by counting marks, which takes far less time and memory than parsing."""
     within(text.count('"') // 2, MAX_ITEMS, "strings")
     bare = STRING.sub("", text)
     # The most that any instance needs is a pair for each edge, in one list, in one object.

@@ -1,78 +1,103 @@
 """Adjacency matrices: a square of numbers, perhaps with names above and to the left, or under a line that holds n."""
 
-from array import array
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import compress, islice
+from typing import Any
 
-from backbench.core.input_limits import MAX_EDGES, within
-from backbench.formats.numerals import Number
-from backbench.formats.source import Reading, Source
+from backbench.core.input_limits import MAX_EDGES, MAX_FILE_MB, within
 
-from .grid import TOTALS, count_up, grid, grid_head
-from .matrix_layout import Square, find_square
-from .vertices import Edge, undirected
+from .numerals import Number, is_number
+from .source import Reading, Row, Source
+from .tables import TOTALS, check_comments, count_titles, counts_up, table_head, table_rows, title_remarks
+from .vertices import DIRECTION_OPTIONS, matrix_fields
+
+ZERO_OR_ONE = re.compile(r"-?|[01]([.,]0*)?(e\+0+)?")
+
+
+class Square:
+    """Where a matrix's names and entries are. n is the number of rows below any titles, names or count."""
+
+    def __init__(self, source: Source) -> None:
+        head = table_head(source)
+        titles = above = count_titles(head)
+        self.names_above: Sequence[str] = ()
+        for index, (_, top) in enumerate(head[: min(titles + 1, len(head) - 1)]):
+            n = source.length - index - 1
+            corner, names = top[:-n], top[-n:]
+            are_words = not any(map(is_number, corner or names))
+            are_names = are_words or (not corner and n > 2 and counts_up(names))
+            is_count = top in ([str(n)], [str(n)] * 2)
+            if is_count or (are_names and len(corner) < 2 and 1 < n == len(set(names) - {""})):
+                titles, above, self.names_above = index, index + 1, () if is_count else names
+                break
+        self.titles, self.head, self.n = head[:titles], head[above:], source.length - above
+        first = self.head[0].words
+        self.has_names_left = len(first) > self.n or not (is_number(first[0]) or first[0] == "-")
+        self.has_names_left |= bool(self.names_above) and len(head[titles].words) > self.n
+        self.has_names_left &= bool(self.names_above) or not is_number(first[0])
+        rows = [self.entries(row) for row in self.head]
+        self.is_binary = all(ZERO_OR_ONE.fullmatch(word) for row in rows for word in set(row))
+        self.has_even_diagonal = len({"".join(row[index : index + 1]) for index, row in enumerate(rows)}) == 1
+
+    def entries(self, row: Row) -> list[str]:
+        words = row.words[1:] if self.has_names_left else row.words
+        return list(words[0]) if len(words) == 1 and len(words[0]) == self.n and not words[0].strip("01") else words
+
+
+def is_matrix(source: Source) -> bool:
+    """Returns whether the file is a square of zeros and ones, or a larger one with names and an even diagonal."""
+    square = Square(source)
+    is_square = len(square.entries(square.head[0])) == square.n
+    is_named = square.names_above and square.has_even_diagonal and square.n + square.has_names_left > 3
+    return bool((is_named and (is_square or source.delimiter)) or (square.is_binary and is_square and square.n > 2))
 
 
 def read_matrix(source: Source) -> Iterator[Reading]:
-    head = grid_head(source)
-    square = find_square(source, head) or Square(0, source.length)
-    source.check_comments(head[square.above].line)
-    names, arcs, has_blanks = _entries(source, square)
-    is_symmetric = all(arcs.get((v, u)) == entry for (u, v), entry in arcs.items())
-    directed = source.params.get("directed", not is_symmetric)
-    is_triangle = all(u <= v for u, v in arcs) or all(u >= v for u, v in arcs)
-    if has_blanks and is_triangle and not is_symmetric and "directed" not in source.params:
-        cure = "pass --param directed=false if it mirrors the other, or --param directed=true"
-        raise source.error(None, f"half of this matrix is empty; {cure}")
-    titles = square.above - bool(square.names_above)
-    edges = sorted(arcs if directed else set(map(undirected, arcs)))
-    remarks = [f"skipped what is above line {head[titles].line}"] if titles else []
-    remarks += ["any entry but 0 is an edge"] * any(entry != 1 for entry in arcs.values())
-    remarks += ["not symmetric, so each row holds the arcs that leave its vertex"] * bool(directed and not is_symmetric)
-    fields = {"n": square.n, "edges": edges, "directed": directed}
-    yield Reading(fields, names=names, format="matrix", remarks=remarks)
-
-
-def _entries(source: Source, square: Square) -> tuple[Sequence[str], dict[Edge, Number], bool]:
-    """The names, the entries that are not 0, and whether any cell is empty."""
-    n, left = square.n, square.has_names_left
-    numbers: dict[str, Number] = {"-": 0}
-    if left:  # only names show where a row of empty cells would be
-        numbers[""] = 0
-    rows: dict[str, tuple[array[int], list[Number]]] = {}
-    lines: dict[str, int] = {}
-    count, has_blanks = 0, False
-    for row in islice(grid(source), square.above, None):
-        name, words = row.words[0] if left else str(len(rows)), row.words[left:]
-        if len(words) > n or (len(words) < n and not (left and source.delimiter)):
-            cause = f"an adjacency matrix of {n:,} rows needs {n:,} entries in each, but this has {len(words):,}"
-            raise source.error(row.line, cause)
-        if name in rows:
-            raise source.error(row.line, f"a second row is named {name[:40]!r}")
-        lines[name] = row.line
+    square = Square(source)
+    n, top, above = square.n, square.head[0], square.names_above
+    check_comments(source, top.line)
+    may_be_blank = square.has_names_left and above and source.delimiter  # only names show a row of empty cells
+    numbers: dict[str, Number] = {"-": 0, "": 0} if may_be_blank else {"-": 0}
+    rows: dict[str, list[Number]] = {}
+    lines, count, has_blanks = {}, 0, False
+    for row in islice(table_rows(source), source.length - n, None):
+        name, words = row.words[0] if square.has_names_left else str(len(rows)), square.entries(row)
+        if len(words) > n or (len(words) < n and not may_be_blank) or name in rows:
+            cause = f"an adjacency matrix of {n:,} rows needs one row of {n:,} entries for each vertex"
+            raise source.error(row.line if rows else None, cause)
+        if (TOTALS.fullmatch(name) or name == "All") and not source.format:
+            raise source.error(row.line, f"{name!r} may be totals, or a vertex", "--format matrix")
         has_blanks = has_blanks or len(words) < n or "" in words
-        for word in set(words).difference(numbers):
-            numbers[word] = source.number(row.line, word, "an entry such as 0 or 1")
-        entries = list(map(numbers.__getitem__, words))
-        rows[name] = array("i", compress(range(n), entries)), list(filter(None, entries))
-        count = within(count + len(rows[name][0]), MAX_EDGES, "entries that are edges")
+        numbers |= {word: source.number(row.line, word, "an entry") for word in set(words).difference(numbers)}
+        rows[name], lines[name] = list(map(numbers.__getitem__, words)), row.line
+        count = within(count + len(words) - rows[name].count(0), MAX_EDGES, "entries that are edges")
     source.expect_count(0, n, len(rows), "rows")
-    names, order = _names_and_order(source, square, lines)
-    arcs = {(u, v): entry for u, name in enumerate(order) for v, entry in zip(*rows[name])}
-    return names, arcs, has_blanks
-
-
-def _names_and_order(source: Source, square: Square, lines: dict[str, int]) -> tuple[Sequence[str], Sequence[str]]:
-    """The vertices' names, and the rows' own names in the order of the columns, as they may be sorted in another."""
-    left, above = list(lines), square.names_above
-    if (TOTALS.fullmatch(left[-1]) or left[-1] == "All") and not source.format:
-        cause = f"{left[-1]!r} may be totals, or a vertex"
-        raise source.error(lines[left[-1]], f"{cause}; remove its row and column, or pass --format matrix")
-    if square.has_names_left and set(left) == set(above):
-        return above, above
-    if not above or count_up(above):
-        return left if square.has_names_left or not above else above, left
-    if not count_up(left) and [*map(str.lower, left)] != [*map(str.lower, above)]:
-        stray = min(set(left) - set(above), key=lines.__getitem__)
+    left = list(rows)
+    order = above if square.has_names_left and set(left) == set(above) else left
+    if above and not (counts_up(above) or counts_up(left) or [*map(str.lower, order)] == [*map(str.lower, above)]):
+        stray = next(name for name in left if name not in above)
         raise source.error(lines[stray], f"the row {stray[:40]!r} must have the name of a column")
-    return above, left
+    entries = {(u, v): rows[name][v] for u, name in enumerate(order) for v in compress(range(n), rows[name])}
+    if not source.format and not square.has_names_left:
+        if n > 3 and counts_up(top.words[1:]) and all(row.words[0] == x for row, x in zip(square.head, top.words)):
+            raise source.error(top.line, "this may be a row, or names with a corner to empty", "--format matrix")
+        if not (square.is_binary or square.has_even_diagonal):  # as in a square of weighted edges
+            options = ["--format matrix", "--format edges"] if n > 3 else []
+            raise source.error(top.line, f"as a {n} x {n} matrix, this has an uneven diagonal", *options)
+    fields, remarks = matrix_fields(source, n, entries), title_remarks(square.titles)
+    if set(entries.values()) - {1}:
+        remarks.append("any entry but 0 is an edge")
+    if fields["directed"] and "directed" not in source.params:
+        if has_blanks and (all(u <= v for u, v in entries) or all(u >= v for u, v in entries)):
+            raise source.error(None, "half of this matrix is empty, and may mirror the other", *DIRECTION_OPTIONS)
+        remarks.append("not symmetric, so each row holds the arcs that leave its vertex")
+    names = order if not above or (square.has_names_left and counts_up(above)) else above
+    yield Reading(fields, names=names, remarks=remarks)
+
+
+def write_matrix(graph: Mapping[str, Any], has_count: bool = False) -> str:
+    n, arcs = graph["n"], {*graph["edges"], *((v, u) for u, v in graph["edges"] if not graph.get("directed"))}
+    within(2 * n * n >> 20, MAX_FILE_MB, "megabytes")
+    rows = "".join(" ".join("1" if (u, v) in arcs else "0" for v in range(n)) + "\n" for u in range(n))
+    return f"{n}\n{rows}" if has_count else rows

@@ -18,7 +18,7 @@ EXACT = Context(prec=2 * LONGEST)
 
 
 class Marks(NamedTuple):
-    """Which of the comma and the point are known to start decimals, and to part thousands."""
+    """Which of the comma and the point are known to start decimals, and to separate thousands."""
 
     decimal: str = ""
     thousands: str = ""
@@ -31,26 +31,26 @@ def is_number(word: str) -> bool:
     return bool(PLAIN.fullmatch(word.replace(",", ".")) or (len(word) < LONGEST and GROUPED.fullmatch(word)))
 
 
-def marks_shown(words: Iterable[str], usual: Marks) -> Marks:
-    """What the numbers that can be read in only one way, such as 2,5 and 1.234.567, show about the others."""
+def marks_shown(columns: Iterable[list[str]], usual: Marks, delimiter: str | None) -> Marks:
+    """Returns the marks of the numbers that can be read in only one way, such as 2,5 and 1.234.567."""
     decimal: set[str] = set()
     thousands: set[str] = set()
-    for word in words:
-        if word.isdigit() or TWO_WAY.fullmatch(word) or not is_number(word):
-            continue
-        if grouped := GROUPED.fullmatch(word[:LONGEST]):
-            thousands.add(grouped[1])
-            word = word.replace(grouped[1], "")
-        decimal.update(mark for mark in ",." if mark in word)
+    for words in map(set, columns):
+        # A spreadsheet that writes 800 would write the decimal 1.200 as 1.2, so this point may separate thousands.
+        has_padding = any(word[-1:] == "0" and TWO_WAY.fullmatch(word) for word in words)
+        usual = Marks() if has_padding and delimiter != "," and any(map(str.isdigit, words)) else usual
+        for word in (word for word in words if not word.isdigit() and is_number(word) and not TWO_WAY.fullmatch(word)):
+            grouped = GROUPED.fullmatch(word[:LONGEST])
+            thousands.update(grouped[1] if grouped else "")
+            decimal.update(mark for mark in ",." if mark in word and not (grouped and mark == grouped[1]))
     if not decimal and thousands.isdisjoint(",."):
         return usual
-    if thousands == {","}:
-        decimal.add(".")
+    decimal.update("." if thousands == {","} else "")
     return Marks("".join(decimal - thousands), "".join(thousands - decimal))
 
 
 def parse(word: str, marks: Marks) -> Number | None:
-    """None if the word is no number. Raises ValueError if it could be two, or is past the limits."""
+    """Returns the number, or None if the word is none. Raises ValueError if it is ambiguous or past the limits."""
     if word.isascii() and word.isdigit() and len(word) <= MAX_DIGITS:
         return int(word)
     if not is_number(word):
@@ -58,11 +58,7 @@ def parse(word: str, marks: Marks) -> Number | None:
     if two_way := TWO_WAY.fullmatch(word):
         mark = two_way[1]
         if mark not in marks.decimal + marks.thousands:
-            whole, part = ("point", "comma") if mark == "," else ("comma", "point")
-            raise ValueError(
-                f"{word!r} may be {word.replace(mark, '')} or a decimal; "
-                f"pass --decimal {whole} for the first, or --decimal {part} for the second"
-            )
+            raise ValueError(f"{word!r} may be {word.replace(mark, '')} or a decimal")
         word = word.replace(mark, "" if mark in marks.thousands else ".")
     elif grouped := GROUPED.fullmatch(word[:LONGEST]):
         word = word.replace(grouped[1], "")
@@ -70,7 +66,7 @@ def parse(word: str, marks: Marks) -> Number | None:
 
 
 def exact(plain: str) -> Number:
-    """From digits with perhaps a point and an exponent. The limits come first: 1e999999999 would fill the memory."""
+    """Reads digits with perhaps a point and an exponent, within the limits: 1e999999999 would fill the memory."""
     shown = plain if len(plain) <= 20 else f"{plain[:20]}..."
     is_far_out = len(plain) > LONGEST or len(plain.lower().partition("e")[2].lstrip("+-0")) > 3
     if is_far_out or (number := Decimal(plain).normalize(EXACT)).copy_abs() > LARGEST:

@@ -1,30 +1,20 @@
 """TSPLIB's Hamiltonian cycle files."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from backbench.core.input_limits import MAX_EDGES, within
-from backbench.formats.source import Reading, Row, Source
 
-from .vertices import Edge, read_edge, read_vertices, undirected
+from .source import Reading, Row, Source
+from .vertices import Edge, read_edge, undirected, vertex_range
 
 # Anything else in the format describes distances, demands or tours, and so asks another question.
-SETTINGS = {
-    "NAME": None,
-    "COMMENT": None,
-    "DIMENSION": None,
-    "DISPLAY_DATA_TYPE": None,
-    "TYPE": ("HCP",),
-    "EDGE_DATA_FORMAT": ("EDGE_LIST", "ADJ_LIST"),
-}
-SECTIONS = {
-    "EDGE_DATA_SECTION": "edges",
-    "FIXED_EDGES": "fixed",
-    "FIXED_EDGES_SECTION": "fixed",
-    "DISPLAY_DATA_SECTION": "display",
-}
+SETTINGS = ("NAME", "COMMENT", "DIMENSION", "DISPLAY_DATA_TYPE", "TYPE", "EDGE_DATA_FORMAT", "EOF")
+SECTIONS = ("EDGE_DATA_SECTION", "FIXED_EDGES", "FIXED_EDGES_SECTION", "DISPLAY_DATA_SECTION")
+CHOICES = {"TYPE": ("HCP",), "EDGE_DATA_FORMAT": ("EDGE_LIST", "ADJ_LIST")}
 KEYWORD = re.compile(r"\s*([A-Za-z_]+)\s*:?(.*)")
+
+Unavoidable = Callable[[list[Edge]], set[Edge]]
 
 
 def is_tsplib(source: Source) -> bool:
@@ -32,7 +22,8 @@ def is_tsplib(source: Source) -> bool:
     return "EDGE_DATA_SECTION" in starts or starts >= {"TYPE", "DIMENSION"}
 
 
-def read_tsplib(source: Source) -> Iterator[Reading]:
+def read_tsplib(source: Source, unavoidable: Unavoidable | None = None) -> Iterator[Reading]:
+    """Reads a graph. Its fixed edges are ignored, but must be among any that `unavoidable` returns for the graph."""
     within(source.length - len(re.findall(r"\n *(?:[A-Za-z]|-1)", f"\n{source.text}")), MAX_EDGES, "edges")
     settings: dict[str, str] = {}
     vertices, section, is_whole = range(0), "", False
@@ -42,55 +33,41 @@ def read_tsplib(source: Source) -> Iterator[Reading]:
         row = Row(line, text.split())
         if keyword := KEYWORD.match(text):
             key, value = keyword[1].upper(), keyword[2].strip().upper()
-            is_whole |= section == "edges" and key == "EOF"
-            section = _begin(source, line, key, value, settings)
+            _check_keyword(source, line, key, value, settings)
+            is_whole |= section == "EDGE_DATA_SECTION" and key == "EOF"
+            section, settings[key] = key, value
             if key == "DIMENSION":
-                vertices = read_vertices(source, line, value, 1)
+                vertices = vertex_range(source, line, source.whole(line, value, "the number of vertices"), 1)
         elif row.words == ["-1"]:
-            is_whole, section = is_whole or section == "edges", ""
-        elif section == "edges" and settings.get("EDGE_DATA_FORMAT") == "ADJ_LIST":
+            is_whole, section = is_whole or section == "EDGE_DATA_SECTION", ""
+        elif section == "EDGE_DATA_SECTION" and settings.get("EDGE_DATA_FORMAT") == "ADJ_LIST":
             tail, *heads = row.words
             if heads[-1:] != ["-1"]:
                 raise source.error(line, "expected a vertex, its neighbours and -1, all on one line")
             within(len(edges) + len(heads) - 1, MAX_EDGES, "edges")
             edges += [read_edge(source, Row(line, [tail, head]), vertices) for head in heads[:-1]]
-        elif section == "edges":
+        elif section == "EDGE_DATA_SECTION":
             edges.append(read_edge(source, row, vertices))
-        elif section == "fixed":
-            fixed[read_edge(source, row, vertices)] = line
-        elif section != "display":
+        elif section.startswith("FIXED_EDGES"):
+            fixed[undirected(read_edge(source, row, vertices))] = line
+        elif section != "DISPLAY_DATA_SECTION":
             raise source.error(line, f"found {row} outside a section")
     if not is_whole:
         raise source.error(None, "expected an EDGE_DATA_SECTION that ends in -1; is the file cut short?")
-    _check_implied(source, edges, fixed)
-    remarks = [f"every cycle uses its {len(fixed):,} fixed edges anyway"] if fixed else []
-    fields = {"n": len(vertices), "edges": edges, "directed": False}
-    yield Reading(fields, names=vertices, format="tsplib", remarks=remarks)
+    if fixed and unavoidable and (others := fixed.keys() - unavoidable(edges)):
+        cause = "FIXED_EDGES asks for a solution with this edge, which the solvers cannot be asked"
+        fix = "remove the section, or put a new vertex in the middle of the edge"
+        raise source.error(min(map(fixed.__getitem__, others)), f"{cause}; {fix}")
+    remarks = [f"its {len(fixed):,} fixed edges change nothing"] if fixed else []
+    yield Reading({"n": len(vertices), "edges": edges, "directed": False}, names=vertices, remarks=remarks)
 
 
-def _begin(source: Source, line: int, key: str, value: str, settings: dict[str, str]) -> str:
-    """Notes a keyword, and returns the section that it starts, if any."""
-    if key not in (*SETTINGS, *SECTIONS, "EOF"):
-        raise source.error(
-            line, f"{key[:40]} is not supported, as it may change the question; remove it if it does not"
-        )
+def _check_keyword(source: Source, line: int, key: str, value: str, settings: dict[str, str]) -> None:
+    if key not in (*SETTINGS, *SECTIONS):
+        raise source.error(line, f"{key[:40]} is not supported; remove it if it does not change the question")
     if key in settings and key not in ("COMMENT", "EOF"):
         raise source.error(line, f"a second {key}; a file holds one graph")
-    if (allowed := SETTINGS.get(key)) and value not in allowed:
-        raise source.error(line, f"expected {key} : {' or '.join(allowed)}, but found {value[:40]!r}")
-    if key in SECTIONS and value:
-        raise source.error(line, f"expected the data of {key} on the lines below it")
-    if key in SECTIONS and "DIMENSION" not in settings:
-        raise source.error(line, "expected a DIMENSION line before the edges")
-    settings[key] = value
-    return SECTIONS.get(key, "")
-
-
-def _check_implied(source: Source, edges: list[Edge], fixed: dict[Edge, int]) -> None:
-    """Every cycle uses both edges of a vertex of degree two, so fixing such an edge changes nothing."""
-    distinct = {undirected(edge) for edge in edges if edge[0] != edge[1]} if fixed else set()
-    degree = Counter(vertex for edge in distinct for vertex in edge)
-    for (u, v), line in fixed.items():
-        if undirected((u, v)) not in distinct or min(degree[u], degree[v]) > 2:
-            cause = "FIXED_EDGES asks for a cycle through this edge, which the solvers cannot be asked"
-            raise source.error(line, f"{cause}; remove the section, or put a new vertex in the middle of the edge")
+    if key in CHOICES and value not in CHOICES[key]:
+        raise source.error(line, f"expected {key} : {' or '.join(CHOICES[key])}, but found {value[:40]!r}")
+    if key in SECTIONS and (value or "DIMENSION" not in settings):
+        raise source.error(line, f"expected a DIMENSION line above {key}, and the data on the lines below it")

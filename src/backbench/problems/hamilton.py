@@ -3,9 +3,10 @@
 One vertex is a cycle. Two are one only in a directed graph with both arcs.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from math import factorial, isqrt, log
 from random import Random
@@ -14,7 +15,8 @@ from backbench.core.contract import Solution, Task
 from backbench.core.errors import counted
 from backbench.core.input_limits import MAX_EDGES, MAX_VERTICES, within
 from backbench.core.records import Known, Notation
-from backbench.formats.graphs import FORMATS, read
+from backbench.formats.detection import by_name, detect
+from backbench.formats.graphs import graph_formats
 from backbench.formats.vertices import Edge, undirected
 from backbench.problems.definition import Family, Problem
 
@@ -196,6 +198,14 @@ def show(graph: Graph, cycle: Solution, notation: Notation) -> str:
     return " -> ".join(map(notation.name, (*cycle, 0)))
 
 
+def unavoidable_edges(edges: list[Edge]) -> set[Edge]:
+    """Returns the edges at vertices of degree two, which every cycle uses."""
+    distinct = {undirected(edge) for edge in edges if edge[0] != edge[1]}
+    degree = Counter(vertex for edge in distinct for vertex in edge)
+    return {(u, v) for u, v in distinct if min(degree[u], degree[v]) <= 2}
+
+
+FORMATS = graph_formats(unavoidable_edges)
 PROBLEM = Problem(
     name="hamilton",
     instance=Graph,
@@ -216,8 +226,8 @@ PROBLEM = Problem(
     known=known,
     shrink=shrink,
     quirks=quirks,
-    read=read,
-    formats=FORMATS,
+    read=partial(detect, formats=FORMATS),
+    formats=by_name(FORMATS),
     describe=describe,
     text=text,
     show=show,

@@ -1,0 +1,47 @@
+"""Adjacency lists: a line for each vertex, with the vertex, perhaps a colon, and its neighbours."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from backbench.core.input_limits import MAX_EDGES, within
+
+from .source import HEAD_ROWS, Reading, Source
+from .tables import count_titles, table_head, table_rows, title_remarks
+from .vertices import DIRECTION_OPTIONS, Edge, Vertices, matrix_fields
+
+
+def has_colons(source: Source) -> bool:
+    return all(re.fullmatch(r"[^:{,;\t]+:[^:]*", line) for _, line in list(islice(source.lines(), HEAD_ROWS))[-2:])
+
+
+def read_adjacency(source: Source) -> Iterator[Reading]:
+    options = ["--format adjacency"] if has_colons(source) else []
+    if options:
+        mark = "," if any("," in line for _, line in islice(source.lines(), HEAD_ROWS) if ":" in line) else " "
+        source = replace(source, text=re.sub(r"[][]", "", source.text).replace(":", mark))
+    head = table_head(source)
+    titles = head[: count_titles(head)]
+    first, *rest = (row.words for row in head[len(titles) :])
+    is_count = len(first) == 1 and first[0].isdecimal() and first[0] not in ("0", "1")
+    if (is_count or len(first) == 2) and all(len(words) == 2 for words in rest) and not (source.format or options):
+        raise source.error(None, "two vertices on every line are an edge list")
+    vertices, arcs, listed = Vertices(source), list[Edge](), set()
+    for line, words in islice(table_rows(source), len(titles), None):
+        within(len(arcs) + len(words) - 1, MAX_EDGES, "edges")
+        vertex, *neighbours = (vertices.index(line, word) for word in words)
+        if not (source.format or options) and (vertex in listed or len(set(words)) < len(words)):
+            raise source.error(None, "a vertex is repeated, so this is no adjacency list")
+        if vertex in listed:
+            raise source.error(line, f"{words[0][:40]!r} has a second line; save each graph in a file of its own")
+        listed.add(vertex)
+        arcs += [(vertex, neighbour) for neighbour in neighbours]
+    if not source.format and (unlisted := set(vertices.values()) - listed):
+        cause = f"the neighbour {vertices.names[min(unlisted)][:40]!r} has no line of its own"
+        raise source.error(vertices.lines[min(unlisted)], cause, *options)
+    names, arcs = vertices.renumbered(arcs, source.params.get("n", len(vertices.names)))
+    fields = matrix_fields(source, len(names), dict.fromkeys(arcs, 1))
+    if fields["directed"] and "directed" not in source.params:
+        raise source.error(None, "as an adjacency list, this has edges at only one of their ends", *DIRECTION_OPTIONS)
+    yield Reading(fields, names=names, remarks=title_remarks(titles))

@@ -1,0 +1,125 @@
+"""Reads and writes numbers in a fixed order, which a layout such as `n capacity (value weight)*` gives."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from itertools import chain, islice
+from typing import Any
+
+from backbench.core.errors import InputError, unknown
+from backbench.core.input_limits import MAX_EDGES, MAX_ITEMS, within
+
+from .detection import Format, Otherwise, Signature
+from .source import FormatError, Reading, Row, Source
+from .tables import count_titles, counts_up, title_remarks
+from .vertices import read_edge, vertex_range
+
+# The names of the two numbers in fields that are a pair, and in those that are a list of pairs.
+PAIRS = {"start": ("row", "column"), "capacities": ("c1", "c2")}
+PAIR_LISTS = {"edges": ("u", "v"), "fixed": ("row", "column")}
+OPTIONAL = {"directed", "fixed", "start", "closed"}  # text without one of these would be read as another instance
+PART = re.compile(r"\(\s*(\w[\w\s+]*)\)\*|([\w+]+)\*|([\w+]+|\S)")
+
+
+class Layout:
+    """A layout for a problem whose fields are the given single numbers and lists."""
+
+    def __init__(self, notation: str, singles: Collection[str], lists: Collection[str]) -> None:
+        self.notation = notation
+        once = {field: PAIRS.get(field, (field,)) for field in (*singles, *PAIRS.keys() & lists)}
+        each = {field: PAIR_LISTS.get(field, (field.removesuffix("s"),)) for field in lists if field not in PAIRS}
+        self.parts: list[tuple[list[str], bool]] = []  # the names, and whether they repeat; "/" has none
+        self.offsets: dict[str, int] = {}  # for each name, 1 if the file counts it from 1
+        for *groups, single in PART.findall(notation):
+            terms = [] if single == "/" else (single or "".join(groups)).split()
+            self.parts.append(([term.removesuffix("+1") for term in terms], not single))
+            for name, term in zip(self.parts[-1][0], terms):
+                allowed = {"_", *chain(*once.values(), "nm")} if single else {"_", *chain(*each.values())}
+                if name not in (unused := allowed - (self.offsets.keys() - {"_"})):
+                    raise unknown(f"{'single' if single else 'starred'} name in the layout", name, sorted(unused))
+                self.offsets[name] = int(name != term)
+        self.repeated = [name for names, repeats in self.parts if repeats for name in names]
+        self.singles = [name for names, repeats in self.parts if not repeats for name in names]
+        self.fields = {field: names for field, names in (once | each).items() if self.offsets.keys() & names}
+        self.count_name = "m" if "m" in self.singles or "n" in singles else "n"
+        if not self.fields or not self.offsets.keys() >= set(chain(*self.fields.values())):
+            raise InputError(f"the layout {notation!r} must have a field's numbers, and both numbers of a pair")
+
+    def format(self, name: str = "", signature: Signature | None = None, otherwise: Otherwise = "read") -> Format:
+        return Format(name or self.notation, self.read, signature, otherwise, self.write)
+
+    def read(self, source: Source) -> Iterator[Reading]:
+        titles = count_titles(source.head)
+        limit, noun = (MAX_EDGES, "edges") if "edges" in self.fields else (MAX_ITEMS, "items")
+        other_lines = titles + max(0, len(self.singles) + 1 - len(source.head[titles].words))
+        within((source.length - other_lines) // max(1, sum(repeats for _, repeats in self.parts)), limit, noun)
+        are_numbered = counts_up([row.words[0] for row in source.head[titles:]])
+        if self.notation.startswith("(_") and not are_numbered and not source.format:
+            raise source.error(None, "the first column does not number the rows")
+        words, lines = source.all_words
+        start = sum(len(row.words) for row in source.head[:titles])
+        count = max(0, len(words) - start - len(self.singles)) // max(1, len(self.repeated))
+        places = self._places(source, start, within(count, limit, noun))
+        try:
+            columns = {name: source.column(lines[at], words[at], name) for name, at in places.items() if name != "_"}
+            for stated in columns.get(self.count_name, ()) if self.repeated else ():
+                line = lines[places[self.count_name].start]
+                if stated > limit:
+                    raise source.error(line, f"too many {noun}: the limit is {limit:,}")
+                source.expect_count(line, stated, count, noun)
+        except FormatError as error:
+            error.reached = lines[-1] + 1 if words[start][0].isdigit() else 0  # every line had the right shape
+            raise
+        fields: dict[str, Any] = {}
+        for field, names in self.fields.items():
+            numbers = [[x - 1 for x in columns[name]] if self.offsets[name] else columns[name] for name in names]
+            values = list(zip(*numbers)) if names[1:] else numbers[0]
+            fields[field] = values if names[0] in self.repeated else values[0]
+        vertices = range(0)
+        if "edges" in fields:  # where nothing gives n, each vertex must have an edge
+            n = fields.get("n", source.params.get("n")) or len(set(chain(*fields["edges"])))
+            vertices, fields["n"] = vertex_range(source, None, n, self.offsets["u"]), n
+            for line, (u, v) in zip(lines[places["u"]], fields["edges"]):
+                if not (0 <= u < n and 0 <= v < n):
+                    read_edge(source, Row(line, [str(u + vertices[0]), str(v + vertices[0])]), vertices)
+        yield Reading(fields, names=vertices, remarks=title_remarks(source.head[:titles]))
+
+    def _places(self, source: Source, start: int, count: int) -> dict[str, slice]:
+        """Returns where each name's numbers are among the words, and checks the line breaks between them."""
+        words, lines = source.all_words
+        places, misfits = dict[str, slice](), list[int]()
+        for names, repeats in self.parts:
+            width = len(names)
+            end = start + width * (count if repeats else 1)
+            groups = range(start, end, width) if width > 1 else range(0)
+            if not (source.format and source.length == len(words)):  # no group is split, unless every one is
+                misfits += islice((i for i in groups if lines[i] != lines[i + width - 1]), 1)
+            if not source.format and (repeats or not names):  # to be recognised, a group or list has its own lines
+                breaks = (i for i in chain([start], groups, [end]) if 0 < i < len(words))
+                misfits += islice((i for i in breaks if lines[i - 1] == lines[i]), 1)
+            places |= {name: slice(start + column, end, width) for column, name in enumerate(names)}
+            start = end
+        if misfits or start != len(words):
+            row = next(row for row in source.rows() if row.line == lines[min(*misfits, start, len(words) - 1)])
+            raise source.error(row.line, f"the layout '{self.notation}' does not fit the file at {row}")
+        return places
+
+    def write(self, fields: Mapping[str, Any]) -> str:
+        """Returns an instance's fields as text. A starred `_` is written as the item's number, from 1."""
+        for field in sorted(OPTIONAL.intersection(fields).difference(self.fields)):
+            if any(fields[field]) if isinstance(fields[field], tuple) else fields[field]:
+                raise ValueError(f"the layout has no place for this instance's {field!r}")
+        columns: dict[str, Any] = {}
+        for field, members in self.fields.items():
+            values = fields[field] if members[0] in self.repeated else [fields[field]]
+            for index, name in enumerate(members):
+                columns[name] = [(value[index] if members[1:] else value) + self.offsets[name] for value in values]
+        count = next((len(columns[name]) for name in self.repeated if name != "_"), 0)
+        columns = {"n": [count], "m": [count], "_": range(1, count + 2), **columns}
+        rows: list[Any] = [[]]
+        for names, repeats in self.parts:
+            numbers = [columns[name][: count if repeats else 1] for name in names]
+            if names and not repeats:
+                rows[-1] += numbers[0]
+            else:
+                rows += [*(zip(*numbers) if names[1:] else numbers), []]
+        return "".join(" ".join(map(str, row)) + "\n" for row in rows if row)
