@@ -94,7 +94,7 @@ ITEMS = [["Trip"], [], [None, "Item", "Weight (kg)", "Value"], [None, "a, b", 0.
 
 
 def test_a_workbook(read):
-    case, _ = read("knapsack", workbook(ITEMS, []), capacity="2")
+    case, _ = read("knapsack", workbook([["Read me"], ["Made in May"]], ITEMS, []), capacity="2")
     assert (case.instance, case.notation.names) == (Knapsack((300, 1234), (3, 4), 2000), ["a, b", "c"])
     assert read("loading", workbook([[1.2], [800]]), capacities="1,1")[0].instance.weights == (12, 8000)
     assert spelled(read("hamilton", workbook([["from", "to"], [1, 2], [2, 3]]))[0]) == "1-2 2-3"
@@ -103,7 +103,7 @@ def test_a_workbook(read):
 @pytest.mark.parametrize(
     "make, message",
     [
-        (lambda: workbook(ITEMS, ITEMS), "several sheets have data"),
+        (lambda: workbook(ITEMS, ITEMS), "on one sheet, but found it on Sheet1, Sheet2"),
         (lambda: workbook([["weight", "value"], [1, "=A2*2"]]), "line 2: expected a value"),
         (
             lambda: with_member(workbook(ITEMS), "sheet2.xml", lambda xml: b'<!DOCTYPE a [<!ENTITY a "b">]>' + xml),

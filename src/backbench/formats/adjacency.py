@@ -17,21 +17,24 @@ def has_colons(source: Source) -> bool:
 
 
 def read_adjacency(source: Source) -> Iterator[Reading]:
-    options = ["--format adjacency"] if has_colons(source) else []
-    if options:
+    original, is_marked = source, has_colons(source)
+    if is_marked:
         mark = "," if any("," in line for _, line in islice(source.lines(), HEAD_ROWS) if ":" in line) else " "
         source = replace(source, text=re.sub(r"[][]", "", source.text).replace(":", mark))
     head = table_head(source)
-    titles = head[: count_titles(head)]
-    first, *rest = (row.words for row in head[len(titles) :])
-    is_count = len(first) == 1 and first[0].isdecimal() and first[0] not in ("0", "1")
-    if (is_count or len(first) == 2) and all(len(words) == 2 for words in rest) and not (source.format or options):
-        raise source.error(None, "two vertices on every line are an edge list")
+    above = count_titles(head)
+    above += above + 1 < len(head) and head[above].words == [str(source.length - above - 1)]  # the number of vertices
+    for line, text in islice(original.lines(), above, None) if is_marked else ():
+        if ":" not in text:
+            raise source.error(line, "expected a vertex, a colon and its neighbours")
+    is_certain = is_marked or source.format
+    if not is_certain and len({len(row.words) for row in head[above:]}) == 1 and len(head[-1].words) < 3:
+        raise source.error(None, "this is an edge list, or a single column")
     vertices, arcs, listed = Vertices(source), list[Edge](), set()
-    for line, words in islice(table_rows(source), len(titles), None):
+    for line, words in islice(table_rows(source), above, None):
         within(len(arcs) + len(words) - 1, MAX_EDGES, "edges")
         vertex, *neighbours = (vertices.index(line, word) for word in words)
-        if not (source.format or options) and (vertex in listed or len(set(words)) < len(words)):
+        if not is_certain and (vertex in listed or len(set(words)) < len(words)):
             raise source.error(None, "a vertex is repeated, so this is no adjacency list")
         if vertex in listed:
             raise source.error(line, f"{words[0][:40]!r} has a second line; save each graph in a file of its own")
@@ -39,9 +42,9 @@ def read_adjacency(source: Source) -> Iterator[Reading]:
         arcs += [(vertex, neighbour) for neighbour in neighbours]
     if not source.format and (unlisted := set(vertices.values()) - listed):
         cause = f"the neighbour {vertices.names[min(unlisted)][:40]!r} has no line of its own"
-        raise source.error(vertices.lines[min(unlisted)], cause, *options)
+        raise source.error(vertices.lines[min(unlisted)], cause, *(["--format adjacency"] if is_marked else []))
     names, arcs = vertices.renumbered(arcs, source.params.get("n", len(vertices.names)))
     fields = matrix_fields(source, len(names), dict.fromkeys(arcs, 1))
     if fields["directed"] and "directed" not in source.params:
         raise source.error(None, "as an adjacency list, this has edges at only one of their ends", *DIRECTION_OPTIONS)
-    yield Reading(fields, names=names, remarks=title_remarks(titles))
+    yield Reading(fields, names=names, remarks=title_remarks(head[:above]))

@@ -118,8 +118,9 @@ def _edges(source: Source, top: Top) -> tuple[Vertices, list[Edge]]:
 
 
 def _reading(source: Source, top: Top, titles: list[Row], vertices: Vertices, edges: list[Edge], n: object) -> Reading:
-    for title in titles if not top.headings else ():
-        if any(word in vertices and not is_number(word) for word in title.words):
+    for title in titles:
+        has_vertex = not top.headings and any(word in vertices and not is_number(word) for word in title.words)
+        if has_vertex or (title.words[1:] and all(map(is_number, title.words))):
             raise source.error(title.line, f"{title} may be a title or part of the graph; fix it, or start it with #")
     names, edges = vertices.renumbered(edges, n)
     mentions = Counter(chain.from_iterable(edges if names is vertices.names else ()))  # a mistyped name has one

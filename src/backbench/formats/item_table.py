@@ -80,7 +80,7 @@ def _item_rows(source: Source, header: Header, columns: list[int], capacities: l
             capacities += stated
         elif len(words) == len(columns) == 2 and words[0] == str(count) and words[1].isdecimal() and count > 1:
             capacities.append((row.line, "", words[1]))  # the line "n capacity"
-        elif all(map(is_number, words)) or all(is_number("".join(row.words[i : i + 1])) for i in columns):
+        elif all(is_number("".join(row.words[i : i + 1])) for i in columns):
             raise source.error(row.line, "this may be an item or a title; put the header first, or start it with #")
     rooms, quantities, names = (header.columns(role) for role in ("capacity", "quantity", "name"))
     for row in islice(source.cells(header.delimiter), above, None):

@@ -95,14 +95,14 @@ def _is_pisinger_csv(source: Source) -> bool:
 
 
 def _is_kplib(source: Source) -> bool:
-    return ".kp" in Path(source.path).suffixes and [len(row.words) for row in source.head[:2]] == [1, 1]
+    return ".kp" in Path(source.path.lower()).suffixes and [len(row.words) for row in source.head[:2]] == [1, 1]
 
 
 def _is_jooken(source: Source) -> bool:
     """Returns whether a count is followed by three columns, in a file that is named or numbered like Jooken's."""
     count, item, *_ = [*(row.words for row in source.head), []]
     has_shape = _starts_with_count(source) and (len(count), len(item)) == (1, 3)
-    return has_shape and (item[0] == "0" or ".in" in Path(source.path).suffixes)
+    return has_shape and (item[0] == "0" or ".in" in Path(source.path.lower()).suffixes)
 
 
 ORDERS = (ROLES, ROLES[::-1])

@@ -18,10 +18,9 @@ from .unpacking import read_text
 
 HEAD_ROWS = 50
 DECIMAL_OPTIONS = [f"--decimal {name}" for name in CONVENTIONS]
-# A comment ("#," starts a header), Excel's "sep=;", a code fence, a rule, or nothing but separators.
-BLANK_LINE = re.compile(
-    r'\n(?:[^\S\n]*+(?:(?:[#%](?![,;\t])|//|"?sep=).*|```\w{0,20} *)|(?:[^\S\n]|[-,;|:+="])*+)(?=\n)'
-)
+COMMENT = r"(?:[#%](?![,;\t]|[A-Z/0]+[!?]|N/A)|//).*"  # "#," starts a header, and "#REF!" is a spreadsheet's error
+# A comment, Excel's "sep=;", a code fence, a rule, or nothing but separators.
+BLANK_LINE = re.compile(rf'\n(?:[^\S\n]*+(?:{COMMENT}|"?sep=.*|```\w{{0,20}} *)|(?:[^\S\n]|[-,;|:+="])*+)(?=\n)')
 COMMENTED_NUMBER = re.compile(r"([,;\t] ?[\d.]++) ++#.*")  # but "Box #3" is a name
 SEPARATORS = re.compile(r'[;|"]')
 

@@ -41,14 +41,16 @@ def count_titles(head: list[Row]) -> int:
     """Returns how many of the first rows are titles. One with the shape or the names of the data never is."""
     data = head[-1].words
     numbers = sum(map(is_number, data[:100]))
+    has_names = not all(is_number(row.words[0]) for row in head[len(head) // 2 :])
     for index, (_, words) in enumerate(head):
+        names = {word for word in words[:100] if word and not is_number(word)}
         ends_alike = numbers and all(map(is_number, words[-numbers:]))
-        is_as_wide = len(words) == len(data) and any(map(is_number, words)) == bool(numbers)
-        is_like_data = is_number(words[0]) or ((ends_alike or is_as_wide) and not words[0].endswith(":"))
-        has_names = not is_number(data[0]) and any(set(words) & set(row.words) - {""} for row in head[index + 1 :])
-        if is_like_data or has_names or not PROSE.fullmatch(" ".join(words[:20])[:80]):
-            return index
-    return len(head) - 1
+        is_shaped_alike = len(words) == len(data) and sum(map(is_number, words[:100])) + 1 >= numbers
+        is_like_data = is_number(words[0]) or ((ends_alike or is_shaped_alike) and not words[0].endswith(":"))
+        shares_names = has_names and any(names.intersection(row.words) for row in head[index + 1 :])
+        if is_like_data or shares_names or not PROSE.fullmatch(" ".join(words[:20])[:80]):
+            break
+    return index if index <= max(1, len(head) // 2) else 0  # otherwise it is the last row that is odd
 
 
 def title_remarks(titles: Sequence[Row]) -> list[str]:

@@ -40,20 +40,21 @@ def _check_size(size: int) -> None:
 
 
 def _workbook_as_csv(file: io.BytesIO) -> str:
-    """Returns the one sheet that has data."""
+    """Returns the one sheet that has data. One with nothing but a column of words holds notes."""
     from openpyxl import load_workbook
 
     _check_size(sum(member.file_size for member in zipfile.ZipFile(file).infolist()))
-    text, filled = io.StringIO(), []
+    texts = {}
     for sheet in load_workbook(file, read_only=True, data_only=True, keep_links=False).worksheets:
         sheet.reset_dimensions()  # some programs state too small a range, which would hide rows
+        text = io.StringIO()
         for number, row in enumerate(sheet.values, 1):
             # Excel keeps 15 digits. The empty last cell shows the delimiter even if there is one column.
             csv.writer(text).writerow([*(f"{x:.15g}" if isinstance(x, float) else x for x in row), ""])
             within(number, MAX_LINES, "lines")
             _check_size(text.tell())
-            if sheet.title not in filled and row.count(None) < len(row):
-                filled.append(sheet.title)
-    if len(filled) > 1:
-        raise ValueError(f"several sheets have data ({', '.join(filled)[:100]}); save the right one on its own")
-    return text.getvalue()
+            if len(row) - row.count(None) > 1 or any(isinstance(x, int | float) for x in row):
+                texts[sheet.title] = text
+    if len(texts) != 1:
+        raise ValueError(f"expected data on one sheet, but found it on {', '.join(texts)[:100] or 'none'}")
+    return texts.popitem()[1].getvalue()

@@ -14,7 +14,7 @@ Edge = tuple[int, int]
 DIRECTION_OPTIONS = ("--param directed=true", "--param directed=false")
 # What is left of an arrow, of another separator, of a bracketed pair, or of a missing value.
 NO_NAME = re.compile(
-    r"(?i)[-=<>→\u2013\u2014.*?{}]*|.*(:|: .*|[;\t].*)|[\d\s.]+\s[\d.]+|[(\[{][^)\]}]*|[^(\[{]*[)\]}]|nan|n/a|#\S+[!?]"
+    r"(?i)[-=<>→\u2013\u2014.*?{}]*|.*(:|: .*|[;\t].*)|[\d\s.]+\s[\d.]+|[(\[{][^)\]}]*|[^(\[{]*[)\]}]|nan|n/a|#.*[!?A]"
 )
 
 
