@@ -87,7 +87,7 @@ EXCESSES = {
 
 def targets() -> Iterator[Target]:
     with TemporaryDirectory() as folder:
-        path = Path(folder, "knapPI_input")  # the name settles the order of two columns
+        path = Path(folder, "knapPI_1")  # the name settles the order of two columns
         for name, (problem, lines) in FILES.items():
             costs = []
             for size in (100_000, 1_000_000):

@@ -20,6 +20,11 @@ SAMPLES = {
     "hamilton": [
         ",a,b,c\na,,1,1\nb,1,0,0\nc,1,0,0\n",
         "3 4\n1 2\n2 3\n3 1\n1 3\n",
+        "1: 2 3\n2: 1\n3: 1\n",
+        "graph [ node [ id 1 ] node [ id 2 ] edge [ source 1 target 2 ] ]",
+        '*Vertices 2\n1 "a"\n2 "b"\n*Edges\n1 2\n',
+        "graph { a -- b; b -- c }",
+        "%%MatrixMarket matrix coordinate real symmetric\n3 3 2\n2 1 1.5\n3 2 1\n",
         "3 2 1\n0 1\n1 2\n",
         "Title\n0 1 5\n1 2 5\n2 0 5\n",
         "DIMENSION:3\nEDGE_DATA_FORMAT:ADJ_LIST\nEDGE_DATA_SECTION\n1 2 3 -1\n-1\nFIXED_EDGES\n1 2\n-1\n",

@@ -74,9 +74,9 @@ def test_a_layout_that_is_named_takes_other_line_breaks(read, text):
         ("knapsack", "n capacity (weight weight)*", "", "'weight'; choose from _, value"),
         ("knapsack", "n capacity (weight value)", "", r"single name in the layout: '\('"),
         ("hamilton", "n m u*", "", "both numbers of a pair"),
-        ("hamilton", "n m (u v)*", "2 1\n1 2\n", "line 2: vertex 2 is outside 0 to 1"),
+        ("hamilton", "n m (u v)*", "2 1\n1 2\n", "line 2: the edge 1 2 has a vertex outside 0 to 1"),
         ("hamilton", "n m (u+1 v+1)*", "2 1\n0 1\n", "line 2: .*outside 1 to 2"),
-        ("hamilton", "(u v)*", "1 2\n2 3\n3 1\n", "vertex 3 is outside 0 to 2"),
+        ("hamilton", "(u v)*", "1 2\n2 3\n3 1\n", "line 2: .*outside 0 to 2"),
         ("hamilton", "n matrix", "4\n0 1 1\n1 0 1\n1 1 0\n", "matrix of 4 rows"),
     ],
 )

@@ -45,12 +45,15 @@ def read_files(
     listed, result, errors = list_files(paths), CasesAndNotes([], []), []
     among_others = sum(not skip_reason for skip_reason, _ in listed.values()) > 1
     for path, (skip_reason, family) in listed.items():
+        if skip_reason:
+            result.notes.append(FileNote(path, "", 0, skip_reason))
+            continue
         try:
             with blaming(path):
-                source = None if skip_reason else Source.open(path, params, format=format, decimal=decimal)
-                cases, note = _read_file(problem, task, source, family, among_others) if source else ([], None)
+                source = Source.open(path, params, format=format, decimal=decimal)
+                cases, note = _read_file(problem, task, source, family, among_others)
             result.cases.extend(cases)
-            result.notes.append(note or FileNote(path, "", 0, skip_reason))
+            result.notes.append(note)
         except InputError as error:
             traceback.clear_frames((error.__cause__ or error).__traceback__)  # they hold the whole file
             errors.append(error)
@@ -71,7 +74,7 @@ def write_instance(problem: Problem[Any], instance: Any, format: str) -> str:
     if format == "text" and problem.text:
         return problem.text(instance)
     if not isinstance(reader, Format) or not reader.write:
-        raise InputError(f"the format {format} is only read; give a layout, such as 'n capacity (weight value)*'")
+        raise InputError(f"the format {format} is only read; to write, name a layout or a format that is one")
     with blaming(f"writing {format}"):
         return reader.write(values)
 

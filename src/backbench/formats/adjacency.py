@@ -23,7 +23,8 @@ def read_adjacency(source: Source) -> Iterator[Reading]:
         source = replace(source, text=re.sub(r"[][]", "", source.text).replace(":", mark))
     head = table_head(source)
     above = count_titles(head)
-    above += above + 1 < len(head) and head[above].words == [str(source.length - above - 1)]  # the number of vertices
+    if above + 1 < len(head) and head[above].words == [str(source.length - above - 1)]:  # the number of vertices
+        above += 1
     for line, text in islice(original.lines(), above, None) if is_marked else ():
         if ":" not in text:
             raise source.error(line, "expected a vertex, a colon and its neighbours")

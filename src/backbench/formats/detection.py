@@ -11,6 +11,7 @@ from backbench.core.errors import InputError, counted
 from .source import FormatError, Reader, Reading, Source
 from .tables import count_titles
 
+OPTION = re.compile(r'--(param )?(\w+)[ =]"?([^"]*)')
 Signature = Callable[[Source], object]
 Otherwise = Literal["read", "offer", "skip"]
 Attempt = Callable[[Source], tuple[Reading, list[str]]]
@@ -23,10 +24,8 @@ class Format:
 
     name: str
     read: Reader
-    signature: Signature | None = None
-    """Whether the file identifies itself, as by a header. If so, no other format is tried."""
-    otherwise: Otherwise = "read"
-    """What to do with other files: read one that fits, only offer this format for it, or not try."""
+    signature: Signature | None = None  # whether a file identifies itself, as by a header; then nothing else is tried
+    otherwise: Otherwise = "read"  # for other files: read one that fits, only offer this format for it, or do not try
     write: Callable[[Mapping[str, Any]], str] | None = None
 
     def __call__(self, source: Source) -> list[Reading]:
@@ -83,9 +82,8 @@ def _try_options(
 ) -> Iterator[tuple[list[str], Reading]]:
     """Yields each set of options under which the file is read. One option may lead to a second question."""
     for option in dict.fromkeys(error.options):
-        name, value = re.split("[ =]", option.removeprefix("--param").lstrip("- "), maxsplit=1)
-        is_param = option.startswith("--param")
-        change: Any = {"params": {**source.params, name: json.loads(value)}} if is_param else {name: value.strip('"')}
+        is_param, name, value = OPTION.findall(option)[0]
+        change: Any = {"params": {**source.params, name: json.loads(value)}} if is_param else {name: value}
         try:
             if name not in given:
                 reading, needed = attempt(replace(source, **change))
@@ -97,7 +95,7 @@ def _try_options(
 
 
 def _summary(reading: Reading) -> str:
-    """Returns the start of each field, as in `3 weights (30, 50, 60), capacity 8`."""
+    """Returns the start of each field, as in `3 weights (30, 50, 60), capacity = 8`."""
     parts, link = [], ">" if reading.fields.get("directed") else "-"
     for field, value in reading.fields.items():
         if isinstance(value, list):

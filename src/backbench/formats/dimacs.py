@@ -8,7 +8,8 @@ from backbench.core.input_limits import MAX_EDGES, within
 from .source import Reading, Row, Source
 from .vertices import read_edge, undirected, vertex_range
 
-HEADER = re.compile(r"^[ \t]*p[ \t]+((edges?|col|sp)\b.*|([a-z]+[ \t]+)?\d+[ \t]+\d+\s*$(?!\s*[^\sacen]))", re.I | re.M)
+# Without a known word, the next line must be DIMACS too, as "p 1 5" may be a weighted edge.
+HEADER = re.compile(r"(?im)^[ \t]*p[ \t]+((edges?|col|sp)\b|([a-z]+[ \t]+)?\d+[ \t]+\d+[ \t]*$(?!\s*+[^acen]))")
 OTHER_LINES = ("c", "n", "v", "d", "x")  # comments; vertices' weights and coordinates; a generator's settings
 
 

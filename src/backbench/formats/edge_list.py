@@ -59,14 +59,14 @@ def read_edges(source: Source) -> Iterator[Reading]:
     """Reads a list in which every row is an edge, apart from titles and a header that names the columns."""
     head = table_head(source)
     above = count_titles(head)
-    above += len(head[above].words) == 1 and head[above].words[0].isdecimal()  # the number of vertices
+    if len(head[above].words) == 1 and head[above].words[0].isdecimal():  # the number of vertices
+        above += 1
     is_tagged = all(row[0] in ("e", "E") and row[2:] and "".join(row[1:3]).isdecimal() for _, row in head[above:])
     top = find_edge_header(source) or Top(above, (), (1, 2) if is_tagged else (0, 1))
     vertices, edges = _edges(source, top)
     if max(top.ends) < 2 and any(word in vertices for word in top.headings[:2]):
         if not source.format:
-            header = head[top.length - 1]
-            raise source.error(header.line, f"{header} may be a header or an edge", *EDGE_OR_HEADER)
+            raise source.error(head[top.length - 1].line, "this may be a header or an edge", *EDGE_OR_HEADER)
         vertices, edges = _edges(source, top := Top(top.length - 1))
     if not edges:
         raise source.error(head[-1].line, "expected edges under the header")
@@ -110,7 +110,8 @@ def _edges(source: Source, top: Top) -> tuple[Vertices, list[Edge]]:
     tag = first.words[0] if tail and not top.headings else None
     for row in chain([first], rows):
         line, words = row
-        if not least <= len(words) <= most or (tag and words[0] != tag) or (words == top.headings and words[0][2:]):
+        is_header = words == top.headings and len(words[0]) > 2  # but "u v" may also be an edge
+        if is_header or not least <= len(words) <= most or (tag and words[0] != tag):
             fix = "write one edge on each line, start a title with #, and name further columns, as in 'from,to,cost'"
             raise source.error(line, f"expected an edge, or a row of a square matrix, but found {row}; {fix}")
         edges.append((vertices.index(line, words[tail]), vertices.index(line, words[head])))
@@ -172,13 +173,12 @@ def _check_first_row(source: Source, row: Row, is_new: list[bool], vertices: Ver
     are_numbers = all(word.isdecimal() and len(word) < 20 for word in row.words[:2])
     is_pandas_header = source.delimiter and row.words[:2] == ["0", "1"] and is_new[0]
     if is_pandas_header or (all(is_new) and not are_numbers):
-        raise source.error(row.line, f"{row} may be a header or an edge", *EDGE_OR_HEADER)
-    if are_numbers:
-        n, m = map(int, row.words[:2])
-        others = len(vertices.names) - sum(is_new[: len({n, m})])
-        cause = f"{row} may be an edge, or the numbers of vertices and edges; {found:,} edges follow"
-        # A loop, or an edge apart from the others in its numbers, that happens to count the rows is beyond belief.
-        if m == found and n >= others and (n == m or all(is_new) or (is_new[1] and m > n + 1)) and not row.words[2:]:
-            raise source.error(row.line, cause)
-        if n + 1 >= others and m >= n - 1 > 1 and (is_new[1] or n == m or (n > 3 and abs(m - found) <= 2)):
-            raise source.error(row.line, cause, "--format edges")
+        raise source.error(row.line, "this may be a header or an edge", *EDGE_OR_HEADER)
+    n, m = map(int, row.words[:2]) if are_numbers else (0, 0)
+    others = len(vertices.names) - sum(is_new[: len({n, m})])
+    cause = f"{row} may be an edge, or the numbers of vertices and edges; {found:,} edges follow"
+    # If it counts the rows exactly, and as an edge is a loop or apart from the rest, it can only be the counts.
+    if m == found and n >= others and (n == m or all(is_new) or (is_new[1] and m > n + 1)) and not row.words[2:]:
+        raise source.error(row.line, cause)
+    if n + 1 >= others and m >= n - 1 > 1 and (is_new[1] or n == m or (n > 3 and abs(m - found) <= 2)):
+        raise source.error(row.line, cause, "--format edges")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from backbench.core.input_limits import MAX_INSTANCES, MAX_ITEMS, within
 
-from .detection import Format, by_name, detect
+from .detection import Format, Signature, by_name, detect
 from .item_header import assumed_header, check_headings, commented_header, find_header
 from .item_table import read_items
 from .layouts import Layout
@@ -17,9 +17,9 @@ from .numerals import Number, is_number, total
 from .source import Reading, Row, Source
 
 ROLES = ("weight", "value")
-WEIGHT_FIRST = re.compile(r"(?i)([#%]|//).{0,80}\b(weights?|wt?)[\s,;]+(values?|profits?|val|[vp])\b")
-VALUE_FIRST = re.compile(r"(?i)([#%]|//).{0,80}\b(values?|profits?|val|[vp])[\s,;]+(weights?|wt?)\b")
-PUBLISHED_NAME = re.compile(r"knapPI_.*|f\d+_l-d_kp_.*|ks_\d+_\d+(\..*)?")
+ORDERS = (ROLES, ROLES[::-1])
+WEIGHT, VALUE = "(?:weights?|wt?)", "(?:values?|profits?|val|[vp])"
+ORDER_IN_COMMENT = re.compile(rf"(?i)(?:[#%]|//).{{0,80}}?\b(?:({WEIGHT})[\s,;]+{VALUE}|{VALUE}[\s,;]+{WEIGHT})\b")
 COMMON_LAYOUTS = (
     *("capacity n ({} {})*", "n ({} {})* capacity", "n ({} {})*", "capacity ({} {})*", "n (_ {} {})* capacity"),
     *("n capacity (_ {} {})*", "(_ {} {})*", "n capacity {}* {}*", "capacity n {}* {}*", "n {}* {}* capacity"),
@@ -72,48 +72,41 @@ def _read_pisinger_csv(source: Source) -> Iterator[Reading]:
         yield Reading({**fields, "capacity": stated["c"]}, " ".join(name.words), stated.get("z"))
 
 
-def _starts_with_count(source: Source) -> bool:
-    return source.head[0].words[0] in (str(source.length - 1), str(source.length - 2))
+def _starts(source: Source, widths: list[int], name: str = ".*") -> bool:
+    """Returns whether the first number counts the items, the first two rows have these widths, and the name matches."""
+    has_name = re.fullmatch(rf"(?i)({name})(\.gz)?", Path(source.path).name)
+    return bool(has_name) and [len(row.words) for row in source.head[:2]] == widths and _has_count(source)
 
 
-def _is_table(source: Source) -> bool:
-    return bool(find_header(source, ROLES) or (commented_header(source, ROLES) and not _starts_with_count(source)))
+def _has_count(source: Source) -> bool:
+    counts = (str(source.length - 1), str(source.length - 2))
+    return source.head[0].words[0] in counts and source.delimiter in (None, "\t")
 
 
-def _is_commented(order: re.Pattern[str], source: Source) -> bool:
-    """Returns whether a file that starts with `n capacity` has a comment such as `# weight value`."""
-    has_counts = _starts_with_count(source) and len(source.head[0].words) == 2 and "capacity" not in source.params
-    return has_counts and [each for each in (WEIGHT_FIRST, VALUE_FIRST) if each.search(source.text, 0, 9999)] == [order]
+def _is_commented(source: Source, first: str) -> bool:
+    """Returns whether `n capacity` comes with a comment, such as `# weight value`, that names this column first."""
+    firsts = {"weight" if weight else "value" for weight in ORDER_IN_COMMENT.findall(source.text, 0, 10_000)}
+    return firsts == {first} and _starts(source, [2, 2]) and "capacity" not in source.params
 
 
-def _is_pisinger(source: Source) -> bool:
-    return bool(PUBLISHED_NAME.fullmatch(Path(source.path).name)) or _is_commented(VALUE_FIRST, source)
-
-
-def _is_pisinger_csv(source: Source) -> bool:
-    return [row.words[0].lower() for row in source.head[1:3]] == ["n", "c"]
-
-
-def _is_kplib(source: Source) -> bool:
-    return ".kp" in Path(source.path.lower()).suffixes and [len(row.words) for row in source.head[:2]] == [1, 1]
-
-
-def _is_jooken(source: Source) -> bool:
-    """Returns whether a count is followed by three columns, in a file that is named or numbered like Jooken's."""
-    count, item, *_ = [*(row.words for row in source.head), []]
-    has_shape = _starts_with_count(source) and (len(count), len(item)) == (1, 3)
-    return has_shape and (item[0] == "0" or ".in" in Path(source.path.lower()).suffixes)
-
-
-ORDERS = (ROLES, ROLES[::-1])
+SIGNATURES: dict[str, Signature] = {
+    "table": lambda file: find_header(file, ROLES) or (commented_header(file, ROLES) and not _has_count(file)),
+    "pisinger-csv": lambda file: [row.words[0].lower() for row in file.head[1:3]] == ["n", "c"],
+    "kplib": lambda file: _starts(file, [1, 1], r".*\.kp"),
+    "pisinger": lambda file: _starts(file, [2, 2], r"(knapPI|f\d+_l-d_kp|ks_\d+)_\d.*") or _is_commented(file, "value"),
+    "contest": lambda file: _is_commented(file, "weight"),
+    # Jooken numbers the items from 0. Pisinger's generator numbers them from 1, and writes test.in.
+    "jooken": lambda file: _starts(file, [1, 3], r".*\.in") or (_starts(file, [1, 3]) and file.head[1].words[0] == "0"),
+}
 CANDIDATES = [
-    Format("table", _read_table, _is_table),
-    Format("pisinger-csv", _read_pisinger_csv, _is_pisinger_csv, "skip"),
-    _layout("n / capacity (value weight)*").format("kplib", _is_kplib),
-    Format("pisinger", _read_pisinger, _is_pisinger, "read", PISINGER.write),
-    _layout("n capacity (weight value)*").format("contest", partial(_is_commented, WEIGHT_FIRST), "offer"),
-    _layout("n (_ value weight)* capacity").format("jooken", _is_jooken),
-    *(Format("-".join(order), partial(_read_table, order=order), None, "offer") for order in ORDERS),
+    Format("table", _read_table, SIGNATURES["table"]),
+    Format("pisinger-csv", _read_pisinger_csv, SIGNATURES["pisinger-csv"], "skip"),
+    _layout("n / capacity (value weight)*").format("kplib", SIGNATURES["kplib"]),
+    Format("pisinger", _read_pisinger, SIGNATURES["pisinger"], "read", PISINGER.write),
+    _layout("n capacity (weight value)*").format("contest", SIGNATURES["contest"], "offer"),
+    _layout("n (_ value weight)* capacity").format("jooken", SIGNATURES["jooken"]),
+    Format("weight-value", partial(_read_table, order=ORDERS[0]), None, "offer", _layout("(weight value)*").write),
+    Format("value-weight", partial(_read_table, order=ORDERS[1]), None, "offer", _layout("(value weight)*").write),
     *(_layout(notation.format(*order)).format(otherwise="offer") for notation in COMMON_LAYOUTS for order in ORDERS),
 ]
 FORMATS = by_name(CANDIDATES)

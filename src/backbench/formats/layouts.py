@@ -9,9 +9,10 @@ from backbench.core.errors import InputError, unknown
 from backbench.core.input_limits import MAX_EDGES, MAX_ITEMS, within
 
 from .detection import Format, Otherwise, Signature
-from .source import FormatError, Reading, Row, Source
+from .numerals import Number
+from .source import FormatError, Reading, Source
 from .tables import count_titles, counts_up, title_remarks
-from .vertices import read_edge, vertex_range
+from .vertices import vertex_range
 
 # The names of the two numbers in fields that are a pair, and in those that are a list of pairs.
 PAIRS = {"start": ("row", "column"), "capacities": ("c1", "c2")}
@@ -69,19 +70,21 @@ class Layout:
         except FormatError as error:
             error.reached = lines[-1] + 1 if words[start][0].isdigit() else 0  # every line had the right shape
             raise
-        fields: dict[str, Any] = {}
-        for field, names in self.fields.items():
-            numbers = [[x - 1 for x in columns[name]] if self.offsets[name] else columns[name] for name in names]
-            values = list(zip(*numbers)) if names[1:] else numbers[0]
-            fields[field] = values if names[0] in self.repeated else values[0]
+        fields = {field: self._value(names, columns) for field, names in self.fields.items()}
         vertices = range(0)
         if "edges" in fields:  # where nothing gives n, each vertex must have an edge
-            n = fields.get("n", source.params.get("n")) or len(set(chain(*fields["edges"])))
-            vertices, fields["n"] = vertex_range(source, None, n, self.offsets["u"]), n
-            for line, (u, v) in zip(lines[places["u"]], fields["edges"]):
-                if not (0 <= u < n and 0 <= v < n):
-                    read_edge(source, Row(line, [str(u + vertices[0]), str(v + vertices[0])]), vertices)
+            n = fields["n"] = fields.get("n", source.params.get("n", len(set(chain(*fields["edges"])))))
+            vertices = vertex_range(source, None, n, self.offsets["u"])
+            for line, u, v in zip(lines[places["u"]], columns["u"], columns["v"]):
+                if not (vertices[0] <= u <= vertices[-1] and 0 <= v - self.offsets["v"] < n):
+                    raise source.error(line, f"the edge {u} {v} has a vertex outside {vertices[0]} to {vertices[-1]}")
         yield Reading(fields, names=vertices, remarks=title_remarks(source.head[:titles]))
+
+    def _value(self, names: tuple[str, ...], columns: dict[str, list[Number]]) -> Any:
+        """Returns a field's value from the numbers under its one or two names."""
+        numbers = [[x - 1 for x in columns[name]] if self.offsets[name] else columns[name] for name in names]
+        values = list(zip(*numbers)) if len(names) > 1 else numbers[0]
+        return values if names[0] in self.repeated else values[0]
 
     def _places(self, source: Source, start: int, count: int) -> dict[str, slice]:
         """Returns where each name's numbers are among the words, and checks the line breaks between them."""
@@ -112,7 +115,7 @@ class Layout:
         for field, members in self.fields.items():
             values = fields[field] if members[0] in self.repeated else [fields[field]]
             for index, name in enumerate(members):
-                columns[name] = [(value[index] if members[1:] else value) + self.offsets[name] for value in values]
+                columns[name] = [(x[index] if len(members) > 1 else x) + self.offsets[name] for x in values]
         count = next((len(columns[name]) for name in self.repeated if name != "_"), 0)
         columns = {"n": [count], "m": [count], "_": range(1, count + 2), **columns}
         rows: list[Any] = [[]]
@@ -121,5 +124,5 @@ class Layout:
             if names and not repeats:
                 rows[-1] += numbers[0]
             else:
-                rows += [*(zip(*numbers) if names[1:] else numbers), []]
+                rows += [*(zip(*numbers) if len(names) > 1 else numbers), []]
         return "".join(" ".join(map(str, row)) + "\n" for row in rows if row)

@@ -23,7 +23,7 @@ COMMENTS = r"(?:\s|(?:#|//|%(?!%?MatrixMarket)).*|/\*(?s:.*?)\*/)*+"
 
 
 def _is_graph6(source: Source, mark: str) -> bool:
-    """Looks at two lines, to tell a graph from a title of one word."""
+    """Returns whether two lines look like graphs, the first with this mark. One could be a title."""
     matches = [GRAPH6.fullmatch(line) for _, (_, line) in zip(range(2), source.lines())]
     return all(matches) and bool(matches[0] and matches[0][1] == mark)
 
@@ -61,7 +61,7 @@ def _xml(source: Source) -> Reading:
 def _gml(source: Source) -> Reading:
     # networkx wants ASCII, and refuses a repeated edge unless the file allows it.
     text = source.text.encode("ascii", "xmlcharrefreplace").decode()
-    text = re.sub(r"(?m)^\s*?graph\s*\[", r"\g<0> multigraph 1 ", text, count=1)
+    text = re.sub(r"(?m)^[ \t]*graph\s*\[", r"\g<0> multigraph 1 ", text, count=1)
     return _reading(import_module("networkx").parse_gml(text, label=None))
 
 
@@ -134,7 +134,7 @@ LIBRARY_FORMATS = [
     _format("gexf", r"(?=<[?!g])(?s:.*?)<gexf\b", _xml, "<edge "),
     _format("gml", r"(?:(?:Creator|Version).*\s+)*+graph\s*\[", _gml, "target "),
     _format("pajek", r"\*(Vertices|Network)", _pajek, "\n"),
-    _format("dot", r"(strict\s+)?(di)?graph\b[^\n{\[;]*\s*\{", _dot, "--", "->"),
+    _format("dot", r"(strict\s+)?(di)?graph\b[^\n{\[;]*+\s*\{", _dot, "--", "->"),
     _format("matrix-market", r"%%?MatrixMarket", _matrix_market),
     Format("graph6", _read_graph6, lambda source: _is_graph6(source, ""), "skip"),
     Format("sparse6", _read_graph6, lambda source: _is_graph6(source, ":"), "skip"),

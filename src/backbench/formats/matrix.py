@@ -26,7 +26,8 @@ class Square:
             n, first = source.length - index - 1, head[index + 1].words
             corner, names = top[:-n], top[-n:]
             if corner:  # the next row starts with a name, and ends early if its last cells are empty
-                are_names = len(corner) == 1 and not is_number(top[0]) and (len(first) > n or first[0] in names)
+                is_heading = len(corner) == 1 and not is_number(top[0].rstrip(":"))
+                are_names = is_heading and (len(first) > n or first[0] in names)
             else:
                 are_names = len(first) >= n and (not any(map(is_number, names)) or (n > 2 and counts_up(names)))
             is_count = top in ([str(n)], [str(n)] * 2)
@@ -34,9 +35,9 @@ class Square:
                 titles, above, self.names_above = index, index + 1, () if is_count else names
                 break
         self.titles, self.head, self.n = head[:titles], head[above:], source.length - above
-        has_numbered_rows = bool(self.names_above) and max(len(row.words) for row in head[titles:]) > self.n
+        is_wider = bool(self.names_above) and max(len(row.words) for row in head[titles:]) > self.n
         left = [row.words[0] for row in self.head]
-        self.has_names_left = has_numbered_rows or not any(word in ("", "-") or is_number(word) for word in left)
+        self.has_names_left = is_wider or not any(word in ("", "-") or is_number(word) for word in left)
         rows = [self.entries(row) for row in self.head]
         self.is_binary = all(ZERO_OR_ONE.fullmatch(word) for row in rows for word in set(row))
         self.has_even_diagonal = len({"".join(row[index : index + 1]) for index, row in enumerate(rows)}) == 1

@@ -45,14 +45,11 @@ class Reading:
     """One instance in a file."""
 
     fields: dict[str, Any]
-    label: str = ""
-    """Its name or line number, in a file that holds several."""
+    label: str = ""  # its name or line number, in a file that holds several
     optimum: Number | None = None
-    names: Sequence[object] = ()
-    """The file's own names for items or vertices."""
+    names: Sequence[object] = ()  # the file's own names for items or vertices
     format: str = "text"
-    remarks: Sequence[str] = ()
-    """What the reader assumed or left out, for the user to see."""
+    remarks: Sequence[str] = ()  # what the reader assumed or left out, for the user to see
 
 
 @dataclass(frozen=True)
@@ -62,8 +59,7 @@ class Source:
     path: str
     text: str
     params: Mapping[str, Any] = field(default_factory=dict)
-    format: str | None = None
-    """From --format. If it is set, a reader does not ask whether the file is something else."""
+    format: str | None = None  # from --format; if it is set, a reader does not ask whether the file is something else
     decimal: str | None = None
 
     @classmethod
