@@ -131,9 +131,10 @@ def test_families_repeat_and_survive_both_file_forms(name, family, tmp_path):
     for size, seed in product(filter(problem.families[family].has_size, (0, 1, 2, 3, 4, 6)), range(4)):
         instance = generated_case(problem, problem.tasks[0], family, size, seed, {}).instance
         assert instance == generated_case(problem, problem.tasks[0], family, size, seed, {}).instance
+        format = "pisinger" if problem.name == "knapsack" else None  # nothing else tells its columns' order
         for file, write in ((tmp_path / "a.json", to_json), (tmp_path / "a.txt", to_text)):
             file.write_text(write(problem, instance))
-            assert read_files(problem, problem.tasks[0], [str(file)], {}).cases[0].instance == instance
+            assert read_files(problem, problem.tasks[0], [str(file)], {}, format).cases[0].instance == instance
 
 
 @pytest.mark.parametrize("name, family", FAMILIES)
