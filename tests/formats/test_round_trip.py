@@ -168,5 +168,7 @@ def test_graphs(tmp_path, form):
         text = (UNDIRECTED | EITHER)[form](graph, rng)
         if form == "named edges" and text.startswith(("u v", "v u")) and text.count("u") == text.count("v") == 1:
             continue  # a first row "u v" that shares no vertex with the others is a header
+        if form == "adjacency" and {len(graph[vertex]) for vertex in graph} == {1}:
+            continue  # this is the text of an edge list, which is undirected unless --param says otherwise
         found = map(shape_of, readings(tmp_path / "a", "hamilton", text, rng))
         assert shape(len(graph), graph.edges, graph.is_directed()) in list(found), text
