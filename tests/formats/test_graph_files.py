@@ -89,6 +89,8 @@ def test_samples(name):
         ("Data set 3\n3\n0 1 1\n1 0 0\n1 0 0\n", "matrix", "0-1 0-2"),
         ("Graph of towns\nA list of edges\n1 2\n2 3\n3 1\n", "edges", "1-2 2-3 3-1"),
         ("0: 1 2 3\n1: 0 2 3\n2: 1 0 3\n3: 1 2 0\n", "adjacency", "0-1 0-2 0-3 1-2 1-3 2-3"),
+        ("0 3\n1 2 3\n2 1 3\n3 0 1 2\n", "adjacency", "0-3 1-2 1-3 2-3"),
+        ("0 4 1\n1 0 3 2\n2 1 3 4\n3 1 2 4\n4 0 2 3\n", "adjacency", "0-1 0-4 1-2 1-3 2-3 2-4 3-4"),
         ("E 0 1 7\nE 1 2 5\n", "edges", "0-1 1-2"),
         ("3\n011\n100\n100\n", "matrix", "0-1 0-2"),
         ("0: 1 2\n1: 0 2\n2: 0 1\n", "adjacency", "0-1 0-2 1-2"),

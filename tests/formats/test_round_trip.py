@@ -139,6 +139,7 @@ EITHER = {
     ),
     "n matrix": lambda g, rng: lines([len(g)], *matrix(g)),
     "adjacency": lambda g, rng: lines(*((u, *g[u]) for u in g)),
+    "named adjacency": lambda g, rng: lines(*(["uvwxyzst"[v] for v in (u, *g[u])] for u in rng.sample([*g], len(g)))),
     "adjacency with colons": lambda g, rng: lines(*((f"{u + 1}:", *(v + 1 for v in g[u])) for u in g)),
     "graphml": lambda g, rng: saved(networkx.write_graphml, g),
     "gexf": lambda g, rng: saved(networkx.write_gexf, g),
@@ -168,7 +169,7 @@ def test_graphs(tmp_path, form):
         text = (UNDIRECTED | EITHER)[form](graph, rng)
         if form == "named edges" and text.startswith(("u v", "v u")) and text.count("u") == text.count("v") == 1:
             continue  # a first row "u v" that shares no vertex with the others is a header
-        if form == "adjacency" and {len(graph[vertex]) for vertex in graph} == {1}:
+        if form.endswith("adjacency") and {len(graph[vertex]) for vertex in graph} == {1}:
             continue  # this is the text of an edge list, which is undirected unless --param says otherwise
         found = map(shape_of, readings(tmp_path / "a", "hamilton", text, rng))
         assert shape(len(graph), graph.edges, graph.is_directed()) in list(found), text

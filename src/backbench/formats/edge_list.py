@@ -16,6 +16,7 @@ from .vertices import DIRECTION_OPTIONS, Edge, Vertices
 NOUN = r"(node|vertex|city|town|id|name|label)"
 TAIL = re.compile(rf"(source|src|from|start|tail|origin)({NOUN})*|[ui]|({NOUN}|v)[1a]")
 HEAD = re.compile(rf"(target|dst|to|end|head|dest|destination)({NOUN})*|[vj]|({NOUN}|v)[2b]")
+COORDINATES = (["x", "y"], ["lat", "lon"], ["latitude", "longitude"])
 STATED_COUNT = re.compile(
     r"(?im)(?:\b(nodes|vertices|edges|[nm]) ?[:=]|\bof (nodes|vertices|edges)|^(?= ?\d+[,;\t ]*$)) ?(\d{1,20})\b"
     r"(?![,.-]\d| to)|(?<![\d,.-])\b(\d{1,20}) (nodes|vertices|edges)\b(?! per| on| each)"
@@ -47,10 +48,10 @@ def find_edge_header(source: Source) -> Top | None:
         tails, heads = ([i for i, word in enumerate(plain) if end.fullmatch(word)] for end in (TAIL, HEAD))
         if len(tails) == len(heads) == 1 and (index <= titles or plain[tails[0]] in ("from", "source")):
             return Top(index + 1, words, (tails[0], heads[0]))
-        if plain[0] and plain[1:3] in (["x", "y"], ["lat", "lon"], ["latitude", "longitude"]):
+        if plain[0] and plain[1:3] in COORDINATES and any(map(is_number, head[-1].words)):
             raise source.error(row.line, "these are coordinates of points; a graph needs its edges, under 'from,to'")
         is_index = plain[0] in ("", "#", "id", "index", "no", "nr", "row", "edge") and len(row.words) in (3, 4)
-        if is_index and body and len(body[0].words) > 2 and counts_up([other.words[0] for other in body]):
+        if is_index and words == row.words and body and body[0].words[2:] and counts_up([r.words[0] for r in body]):
             return Top(index + 1, words, (1, 2))
     return None
 

@@ -10,6 +10,7 @@ from .layouts import Layout
 from .library_graphs import LIBRARY_FORMATS
 from .matrix import is_matrix, read_matrix, write_matrix
 from .source import Source
+from .tables import table_head
 from .tsplib import Unavoidable, is_tsplib, read_tsplib
 
 _layout = partial(Layout, singles=("n", "directed"), lists=("edges",))
@@ -33,7 +34,10 @@ def graph_formats(unavoidable: Unavoidable | None = None) -> list[Format]:
 
 
 def _has_edge_header(source: Source) -> bool:
-    return bool(find_edge_header(source)) and not is_matrix(source)
+    """Returns whether a row names the columns of edges, with words that are not vertices in the rows below."""
+    top = find_edge_header(source)
+    below = {word for row in table_head(source)[top.length :] for word in row.words} if top else set()
+    return bool(top and (top.headings[0] == "" or below.isdisjoint(top.headings)) and not is_matrix(source))
 
 
 def _is_text(source: Source) -> bool:

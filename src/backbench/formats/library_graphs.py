@@ -4,14 +4,14 @@ import io
 import re
 from collections.abc import Callable, Iterator
 from importlib import import_module
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import Any
 
 from backbench.core.errors import InputError, describe
 from backbench.core.input_limits import MAX_EDGES, MAX_INSTANCES, MAX_VERTICES, within
 
 from .detection import Format
-from .source import Reading, Source
+from .source import HEAD_ROWS, Reading, Source
 from .vertices import DIRECTION_OPTIONS, matrix_fields, vertex_range
 
 GRAPH6 = re.compile(r"\s*(?:>>(?:graph|sparse)6<<)?(:?)([?-~]+)\s*")
@@ -23,8 +23,8 @@ COMMENTS = r"(?:\s|(?:#|//|%(?!%?MatrixMarket)).*|/\*(?s:.*?)\*/)*+"
 
 
 def _is_graph6(source: Source, mark: str) -> bool:
-    """Returns whether two lines look like graphs, the first with this mark. One could be a title."""
-    matches = [GRAPH6.fullmatch(line) for _, (_, line) in zip(range(2), source.lines())]
+    """Returns whether the first lines look like graphs, and the very first has this mark."""
+    matches = [GRAPH6.fullmatch(line) for _, line in islice(source.lines(), HEAD_ROWS)]
     return all(matches) and bool(matches[0] and matches[0][1] == mark)
 
 
