@@ -3,6 +3,9 @@
 One vertex is a cycle. Two are one only in a directed graph with both arcs.
 """
 
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 from math import factorial, log
 from random import Random
@@ -10,7 +13,8 @@ from random import Random
 from backbench.core.contract import Solution, Task
 from backbench.core.input_limits import MAX_EDGES, within
 from backbench.core.records import Known, Notation
-from backbench.formats.graphs import FORMATS, read
+from backbench.formats.detection import by_name, detect
+from backbench.formats.graphs import graph_formats
 from backbench.formats.vertices import Edge, undirected
 from backbench.problems.definition import Family, Problem
 
@@ -128,6 +132,14 @@ def show(graph: Graph, cycle: Solution, notation: Notation) -> str:
     return " -> ".join(map(notation.name, (*cycle, 0)))
 
 
+def unavoidable_edges(edges: list[Edge]) -> set[Edge]:
+    """Returns the edges at vertices of degree two, which every cycle uses."""
+    distinct = {undirected(edge) for edge in edges if edge[0] != edge[1]}
+    degree = Counter(vertex for edge in distinct for vertex in edge)
+    return {(u, v) for u, v in distinct if min(degree[u], degree[v]) <= 2}
+
+
+FORMATS = graph_formats(unavoidable_edges)
 PROBLEM = Problem(
     name="hamilton",
     instance=Graph,
@@ -149,8 +161,8 @@ PROBLEM = Problem(
     trivial=lambda graph: [range(graph.n)] if len(graph.edges) >= graph.n else [],
     shrink=shrink,
     quirks=quirks,
-    read=read,
-    formats=FORMATS,
+    read=partial(detect, formats=FORMATS),
+    formats=by_name(FORMATS),
     describe=describe,
     text=text,
     show=show,
