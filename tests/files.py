@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from backbench.catalog.generating import parse_params
+from backbench.catalog.cases import parse_params
 from backbench.catalog.instance_files import read_files
 from backbench.catalog.problems import load_problem
 

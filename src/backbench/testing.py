@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from backbench.api.checking import check
-from backbench.catalog.generating import given_case, to_json
+from backbench.catalog.cases import given_case, to_json
 from backbench.catalog.instance_files import read_files
 from backbench.catalog.problems import choose_task, load_problem
 from backbench.catalog.solver_names import SolverChoice, choose_solver, choose_solvers

@@ -88,6 +88,17 @@ def test_generate_gives_the_instance_that_compare_runs(here):
     assert "exists already" in backbench("generate", "queens", "--out", "a.json", code=2)
 
 
+def test_generate_writes_a_layout_that_reads_back(here):
+    layout, which = ("--format", "capacity n (weight value)*"), ("knapsack", "--family", "weak", "--size", 3)
+    sack = json.loads(backbench("generate", *which))
+    numbers = [sack["capacity"], 3, *(each for item in zip(sack["weights"], sack["values"]) for each in item)]
+    backbench("generate", *which, *layout, "--out", "a.txt")
+    assert (here / "a.txt").read_text().split() == list(map(str, numbers))
+    assert backbench("solve", *which, *TEXTBOOK).split("textbook")[0] in backbench(
+        "solve", "knapsack", "a.txt", *layout, *TEXTBOOK
+    )
+
+
 def test_solve_says_how_it_read_the_file_and_prints_its_names(here):
     (here / "cargo.csv").write_text("Name;Weight\ntea;1,250\nrice;2\n")
     options = ("loading", "cargo.csv", "--param", "capacities=1.5,2", "--decimal", "comma", *TEXTBOOK)
@@ -105,7 +116,7 @@ def test_compare_says_and_stores_how_it_read_a_folder(here):
     options = ("hamilton", "in", "--format", "matrix", "--param", "directed=true", "--solvers", "textbook")
     assert backbench("compare", *options).splitlines()[:3] == [
         "Read in/<b>two as matrix: 2 vertices, 2 arcs, directed.",
-        "Passed over in/README.md: a document.",
+        "Skipped in/README.md: a document.",
         "1 instance: 1 agree. Nobody was wrong and nobody crashed.",
     ]
     backbench("compare", "--resume")

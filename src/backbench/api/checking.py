@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from backbench.api.progress import progress_bar
-from backbench.catalog.generating import families_with, parse_params
+from backbench.catalog.cases import families_with, parse_params
 from backbench.catalog.options import checked_limits, names, seconds, typed_params
 from backbench.catalog.problems import choose_task, load_problem
 from backbench.catalog.solver_names import SolverChoice, choose_solver, choose_solvers

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from backbench.catalog.generating import families_with, generated_case, parse_params
+from backbench.catalog.cases import families_with, generated_case, parse_params
 from backbench.catalog.instance_files import read_files
 from backbench.catalog.problems import choose_task
 from backbench.core.errors import InputError, nearest
 from backbench.core.records import Case, FileNote
 from backbench.problems.definition import Problem
 
-from .generating import given_case
+from .cases import given_case
 from .options import typed_params
 
 

@@ -18,8 +18,8 @@ from backbench.core.contract import Solve
 from backbench.core.errors import InputError
 from backbench.problems.definition import Problem
 
+from .cases import to_text
 from .engines import package_folder
-from .generating import to_text
 
 # A file's name within an argument, as in --config=FILE or sh -c "./solve < FILE".
 NAME_IN_ARGUMENT = re.compile(r"""[^\s=:,;<|&'"]+""")

@@ -7,12 +7,6 @@ from typing import Annotated
 
 from typer import Context, Exit, Option
 
-from backbench.catalog.generating import to_json, to_text
-from backbench.catalog.picking import pick_case
-from backbench.catalog.problems import load_problem
-from backbench.core.errors import InputError
-from backbench.core.writing import replace_file
-
 from . import completion
 from .options import (
     SOLVER_HELP,
@@ -127,6 +121,9 @@ def generate(
     family: OneFamily = None,
     seed: Seed = None,
     params: Params = None,
+    format: Annotated[
+        str | None, Option(metavar="LAYOUT", help="Write in this layout or format.", autocompletion=completion.formats)
+    ] = None,
     text: Annotated[bool, Option("--text", help="The plain text form that programs read, not JSON.")] = False,
     out: Annotated[Path | None, Option(metavar="FILE", help="A new file. Default: standard output.")] = None,
 ) -> None:
@@ -136,13 +133,10 @@ def generate(
     Examples:
       backbench generate knapsack --family strong --size 20 --out strong.json
       backbench generate hamilton --size 10 --text
+      backbench generate knapsack --size 5 --format "capacity n (value weight)*"
     """
-    definition = load_problem(problem)
-    instance = pick_case(definition, **keywords(context, "problem", "text", "out"))[0].instance
-    written = to_text(definition, instance) if text else to_json(definition, instance) + "\n"
-    if out and out.exists():
-        raise InputError(f"{out} exists already; remove it, or choose another name")
-    if out:
-        replace_file(out, written.encode())
-    else:
+    from backbench.api import generating
+
+    written = generating.generate(**keywords(context))
+    if not out:
         say(written.removesuffix("\n"))

@@ -47,7 +47,8 @@ Format = Annotated[
     str | None,
     Option(
         metavar="NAME",
-        help="How to read files; see 'backbench list PROBLEM'. Default: told from the content.",
+        help="A format from 'backbench list PROBLEM', or a layout such as 'capacity n (value weight)*'. "
+        "Default: decided from the content.",
         autocompletion=completion.formats,
     ),
 ]

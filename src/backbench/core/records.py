@@ -77,9 +77,7 @@ class FileNote(NamedTuple):
     detail: str
 
     def __str__(self) -> str:
-        return (
-            f"Read {self.file} as {self.format}" if self.format else f"Passed over {self.file}"
-        ) + f": {self.detail}."
+        return (f"Read {self.file} as {self.format}" if self.format else f"Skipped {self.file}") + f": {self.detail}."
 
 
 @dataclass(frozen=True)

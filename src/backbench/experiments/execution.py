@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from backbench.catalog.generating import to_json
+from backbench.catalog.cases import to_json
 from backbench.catalog.solvers import Solver
 from backbench.core.errors import InputError
 from backbench.core.records import Case, Run

@@ -6,8 +6,8 @@ from itertools import product
 from math import prod
 from typing import Any, get_args
 
+from backbench.catalog.cases import families_with, generated_case, given_case, parse_params, parse_value
 from backbench.catalog.engines import ENGINES, missing_engines
-from backbench.catalog.generating import families_with, generated_case, given_case, parse_params, parse_value
 from backbench.catalog.instance_files import read_files
 from backbench.catalog.options import check_total_size
 from backbench.catalog.problems import PROBLEMS, choose_task, load_problem

@@ -15,8 +15,8 @@ from typing import Any
 import psutil
 
 from backbench.adapters.python_files import source_files
+from backbench.catalog.cases import to_json
 from backbench.catalog.engines import ENGINES, package_folder
-from backbench.catalog.generating import to_json
 from backbench.catalog.problems import PROBLEMS
 from backbench.problems.definition import Problem
 

@@ -8,7 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from backbench.catalog.generating import to_json
+from backbench.catalog.cases import to_json
 from backbench.catalog.problems import PROBLEMS
 from backbench.core.errors import InputError
 from backbench.core.records import Limits, Notation

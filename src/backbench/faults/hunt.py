@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from time import monotonic
 from typing import Any
 
-from backbench.catalog.generating import generated_case
+from backbench.catalog.cases import generated_case
 from backbench.catalog.solvers import Solver
 from backbench.core.contract import Task
 from backbench.core.errors import InputError

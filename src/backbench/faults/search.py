@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from math import inf
 from typing import NamedTuple, Protocol
 
-from backbench.catalog.generating import to_json
+from backbench.catalog.cases import to_json
 from backbench.catalog.solvers import Solver
 from backbench.core.records import Case
 

@@ -4,7 +4,6 @@ One vertex is a cycle. Two are one only in a directed graph with both arcs.
 """
 
 from collections import Counter
-from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
 from math import factorial, log

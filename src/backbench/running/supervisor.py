@@ -7,7 +7,7 @@ from dataclasses import replace
 from random import Random
 from typing import Any, Self
 
-from backbench.catalog.generating import generate
+from backbench.catalog.cases import generate
 from backbench.catalog.problems import PROBLEMS
 from backbench.catalog.solvers import Solver
 from backbench.core.contract import Solution, Task

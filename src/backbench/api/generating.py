@@ -1,0 +1,28 @@
+"""`backbench generate`: one instance of a family, as text."""
+
+from pathlib import Path
+from typing import Any
+
+from backbench.catalog.cases import to_json, to_text
+from backbench.catalog.instance_files import write_instance
+from backbench.catalog.picking import pick_case
+from backbench.catalog.problems import load_problem
+from backbench.core.errors import InputError
+from backbench.core.writing import replace_file
+
+
+def generate(problem: str, format: str | None, text: bool, out: str | Path | None, **which: Any) -> str:
+    """Return the instance in a format, in the form that programs read, or else as JSON. Save it as `out`, if given."""
+    if format and text:
+        raise InputError("give --format or --text, but not both")
+    if out and Path(out).exists():
+        raise InputError(f"{out} exists already; remove it, or choose another name")
+    definition = load_problem(problem)
+    instance = pick_case(definition, **which)[0].instance
+    if format:
+        written = write_instance(definition, instance, format)
+    else:
+        written = to_text(definition, instance) if text else to_json(definition, instance) + "\n"
+    if out:
+        replace_file(Path(out), written.encode())
+    return written
