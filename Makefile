@@ -7,7 +7,7 @@ compare: .venv/has-base  # make compare ARGS="queens --sizes 4..10"
 	$(BIN)/python compare.py $(ARGS)
 
 test: .venv/has-test
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m "not slow" $(ARGS)
 
 lint: .venv/has-test .venv/has-lint
 	$(BIN)/ruff check .

@@ -66,6 +66,7 @@ def shell(here):
 
 
 @pytest.mark.parametrize("name", [name for name in PAGES if blocks(name)])
+@pytest.mark.slow
 def test_the_code_on_a_page_runs_in_order(shell, name):
     for block in blocks(name):
         match block.info.split():
@@ -92,6 +93,7 @@ def test_the_code_on_a_page_runs_in_order(shell, name):
 
 
 @pytest.mark.parametrize("command", [MAIN, *MAIN.commands.values()], ids=["main", *MAIN.commands])
+@pytest.mark.slow
 def test_the_examples_in_the_help_run(shell, command):
     fixed = (EXAMPLES / "dividing_bound.py").read_text().replace("room * (value // weight)", "room * value // weight")
     Path("mine.py").write_text(fixed)

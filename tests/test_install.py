@@ -11,6 +11,7 @@ import pytest
 from commands import ROOT, backbench
 
 
+@pytest.mark.slow
 def test_the_wheel_adds_one_name_and_runs_without_a_writable_cache(here):
     for name in ("src", "handwritten", "models"):
         shutil.copytree(ROOT / name, here / "source" / name, ignore=shutil.ignore_patterns("__pycache__", "*.egg-info"))

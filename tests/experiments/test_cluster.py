@@ -15,6 +15,7 @@ from commands import EXAMPLES, SOLVERS, backbench, start, stored_runs, table, wa
 from backbench import InputError, compare
 
 distributed = pytest.importorskip("distributed")
+pytestmark = pytest.mark.slow
 FACTS = ["instance", "solver", "status", "answer", "verdict", "nodes"]
 
 

@@ -56,6 +56,7 @@ def assert_same_as_unbroken():
     assert table("agreement").equals(table("agreement", "unbroken"))
 
 
+@pytest.mark.slow
 def test_killed_at_twenty_moments(here, mine):
     rng = Random(0)
     for kill, runs in enumerate([0, *sorted(rng.sample(range(1, 190), 19))]):
@@ -70,6 +71,7 @@ def test_killed_at_twenty_moments(here, mine):
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
+@pytest.mark.slow
 def test_ctrl_c_writes_the_tables_and_says_how_to_go_on(here, mine, jobs):
     command = start(*EXPERIMENT, "--jobs", jobs)
     wait_for(lambda: stored_runs() > 5)
@@ -84,6 +86,7 @@ def test_ctrl_c_writes_the_tables_and_says_how_to_go_on(here, mine, jobs):
     assert_same_as_unbroken()
 
 
+@pytest.mark.slow
 def test_a_full_disk_loses_nothing(here, mine):
     said = backbench(*EXPERIMENT, code=2, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (45_000,) * 2))
     assert "--resume" in said

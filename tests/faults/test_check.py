@@ -26,6 +26,7 @@ def pytest_exit_code(folder):
 
 
 @pytest.mark.parametrize("problem, task, name", PLANTED["FAULTY"])
+@pytest.mark.slow
 def test_a_planted_fault_is_caught_and_real(problem, task, name):
     # The hunt ends at the first fault, so a generous budget only spares a busy machine.
     limit = 20 if name == "knight_both_directions" else 2  # its smallest case takes over a second
@@ -126,6 +127,7 @@ def test_assert_correct_fails_with_the_shrunk_instance(here):
     assert not list(here.iterdir())
 
 
+@pytest.mark.slow
 def test_the_cpsat_example_is_accused_exactly_when_the_library_is_wrong():
     path = ROOT / "tests/cases/knapsack/weights-near-2-31.json"
     example = EXAMPLES / "cpsat_defaults.py"

@@ -7,7 +7,7 @@ from files import read_path
 
 from backbench import Family, InputError, Problem
 from backbench.catalog.instance_files import read_files, write_instance
-from backbench.catalog.names import load_problem
+from backbench.catalog.problems import load_problem
 
 SACK = ("knapsack", {"weights": (3, 4), "values": (30, 50), "capacity": 8})
 PATH = ("hamilton", {"n": 3, "edges": ((0, 1), (1, 2))})

@@ -13,7 +13,7 @@ from files import read_path, spelled
 
 from backbench import InputError
 from backbench.catalog.instance_files import read_files
-from backbench.catalog.names import load_problem
+from backbench.catalog.problems import load_problem
 from backbench.core.input_limits import MAX_FILE_MB
 from backbench.formats.detection import detect
 from backbench.formats.graphs import graph_formats
