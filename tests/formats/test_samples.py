@@ -53,7 +53,7 @@ def test_a_question_shows_each_reading_with_its_option(monkeypatch):
     with pytest.raises(InputError) as question:
         read_path("hamilton", "header-or-edge.csv")
     assert str(question.value).splitlines() == [
-        "header-or-edge.csv, line 1: this may be a header or an edge. To read it as it is, pass:",
+        "header-or-edge.csv, line 1: this may be a header or an edge. Pass the option that fits:",
         "  --format edges",
         "      n = 4, 4 edges (u-v, u-w, w-x, x-v)",
         "  --format headed-edges",

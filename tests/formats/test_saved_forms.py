@@ -33,7 +33,7 @@ CLEAN = {
         TOWNS,
     ),
     "bare names": ("hamilton", "".join(f"{TOWNS[u]},{TOWNS[v]}\n" for u, v in ARCS), {}, Graph(4, ARCS), TOWNS),
-    "from 0": ("hamilton", "".join(f"{u},{v}\n" for u, v in ARCS), {}, Graph(4, ARCS), "0123"),
+    "from 0": ("hamilton", "".join(f"{u},{v}\n" for u, v in ARCS[::-1]), {}, Graph(4, ARCS[::-1]), "0123"),
     "from 1": ("hamilton", "".join(f"{u + 1},{v + 1}\n" for u, v in ARCS), {}, Graph(4, ARCS), "1234"),
     "matrix": ("hamilton", MATRIX, {}, SQUARE, "0123"),
     "labelled matrix": ("hamilton", LABELLED, {}, SQUARE, TOWNS),

@@ -65,6 +65,13 @@ def test_forms(read, text, format, graph):
         (f"{MARKET} pattern general\n3 4 1\n2 1\n", "is square"),
         (f"{MARKET} pattern general\n3 3 99999999999\n2 1\n", "too many entries"),
         (":~~~~~~~~\n", "too many vertices"),
+        (":~~??_???\n", "too many vertices without an edge"),
+        ("*Vertices 9000000\n*Edges\n1 2\n", "too many vertices without an edge"),
+        ("*Vertices 3\n*Matrix\n0 1 0\n0 0 1\n", "3 rows of the matrix, but 2"),
+        (GRAPHML.format("undirected", TWO_NODES + '<edge source="a" target="c"/>'), "does not declare"),
+        pytest.param(
+            "graph { {%s} -- {%s} }" % ((" ".join(map(str, range(2500))),) * 2), "too many edges", id="groups"
+        ),
     ],
 )
 def test_what_a_library_would_misread_is_refused(read, text, message):
@@ -104,7 +111,7 @@ def test_a_workbook(read):
     "make, message",
     [
         (lambda: workbook(ITEMS, ITEMS), "on one sheet, but found it on Sheet1, Sheet2"),
-        (lambda: workbook([["weight", "value"], [1, "=A2*2"]]), "line 2: expected a value"),
+        (lambda: workbook([["weight", "value"], [1, "=A2*2"]]), "no saved value"),
         (
             lambda: with_member(workbook(ITEMS), "sheet2.xml", lambda xml: b'<!DOCTYPE a [<!ENTITY a "b">]>' + xml),
             "XML",
@@ -140,4 +147,4 @@ def test_another_graph_problem_uses_the_readers_as_they_are(here):
     (here / "a.g6").write_text("Bw\n")
     (here / "b.hcp").write_text("DIMENSION: 3\nEDGE_DATA_SECTION\n1 2\n-1\nFIXED_EDGES\n2 3\n-1\n")
     cases = read_files(coloring, "optimize", ["."], {}).cases
-    assert [case.instance.edges for case in cases] == [[(0, 1), (0, 2), (1, 2)], [(0, 1)]]
+    assert [case.instance.edges for case in cases] == [((0, 1), (0, 2), (1, 2)), ((0, 1),)]

@@ -11,6 +11,7 @@ MAX_PLACES = 30
 MAX_ITEMS = 2_000_000  # and cells on one line
 MAX_EDGES = 5_000_000
 MAX_VERTICES = 2 * MAX_EDGES  # all that an edge list can name, so that counting its lines is enough
+MAX_ISOLATED = 1_000_000  # in Pajek and sparse6, where a few bytes make a library build each vertex
 MAX_QUEENS = 100_000
 MAX_SQUARES = 1_000_000
 

@@ -7,6 +7,7 @@ from itertools import islice
 
 from backbench.core.input_limits import MAX_EDGES, within
 
+from .numerals import is_number
 from .source import HEAD_ROWS, Reading, Source
 from .tables import count_titles, table_head, table_rows, title_remarks
 from .vertices import DIRECTION_OPTIONS, Edge, Vertices, matrix_fields
@@ -23,6 +24,11 @@ def read_adjacency(source: Source) -> Iterator[Reading]:
         source = replace(source, text=re.sub(r"[][]", "", source.text).replace(":", mark))
     head = table_head(source)
     above = count_titles(head)
+    # Among named vertices, a word on its own may be a title or a vertex without neighbours.
+    title = next(islice(original.lines(), above - 1, None))[1].strip() if above else ""
+    is_lone_word = re.fullmatch(r"[^\s:]+|.*:", title) and not is_number(head[-1].words[0])
+    if is_lone_word and source.format:
+        above -= 1
     if above + 1 < len(head) and head[above].words == [str(source.length - above - 1)]:  # the number of vertices
         above += 1
     for line, text in islice(original.lines(), above, None) if is_marked else ():
@@ -44,6 +50,10 @@ def read_adjacency(source: Source) -> Iterator[Reading]:
     if not source.format and (unlisted := set(vertices.values()) - listed):
         cause = f"the neighbour {vertices.names[min(unlisted)][:40]!r} has no line of its own"
         raise source.error(vertices.lines[min(unlisted)], cause, *(["--format adjacency"] if is_marked else []))
+    if is_lone_word and not source.format:
+        raise source.error(
+            head[above - 1].line, "this may be a vertex or a title; start a title with #", "--format adjacency"
+        )
     names, arcs = vertices.renumbered(arcs, source.params.get("n", len(vertices.names)))
     fields = matrix_fields(source, len(names), dict.fromkeys(arcs, 1))
     if fields["directed"] and "directed" not in source.params:

@@ -74,7 +74,7 @@ def with_advice(error: FormatError, source: Source, attempt: Attempt) -> InputEr
     for options, reading in sorted(_try_options(error, source, attempt, {}), key=lambda offer: len(offer[0])):
         instance = hash(repr(sorted({"directed": False, **reading.fields}.items())))
         offers.setdefault(instance, f"\n  {' '.join(options)}\n      {_summary(reading)}")
-    return InputError(f"{error}. To read it as it is, pass:{''.join(offers.values())}") if offers else error
+    return InputError(f"{error}. Pass the option that fits:{''.join(offers.values())}") if offers else error
 
 
 def _try_options(

@@ -52,6 +52,9 @@ def find_edge_header(source: Source) -> Top | None:
             raise source.error(row.line, "these are coordinates of points; a graph needs its edges, under 'from,to'")
         is_index = plain[0] in ("", "#", "id", "index", "no", "nr", "row", "edge") and len(row.words) in (3, 4)
         if is_index and words == row.words and body and body[0].words[2:] and counts_up([r.words[0] for r in body]):
+            is_pair = plain[1][:-1] == plain[2][:-1]  # as "a" and "b" are
+            if plain[0] == "id" and not is_pair and {r.words[0] for r in body} >= {"".join(r.words[1:2]) for r in body}:
+                raise source.error(row.line, "'id' may be a vertex or a row's number; head two columns 'from' and 'to'")
             return Top(index + 1, words, (1, 2))
     return None
 
@@ -172,7 +175,9 @@ def _check_rows(source: Source, head: list[Row], top: Top, vertices: Vertices, e
 def _check_first_row(source: Source, row: Row, is_new: list[bool], vertices: Vertices, found: int) -> None:
     """Raises an error if the first row may be a header or the counts. `is_new` marks its ends that are on no other."""
     are_numbers = all(word.isdecimal() and len(word) < 20 for word in row.words[:2])
-    is_pandas_header = source.delimiter and row.words[:2] == ["0", "1"] and is_new[0]
+    is_pandas_header = (
+        source.delimiter and row.words[0] == "0" and counts_up(row.words) and (row.line == 1 or is_new[0])
+    )
     if is_pandas_header or (all(is_new) and not are_numbers):
         raise source.error(row.line, "this may be a header or an edge", *EDGE_OR_HEADER)
     n, m = map(int, row.words[:2]) if are_numbers else (0, 0)
@@ -180,6 +185,6 @@ def _check_first_row(source: Source, row: Row, is_new: list[bool], vertices: Ver
     cause = f"{row} may be an edge, or the numbers of vertices and edges; {found:,} edges follow"
     # If it counts the rows exactly, and as an edge is a loop or apart from the rest, it can only be the counts.
     if m == found and n >= others and (n == m or all(is_new) or (is_new[1] and m > n + 1)) and not row.words[2:]:
-        raise source.error(row.line, cause)
+        raise source.error(row.line, f"{cause}. If it holds those numbers, remove any line above it")
     if n + 1 >= others and m >= n - 1 > 1 and (is_new[1] or n == m or (n > 3 and abs(m - found) <= 2)):
         raise source.error(row.line, cause, "--format edges")

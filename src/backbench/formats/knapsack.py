@@ -19,7 +19,10 @@ from .source import Reading, Row, Source
 ROLES = ("weight", "value")
 ORDERS = (ROLES, ROLES[::-1])
 WEIGHT, VALUE = "(?:weights?|wt?)", "(?:values?|profits?|val|[vp])"
-ORDER_IN_COMMENT = re.compile(rf"(?i)(?:[#%]|//).{{0,80}}?\b(?:({WEIGHT})[\s,;]+{VALUE}|{VALUE}[\s,;]+{WEIGHT})\b")
+# The two words must end the line: "maximise value, weight limit 10" names no columns.
+ORDER_IN_COMMENT = re.compile(
+    rf"(?im)(?:[#%]|//).{{0,80}}?\b(?:({WEIGHT})[ \t,;]+{VALUE}|{VALUE}[ \t,;]+{WEIGHT})\W*?$"
+)
 COMMON_LAYOUTS = (
     *("capacity n ({} {})*", "n ({} {})* capacity", "n ({} {})*", "capacity ({} {})*", "n (_ {} {})* capacity"),
     *("n capacity (_ {} {})*", "(_ {} {})*", "n capacity {}* {}*", "capacity n {}* {}*", "n {}* {}* capacity"),
@@ -78,9 +81,10 @@ def _starts(source: Source, widths: list[int], name: str = ".*") -> bool:
     return bool(has_name) and [len(row.words) for row in source.head[:2]] == widths and _has_count(source)
 
 
-def _has_count(source: Source) -> bool:
-    counts = (str(source.length - 1), str(source.length - 2))
-    return source.head[0].words[0] in counts and source.delimiter in (None, "\t")
+def _has_count(source: Source, among: int = 1) -> bool:
+    """Returns whether one of the first `among` numbers may count the items."""
+    counts = {str(source.length - 1), str(source.length - 2)}
+    return not counts.isdisjoint(source.head[0].words[:among]) and source.delimiter in (None, "\t")
 
 
 def _is_commented(source: Source, first: str) -> bool:
@@ -90,7 +94,7 @@ def _is_commented(source: Source, first: str) -> bool:
 
 
 SIGNATURES: dict[str, Signature] = {
-    "table": lambda file: find_header(file, ROLES) or (commented_header(file, ROLES) and not _has_count(file)),
+    "table": lambda file: find_header(file, ROLES) or (commented_header(file, ROLES) and not _has_count(file, 2)),
     "pisinger-csv": lambda file: [row.words[0].lower() for row in file.head[1:3]] == ["n", "c"],
     "kplib": lambda file: _starts(file, [1, 1], r".*\.kp"),
     "pisinger": lambda file: _starts(file, [2, 2], r"(knapPI|f\d+_l-d_kp|ks_\d+)_\d.*") or _is_commented(file, "value"),

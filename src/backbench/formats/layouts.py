@@ -111,6 +111,8 @@ class Layout:
         for field in sorted(OPTIONAL.intersection(fields).difference(self.fields)):
             if any(fields[field]) if isinstance(fields[field], tuple) else fields[field]:
                 raise ValueError(f"the layout has no place for this instance's {field!r}")
+        if "edges" in self.fields and "n" not in self.singles and len(set(chain(*fields["edges"]))) < fields["n"]:
+            raise ValueError("the layout has no place for this instance's vertices without an edge; add n")
         columns: dict[str, Any] = {}
         for field, members in self.fields.items():
             values = fields[field] if members[0] in self.repeated else [fields[field]]

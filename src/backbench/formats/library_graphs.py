@@ -5,10 +5,11 @@ import re
 from collections.abc import Callable, Iterator
 from importlib import import_module
 from itertools import accumulate, islice
+from math import prod
 from typing import Any
 
 from backbench.core.errors import InputError, describe
-from backbench.core.input_limits import MAX_EDGES, MAX_INSTANCES, MAX_VERTICES, within
+from backbench.core.input_limits import MAX_EDGES, MAX_INSTANCES, MAX_ISOLATED, MAX_VERTICES, within
 
 from .detection import Format
 from .source import HEAD_ROWS, Reading, Source
@@ -32,6 +33,7 @@ def _read_graph6(source: Source) -> Iterator[Reading]:
     """Reads one graph from each line, in Brendan McKay's graph6 or sparse6."""
     networkx = import_module("networkx")
     within(source.length, MAX_INSTANCES, "instances")
+    isolated = 0
     for line, text in source.lines():
         try:
             mark, data = GRAPH6.findall(text)[0] if GRAPH6.fullmatch(text) else ("", "")
@@ -41,6 +43,7 @@ def _read_graph6(source: Source) -> Iterator[Reading]:
             edges = 6 * len(bits) // (n.bit_length() + 1) if mark else int.from_bytes(bits[8:]).bit_count()
             within(edges, MAX_EDGES, f"edges in line {line}")
             within(n, MAX_VERTICES, f"vertices in line {line}")
+            isolated = within(isolated + max(0, n - 2 * edges if mark else 0), MAX_ISOLATED, "vertices without an edge")
             graph = (networkx.from_sparse6_bytes if mark else networkx.from_graph6_bytes)((mark + data).encode())
         except (networkx.NetworkXError, IndexError):
             graph = None
@@ -55,7 +58,10 @@ def _xml(source: Source) -> Reading:
     if len(re.findall(r"<graph[\s>]", source.text)) > 1:
         raise source.error(None, "this holds several graphs, or nested ones; save one flat graph in a file")
     networkx, text = import_module("networkx"), source.text.lstrip()
-    return _reading(networkx.read_gexf(io.StringIO(text)) if "<gexf" in text else networkx.parse_graphml(text))
+    reading = _reading(networkx.read_gexf(io.StringIO(text)) if "<gexf" in text else networkx.parse_graphml(text))
+    if reading.fields["n"] > len(re.findall(r"<(?:\w+:)?node\s", text)):
+        raise source.error(None, "an edge names a node that the file does not declare")
+    return reading
 
 
 def _gml(source: Source) -> Reading:
@@ -70,6 +76,9 @@ def _pajek(source: Source) -> Reading:
     text = re.sub(r"(?im)^\*(arcs|edges).*\n(?=\*|\Z)", "", "".join(f"{line.strip()}\n" for _, line in source.lines()))
     if not (parts := PAJEK.fullmatch(text)):
         raise source.error(None, "expected *Vertices, and then one section of *Edges, *Arcs or *Matrix")
+    within(int(parts[1][:20]) - 2 * source.length, MAX_ISOLATED, "vertices without an edge")
+    if (parts[3] or "").lower().startswith("*matrix"):
+        source.expect_count(0, int(parts[1]), parts[3].count("\n") - 1, "rows of the matrix")
     # It also merges vertices with the same label, and needs a line for each, so it is given their numbers.
     numbers = [str(number) for number in vertex_range(source, None, int(parts[1][:20]), 1)]
     lines = [f"*vertices {len(numbers)}", *(f"{v} {v}" for v in numbers), *(parts[3] or "*edges").splitlines()]
@@ -85,6 +94,9 @@ def _dot(source: Source) -> Reading:
     depths = list(accumulate(1 if brace == "{" else -1 for brace in re.findall("[{}]", bare)))
     if 0 in depths[:-1] or not bare.endswith("}"):
         raise source.error(None, "expected one graph, which the last brace of the file closes")
+    # An edge between two groups stands for one between each two of their members.
+    groups = re.findall(r"\{([^{}]*+)\}\s*-[->]\s*(?=\{([^{}]*+)\})", re.sub(r'"[^"]*+"', "name", source.text))
+    within(sum(prod(len(re.findall(r"\w+", group)) for group in pair) for pair in groups), MAX_EDGES, "edges")
     graph = import_module("pygraphviz").AGraph(string=source.text)
     reading = _reading(import_module("networkx").nx_agraph.from_agraph(graph))
     if mark := re.search(r"\bdir\s*=", source.text):

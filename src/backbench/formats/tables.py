@@ -11,6 +11,7 @@ from .source import HEAD_ROWS, Row, Source
 TOTALS = re.compile(r"\b(((grand|sub) ?-?)?total[set]?|sum(me|a)?|average|mean|gesamt\w*|totaal|somme|\u03c3)\b", re.I)
 PROSE = re.compile(r"[^{]*?[^\W\d][^{]*?([^\W\d]|= ?\d)[^{]*")  # two letters or "n=4", and no set
 ARROW = re.compile(r"(\w+)(?: ?(?:->|→|--?) ?(?<! -)| to )(\w+)")
+AMOUNT = re.compile(r"[^\w\s]?-?\.?\d")  # a number, perhaps with a sign or a unit
 ROW_OR_COMMENT = re.compile(r"\n[#%][^\s#%][^\n,;\t]*+[,;\t]")
 
 
@@ -45,7 +46,7 @@ def count_titles(head: list[Row]) -> int:
     for index, (_, words) in enumerate(head):
         names = {word for word in words[:100] if word and not is_number(word)}
         ends_alike = numbers and all(map(is_number, words[-numbers:]))
-        is_shaped_alike = len(words) == len(data) and sum(map(is_number, words[:100])) + 1 >= numbers
+        is_shaped_alike = len(words) == len(data) and sum(map(bool, map(AMOUNT.match, words[:100]))) + 1 >= numbers
         is_like_data = is_number(words[0]) or ((ends_alike or is_shaped_alike) and not words[0].endswith(":"))
         shares_names = has_names and any(names.intersection(row.words) for row in head[index + 1 :])
         if is_like_data or shares_names or not PROSE.fullmatch(" ".join(words[:20])[:80]):

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import re
 import warnings
 import zipfile
 from pathlib import Path
@@ -11,6 +12,8 @@ from backbench.core.input_limits import MAX_FILE_MB, MAX_LINES, within
 
 # A byte-order mark comes before these. Latin-1 fits any bytes, so the library never goes on to ask a detector.
 ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
+# A workbook that a program wrote has these. They would read as empty cells.
+UNSAVED_FORMULA = re.compile(rb'<c (?![^<>]*t="str")[^<>]*><f[^<>]*>[^<]*</f>(<v ?/>|<v></v>)?</c>')
 
 
 def read_text(path: str) -> str:
@@ -43,7 +46,10 @@ def _workbook_as_csv(file: io.BytesIO) -> str:
     """Returns the one sheet that has data. One with nothing but a column of words holds notes."""
     from openpyxl import load_workbook
 
-    _check_size(sum(member.file_size for member in zipfile.ZipFile(file).infolist()))
+    archive = zipfile.ZipFile(file)
+    _check_size(sum(member.file_size for member in archive.infolist()))
+    if any(UNSAVED_FORMULA.search(archive.read(name)) for name in archive.namelist() if "/worksheets/" in name):
+        raise ValueError("a formula has no saved value; open the workbook in a spreadsheet, and save it")
     texts = {}
     for sheet in load_workbook(file, read_only=True, data_only=True, keep_links=False).worksheets:
         sheet.reset_dimensions()  # some programs state too small a range, which would hide rows
