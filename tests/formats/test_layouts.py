@@ -6,7 +6,8 @@ import pytest
 from files import read_path
 
 from backbench import Family, InputError, Problem
-from backbench.catalog.instance_files import read_files, write_instance
+from backbench.catalog.cases import write_instance
+from backbench.catalog.instance_files import read_files
 from backbench.catalog.problems import load_problem
 
 SACK = ("knapsack", {"weights": (3, 4), "values": (30, 50), "capacity": 8})

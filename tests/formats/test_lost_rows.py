@@ -5,7 +5,7 @@ import pytest
 from files import offers, read_path, spelled
 
 from backbench import InputError
-from backbench.catalog.instance_files import write_instance
+from backbench.catalog.cases import write_instance
 from backbench.catalog.problems import load_problem
 from backbench.problems.hamilton import Graph
 from backbench.problems.knapsack import Knapsack

@@ -3,8 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from backbench.catalog.cases import to_json, to_text
-from backbench.catalog.instance_files import write_instance
+from backbench.catalog.cases import to_json, to_text, write_instance
 from backbench.catalog.picking import pick_case
 from backbench.catalog.problems import load_problem
 from backbench.core.errors import InputError

@@ -9,10 +9,12 @@ from decimal import Decimal
 from random import Random
 from typing import Any
 
+from backbench.catalog.instance_files import reader_for
 from backbench.core.contract import Task
 from backbench.core.errors import InputError, blaming, unknown
 from backbench.core.input_limits import MAX_SIZE
 from backbench.core.records import Case
+from backbench.formats.detection import Format
 from backbench.formats.json_text import loads
 from backbench.problems.definition import Problem
 
@@ -40,6 +42,18 @@ def to_json(problem: Problem[Any], instance: Any) -> str:
 
 def to_text(problem: Problem[Any], instance: Any) -> str:
     return problem.text(instance) if problem.text else to_json(problem, instance) + "\n"
+
+
+def write_instance(problem: Problem[Any], instance: Any, format: str) -> str:
+    """Return the instance as text in a layout, or in a named format that can be written."""
+    if format == "json":
+        return to_json(problem, instance) + "\n"
+    if format == "text" and problem.text:
+        return problem.text(instance)
+    if not isinstance(reader := reader_for(problem, format), Format) or not reader.write:
+        raise InputError(f"the format {format} is only read; to write, name a layout or a format that is one")
+    with blaming(f"writing {format}"):
+        return reader.write(problem.fields_of(instance))
 
 
 def generate(problem: Problem[Any], name: str, size: int, rng: Random, params: Mapping[str, Any]) -> Any:

@@ -1,6 +1,5 @@
-"""Reads files and folders as cases to run, with a note of how each file was read, and writes instances."""
+"""Reads files and folders as cases to run, with a note of how each file was read."""
 
-import json
 import re
 import traceback
 from collections.abc import Iterable, Mapping
@@ -15,7 +14,7 @@ from backbench.catalog.folders import list_files
 from backbench.core.contract import Task
 from backbench.core.errors import InputError, blaming, counted, unknown
 from backbench.core.records import Case, FileNote, Known, Notation
-from backbench.formats.detection import Format, with_advice
+from backbench.formats.detection import with_advice
 from backbench.formats.json_text import is_json, read_json
 from backbench.formats.layouts import Layout
 from backbench.formats.numerals import CONVENTIONS, places_of, shifted
@@ -39,7 +38,7 @@ def read_files(
     """Reads every instance in the files and folders. One error names all the files that are bad."""
     if stray := [name for name in params if name not in problem.field_names]:
         raise unknown(f"field of {problem.name}", stray[0], problem.field_names)
-    _reader(problem, format)  # a bad --format is an error even if every file is JSON
+    reader_for(problem, format)  # a bad --format is an error even if every file is JSON
     if decimal not in (None, *CONVENTIONS):
         raise unknown("--decimal", str(decimal), CONVENTIONS)
     listed, result, errors = list_files(paths), CasesAndNotes([], []), []
@@ -66,20 +65,7 @@ def read_files(
     return result
 
 
-def write_instance(problem: Problem[Any], instance: Any, format: str) -> str:
-    """Returns the instance as text in a layout, or in a named format that can be written."""
-    values, reader = problem.fields_of(instance), _reader(problem, format)
-    if format == "json":
-        return json.dumps(values) + "\n"
-    if format == "text" and problem.text:
-        return problem.text(instance)
-    if not isinstance(reader, Format) or not reader.write:
-        raise InputError(f"the format {format} is only read; to write, name a layout or a format that is one")
-    with blaming(f"writing {format}"):
-        return reader.write(values)
-
-
-def _reader(problem: Problem[Any], format: str | None) -> Reader:
+def reader_for(problem: Problem[Any], format: str | None) -> Reader:
     """Returns the reader that --format names, or else the problem's own."""
     if format is None or format in problem.format_names:
         return (problem.formats.get(format) if format else problem.read) or read_json
@@ -127,7 +113,7 @@ def _read_file(
 
 
 def _readings(problem: Problem[Any], source: Source) -> list[Reading]:
-    if not (readings := list(read_json(source) if is_json(source) else _reader(problem, source.format)(source))):
+    if not (readings := list(read_json(source) if is_json(source) else reader_for(problem, source.format)(source))):
         raise source.error(None, "no instance in this file")
     return readings
 
