@@ -180,5 +180,5 @@ def test_public_files(data):
         expected = {row["path"]: row["expected"] for row in csv.DictReader(file) if row["problem"] == "hamilton"}
     assert len(expected) == 9 + 20 + 3
     for path, verdict in expected.items():
-        for reading in problem.read(Source.open(str(data / path), {})):
+        for reading in problem.PROBLEM.read(Source.open(str(data / path), {})):
             assert answer("tuned", Graph(**reading.fields)) == verdict, path
