@@ -18,7 +18,6 @@ from .columns import TAKEN
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
-RESOLUTION_S = 1e-4  # a switch of process or a cold cache moves a run by this much
 ADVICE = "Analyse each experiment on its own"
 
 

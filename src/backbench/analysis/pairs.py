@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from backbench.core.records import TOO_CLOSE, UNDECIDED
+from backbench.core.records import RESOLUTION_S, TOO_CLOSE, UNDECIDED
 
 from .columns import RATIOS
-from .measurements import RESOLUTION_S, Floats, labelled
+from .measurements import Floats, labelled
 from .samples import MIN_PAIRS, Sample, prepare_samples, samples
 
 BIAS_FACTOR = 1.1

@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from backbench.core.records import RESOLUTION_S
+
 from .columns import GROWTH, MEDIANS
-from .measurements import RESOLUTION_S, Floats, labelled, merge_repeats, prepare
+from .measurements import Floats, labelled, merge_repeats, prepare
 
 MIN_SIZES = 4
 MIN_FIT = 0.9

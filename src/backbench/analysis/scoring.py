@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from backbench.core.records import VIRTUAL_BEST
+from backbench.core.records import RESOLUTION_S, VIRTUAL_BEST
 
 from .columns import SCORES
-from .measurements import RESOLUTION_S, labelled, merge_repeats, prepare, require_same_limits
+from .measurements import labelled, merge_repeats, prepare, require_same_limits
 
 
 def scores(runs: pd.DataFrame) -> pd.DataFrame:

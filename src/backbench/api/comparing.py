@@ -93,9 +93,8 @@ def compare(
     folder = None if out is None else Path(out)
     if folder:
         refuse_foreign_files(folder)
-    if (
-        resume and not has_options and replace(settings, cluster=False) == Settings()
-    ):  # nothing but --resume: as it was asked then
+    # With nothing but --resume, the settings are those of the latest experiment.
+    if resume and not has_options and replace(settings, cluster=False) == Settings():
         with open_store(folder) as store:
             settings = replace(Settings(**store.experiment().settings), cluster=settings.cluster)
         chosen, extra = list(settings.solvers), list(settings.with_solvers)

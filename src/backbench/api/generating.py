@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from backbench.catalog.cases import to_json, to_text, write_instance
+from backbench.catalog.cases import to_text, write_instance
 from backbench.catalog.picking import pick_case
 from backbench.catalog.problems import load_problem
 from backbench.core.errors import InputError
@@ -18,10 +18,7 @@ def generate(problem: str, format: str | None, text: bool, out: str | Path | Non
         raise InputError(f"{out} exists already; remove it, or choose another name")
     definition = load_problem(problem)
     instance = pick_case(definition, **which)[0].instance
-    if format:
-        written = write_instance(definition, instance, format)
-    else:
-        written = to_text(definition, instance) if text else to_json(definition, instance) + "\n"
+    written = to_text(definition, instance) if text else write_instance(definition, instance, format or "json")
     if out:
         replace_file(Path(out), written.encode())
     return written

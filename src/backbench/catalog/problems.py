@@ -28,6 +28,11 @@ def load_problem(given: str | Path) -> Problem[Any]:
     return _from_file(path, path.read_bytes())
 
 
+def built_in_solvers() -> list[str]:
+    """List the installed engines that solve any built-in problem."""
+    return list(dict.fromkeys(name for problem in PROBLEMS for name in _built_in(problem).solvers))
+
+
 @cache
 def _built_in(name: str) -> Problem[Any]:
     problem: Problem[Any] = import_module(f"backbench.problems.{name}").PROBLEM

@@ -62,9 +62,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 def _refuse_repeated_options(arguments: list[str]) -> None:
     """Refuse a second value for an option that takes one, as the parser would drop the first without a word."""
-    commands: dict[str, Any] = typer.main.get_command(app).commands  # type: ignore[attr-defined]
-    given = Counter(word.partition("=")[0] for word in arguments)
-    for parameter in commands[arguments[0]].params if arguments and arguments[0] in commands else ():
-        name = parameter.opts[0]
-        if name.startswith("--") and given[name] > 1 and not (parameter.multiple or parameter.is_flag):
-            raise InputError(f"{name} is given twice, and takes one value")
+    given = Counter(word.partition("=")[0] for word in arguments if word.startswith("--"))
+    if not (repeated := [name for name, count in given.items() if count > 1]):
+        return  # which spares building the commands a second time
+    command: Any = typer.main.get_command(app).commands.get(arguments[0])  # type: ignore[attr-defined]
+    for parameter in command.params if command else ():
+        if parameter.opts[0] in repeated and not (parameter.multiple or parameter.is_flag):
+            raise InputError(f"{parameter.opts[0]} is given twice, and takes one value")

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument
 
 from backbench.catalog.engines import ENGINES
-from backbench.catalog.problems import PROBLEMS, load_problem
+from backbench.catalog.problems import PROBLEMS, built_in_solvers, load_problem
 from backbench.core.records import STORE_NAME
 from backbench.experiments.store import open_store
 from backbench.problems.definition import Problem
@@ -40,8 +40,7 @@ def list_(
         problems = [load_problem(name) for name in PROBLEMS]
         rows = [(each.name, ", ".join(each.tasks), ", ".join(each.families)) for each in problems]
         say_table([("problem", "tasks", "families"), *rows])
-        solvers = {name: None for problem in problems for name in problem.solvers}
-        say(f"\nSolvers: {', '.join(solvers)}. 'backbench list PROBLEM' has its families and file formats.")
+        say(f"\nSolvers: {', '.join(built_in_solvers())}. 'backbench list PROBLEM' has its families and file formats.")
         for engine in ENGINES:
             if engine.how_to_install:
                 say(f"{engine.how_to_install}.")

@@ -11,6 +11,7 @@ Status = Literal["solved", "timeout", "memout", "crashed", "unsupported"]
 Answer = int | Literal["yes", "no"]
 
 STORE_NAME = "backbench.sqlite"
+RESOLUTION_S = 1e-4  # a switch of process or a cold cache moves a run by this much
 # Words that the tables put where a solver's label goes, so no solver may have them.
 VIRTUAL_BEST, TOO_CLOSE, UNDECIDED = "virtual best", "too close to call", "undecided"
 

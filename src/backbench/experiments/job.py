@@ -9,7 +9,7 @@ from backbench.running.supervisor import Supervisor
 
 from . import provenance
 from .execution import Entry, Execution
-from .plan import Series
+from .plan import Series, solvers_in
 from .resuming import experiment_to_resume
 from .runners import InTurn, Runner, SideBySide
 from .settings import Settings
@@ -69,7 +69,6 @@ class Job:
         if self.settings.cluster:
             from .cluster import on_cluster
 
-            solvers = list(dict.fromkeys(solver for series in self.plan for solver in series.solvers))
-            reference = self.plan[0].problem.reference
+            reference, solvers = self.plan[0].problem.reference, list(solvers_in(self.plan))
             return stack.enter_context(on_cluster(self.cluster, reference, solvers, limits, watch))
         return SideBySide(supervisors, limits) if len(supervisors) > 1 else InTurn(supervisors[0], limits)

@@ -10,7 +10,7 @@ from backbench.catalog.cases import families_with, generated_case, given_case, p
 from backbench.catalog.engines import ENGINES, missing_engines
 from backbench.catalog.instance_files import read_files
 from backbench.catalog.options import check_total_size
-from backbench.catalog.problems import PROBLEMS, choose_task, load_problem
+from backbench.catalog.problems import PROBLEMS, built_in_solvers, choose_task, load_problem
 from backbench.catalog.solver_names import SOLVER_FORM, SolverChoice, choose_solvers
 from backbench.catalog.solvers import Solver
 from backbench.core.contract import Task
@@ -83,6 +83,11 @@ def plan(
     return [Series(problem, task, chosen, cases, notes=files.notes)]
 
 
+def solvers_in(series: Sequence[Series]) -> dict[Solver, Problem[Any]]:
+    """Return each solver of a plan once, with a problem that it runs on."""
+    return {solver: each.problem for each in series for solver in each.solvers}
+
+
 def remarks(settings: Settings, series: Sequence[Series], *, has_seeds: bool) -> Iterator[str]:
     """Say how each file was read, and what the user might expect but the plan leaves out."""
     yield from (str(note) for each in series for note in each.notes)
@@ -103,7 +108,7 @@ def _default_suite(settings: Settings, solvers: Sequence[SolverChoice], has_extr
     has_sizes = settings.sizes not in ([], "auto")
     if has_extras or has_sizes or settings.files or settings.family or settings.params or settings.sweep:
         raise InputError("name a problem: files, --family, --sizes, --param, --sweep and --with each need one")
-    listed = {name: None for problem in PROBLEMS for name in load_problem(problem).solvers}
+    listed = built_in_solvers()
     for choice in solvers:
         if callable(choice) or SOLVER_FORM.fullmatch(str(choice)) or "cmd:" in str(choice):
             raise InputError("name the problem that your solver is for")

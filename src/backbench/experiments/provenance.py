@@ -20,7 +20,7 @@ from backbench.catalog.engines import ENGINES, package_folder
 from backbench.catalog.problems import PROBLEMS
 from backbench.problems.definition import Problem
 
-from .plan import Series
+from .plan import Series, solvers_in
 
 LIBRARIES = ("backbench", *(library for engine in ENGINES for library in engine.libraries), "numpy", "networkx")
 
@@ -58,7 +58,7 @@ def fingerprints(plan: Sequence[Series]) -> dict[str, str]:
     def feed(label: str, *parts: bytes) -> None:
         hashes.setdefault(label, sha256()).update(b"\0".join(parts))
 
-    for solver, problem in {solver: series.problem for series in plan for solver in series.solvers}.items():
+    for solver, problem in solvers_in(plan).items():
         feed(f"the source of {solver.label}", *solver.source(problem))
     if plan[0].problem.reference not in PROBLEMS:
         feed("the problem file", *(path.read_bytes() for path in problem_files(plan[0].problem)))

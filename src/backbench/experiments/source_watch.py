@@ -9,13 +9,13 @@ from pathlib import Path
 from backbench.catalog.solvers import Solver
 from backbench.core.errors import InputError
 
-from .plan import Series
+from .plan import Series, solvers_in
 from .provenance import problem_files
 
 
 class SourceWatch:
     def __init__(self, plan: Sequence[Series]) -> None:
-        problems = {solver: series.problem for series in plan for solver in series.solvers}
+        problems = solvers_in(plan)
         self._digests = {
             solver: {path: _digest(path) for path in [*solver.files(problem), *problem_files(problem)]}
             for solver, problem in problems.items()

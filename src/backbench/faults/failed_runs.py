@@ -45,8 +45,8 @@ def shrink_failures(
             break
         suspects = [solver for solver in solvers if solver.label in labels]
         others = [solver for solver in solvers if solver not in suspects]
-        examiner = Examiner(problem, supervisor, limits, choose_solvers(problem, problem.solvers))
-        examiner.witnesses = list(dict.fromkeys([*others, *examiner.witnesses]))
+        witnesses = list(dict.fromkeys([*others, *choose_solvers(problem, problem.solvers)]))
+        examiner = Examiner(problem, supervisor, limits, witnesses)
         # Any of the others may hold the evidence against a wrong answer, so they run once more too.
         trial = examiner.examine(case, suspects + others if kind in ("missed", "overstated") else suspects)
         if finding := next((each for each in trial.findings if each.solver in suspects), None):

@@ -77,7 +77,7 @@ class Hunt:
             if not (stream := schedule.take()):
                 break
             self.advance(spent)
-            before, self._outcome = monotonic(), "repeated"  # unless `improves` is called for it
+            before = monotonic()
             try:
                 seed = self.seed * 10**9 + stream.drawn
                 case = generated_case(problem, self.task, stream.family, stream.size, seed, self.params)
@@ -87,7 +87,11 @@ class Hunt:
                 has_drawn = True
                 # A stream gets a quarter of the time limit until that proves too short.
                 yield Candidate(case, [self.suspect], limit_s if stream.timed_out else limit_s / 4)
-            timed_out_s += schedule.put_back(stream, self._outcome, monotonic() - before)
+            took_s = monotonic() - before
+            outcome, self._outcome = self._outcome, "repeated"  # it stays so unless `improves` is called
+            schedule.put_back(stream, outcome, took_s)
+            if outcome == "unfinished":
+                timed_out_s += took_s
         if refusal and not has_drawn:
             raise refusal
 

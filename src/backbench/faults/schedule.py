@@ -47,8 +47,8 @@ class Schedule:
         kind = min((kind for kind in (0, 1) if self._queues[kind]), key=self._spent.__getitem__, default=None)
         return None if kind is None else heapq.heappop(self._queues[kind])
 
-    def put_back(self, stream: Stream, outcome: Outcome, took_s: float) -> float:
-        """Record a turn, and queue the stream again unless it is used up. Returns the time lost to a time-out."""
+    def put_back(self, stream: Stream, outcome: Outcome, took_s: float) -> None:
+        """Record a turn, and queue the stream again unless it is used up."""
         stream.drawn += 1
         # A solver that hangs on a tiny instance, such as an empty one, may still manage larger ones.
         if not stream.has_opened_next and (outcome != "unfinished" or stream.size < 3):
@@ -62,7 +62,6 @@ class Schedule:
         if stream.repeats < MAX_REPEATS and stream.timed_out < 2:
             stream.due += 1 + (stream.size / 4) ** 2 + (took_s / ROUND_S if took_s > SLOW_S else 0)
             self._push(stream)
-        return took_s if outcome == "unfinished" else 0
 
     def _open_next(self, family: str, after: int, due: float) -> None:
         if later := [size for size in SIZES if size > after and self._families[family].has_size(size)]:

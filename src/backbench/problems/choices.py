@@ -1,6 +1,6 @@
 """What knapsack and loading share: solutions that choose items, and edge-case numbers for generators."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from random import Random
 
 from backbench.core.contract import Solution
@@ -26,13 +26,15 @@ def choice_of(subset: int, items: int) -> Solution:
     return tuple(subset >> item & 1 for item in range(items))
 
 
-def first_fit(weights: Sequence[int], room: int, order: Iterable[int]) -> Solution:
-    """Take each item in `order` that still fits."""
-    taken = [0] * len(weights)
-    for item in order:
-        if weights[item] <= room:
-            taken[item], room = 1, room - weights[item]
-    return tuple(taken)
+def first_fits(weights: Sequence[int], room: int, priorities: Sequence[int]) -> Iterator[Solution]:
+    """Yield two choices that take each item that still fits: in input order, and highest priority first."""
+    items = range(len(weights))
+    for order in (items, sorted(items, key=priorities.__getitem__, reverse=True)):
+        taken, left = [0] * len(weights), room
+        for item in order:
+            if weights[item] <= left:
+                taken[item], left = 1, left - weights[item]
+        yield tuple(taken)
 
 
 def near_a_fit(weights: Sequence[int], rng: Random) -> int:

@@ -9,11 +9,10 @@ from random import Random
 from backbench.core.errors import counted
 from backbench.core.input_limits import MAX_EDGES, MAX_VERTICES, within
 from backbench.core.records import Notation
+from backbench.formats.vertices import Edge
 
 from .fields import flag, freeze, listed, pair, whole
 from .steps import spans, without
-
-Edge = tuple[int, int]
 
 
 @dataclass(frozen=True)

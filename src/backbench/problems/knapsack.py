@@ -11,7 +11,7 @@ from backbench.core.records import Notation
 from backbench.formats.knapsack import FORMATS, read
 from backbench.problems.definition import Family, Problem
 
-from .choices import check_choice, choice_of, first_fit, near_a_fit, near_a_word_limit, subset_sums
+from .choices import check_choice, choice_of, first_fits, near_a_fit, near_a_word_limit, subset_sums
 from .fields import freeze, whole, wholes
 from .pictures import Hold, draw_holds
 from .steps import lower, replaced, spans, without
@@ -46,13 +46,6 @@ def brute_force(sack: Knapsack) -> list[Solution] | None:
     subsets = zip(subset_sums(sack.weights), subset_sums(sack.values))
     worth = [value if weight <= sack.capacity else -1 for weight, value in subsets]
     return [choice_of(worth.index(max(worth)), len(sack.weights))]
-
-
-def trivial(sack: Knapsack) -> Iterator[Solution]:
-    """Fill the sack in input order, and in order of value."""
-    items = range(len(sack.weights))
-    yield first_fit(sack.weights, sack.capacity, items)
-    yield first_fit(sack.weights, sack.capacity, sorted(items, key=sack.values.__getitem__, reverse=True))
 
 
 # The classes of Pisinger, "Where are the hard knapsack problems?" (2005). Numbers go up to `largest`, and
@@ -209,7 +202,7 @@ PROBLEM = Problem(
     objective=objective,
     size=lambda sack: len(sack.weights),
     brute_force=brute_force,
-    trivial=trivial,
+    trivial=lambda sack: first_fits(sack.weights, sack.capacity, sack.values),
     shrink=shrink,
     quirks=lambda sack: {"empty": not sack.weights, "zeros": 0 in (*sack.weights, *sack.values, sack.capacity)},
     read=read,

@@ -14,7 +14,7 @@ from backbench.core.records import Notation
 from backbench.formats.loading import FORMATS, read
 from backbench.problems.definition import Family, Problem
 
-from .choices import check_choice, choice_of, first_fit, near_a_fit, near_a_word_limit, subset_sums
+from .choices import check_choice, choice_of, first_fits, near_a_fit, near_a_word_limit, subset_sums
 from .fields import freeze, whole, wholes
 from .pictures import Hold, draw_holds
 from .steps import lower, replaced, spans, without
@@ -51,13 +51,6 @@ def brute_force(cargo: Loading) -> list[Solution] | None:
     least = loads[-1] - second
     feasible = [load for load in loads if least <= load <= first]
     return [choice_of(loads.index(max(feasible)), len(cargo.weights))] if feasible else []
-
-
-def trivial(cargo: Loading) -> Iterator[Solution]:
-    """Fill the first ship in input order, and heaviest first."""
-    containers = range(len(cargo.weights))
-    yield first_fit(cargo.weights, cargo.capacities[0], containers)
-    yield first_fit(cargo.weights, cargo.capacities[0], sorted(containers, key=cargo.weights.__getitem__, reverse=True))
 
 
 def _draw(size: int, rng: Random, digits: int) -> list[int]:
@@ -173,7 +166,7 @@ PROBLEM = Problem(
     objective=first_load,
     size=lambda cargo: len(cargo.weights),
     brute_force=brute_force,
-    trivial=trivial,
+    trivial=lambda cargo: first_fits(cargo.weights, cargo.capacities[0], cargo.weights),
     shrink=shrink,
     quirks=lambda cargo: {"empty": not cargo.weights, "zeros": 0 in (*cargo.weights, *cargo.capacities)},
     read=read,

@@ -78,7 +78,7 @@ def export(results: Results, folder: Path) -> None:
     """Write the tables and the page. A file that cannot be replaced does not stop the others being written."""
     refuse_foreign_files(folder)
     complaints = []
-    for name in [PAGE, *TABLES]:
+    for name in [PAGE, *TABLES]:  # the page first, as it marks the folder as ours
         content = render_page(results) if name == PAGE else to_csv(TABLES[name][0](results))
         try:
             replace_file(folder / name, content.encode(errors="backslashreplace"))

@@ -53,7 +53,7 @@ def monitor(
                 _note_kill(run, worker, is_stuck_checking)
                 break
     except WorkerDied:
-        run.time_s, is_reusable = clock.elapsed_s(), True
+        run.time_s, is_reusable = clock.elapsed_s(), False
         run.status, run.cause = "crashed", describe_exit(worker.close())
         run.detail = f"its process {run.cause}"
     if run.time_s > MIN_WAIT_MEASURED_S and (waited_s := usage.waited_s()) is not None:
@@ -61,7 +61,7 @@ def monitor(
         idle_s = max(0.0, run.time_s - (run.cpu_s or 0) / limits.threads)
         run.waited_s = min(idle_s, run.time_s * waited_s / (perf_counter() - began))
     stalls.look()
-    if not is_reusable:
+    if not (is_reusable or worker.is_closed):
         worker.close()
     _apply_memory_limit(run, usage.peak_bytes, limits.memory_bytes)
     return run, stalls.longest_s

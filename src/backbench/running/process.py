@@ -81,7 +81,7 @@ class WorkerProcess:
 
     def could_remember(self, request: Request, repeat: int) -> bool:
         """Whether the run could profit from an earlier one here. For fairness, a new round always could."""
-        return self.repeat not in (None, repeat) or hash((request.task, request.fields)) in self.seen
+        return self.repeat not in (None, repeat) or request.key in self.seen
 
     def send(self, *request: object) -> None:
         with suppress(ConnectionError):  # `receive` will find out why

@@ -128,7 +128,7 @@ class Recorder(BackdatingSearch):
                 self._last_report = report
                 self._check_or_defer(report)
             is_full = self._backlog and self._backlog.is_full
-            if is_full or self._clock.paused_total_s > checking_allowance_s(self._limits):
+            if is_full or self._is_checking_too_long():
                 self._end("timeout", SLOW_CHECKING, "slow-checking")
         self.check_deadline()
 
@@ -152,7 +152,10 @@ class Recorder(BackdatingSearch):
 
     def give_up(self) -> NoReturn:
         self._refuse_in_child()
-        self._end("timeout", *(("gave up before the limit", "gave-up") if self.time_left() > 0 else ()))
+        if self.time_left() > 0:
+            self._end("timeout", "gave up before the limit", "gave-up")
+        else:
+            self._end("timeout")
         raise Stop
 
     def decline(self, reason: str) -> NoReturn:
@@ -162,9 +165,12 @@ class Recorder(BackdatingSearch):
 
     def backdate(self, moment: float) -> None:
         self._clock.pause(moment)
-        if self._clock.paused_s() > checking_allowance_s(self._limits):
+        if self._is_checking_too_long():
             self._end("timeout", SLOW_CHECKING, "slow-checking")
         self.check_deadline()
+
+    def _is_checking_too_long(self) -> bool:
+        return self._clock.paused_total_s + self._clock.paused_s() > checking_allowance_s(self._limits)
 
     def _refuse_in_child(self) -> None:
         if os.getpid() != self._pid:
@@ -193,9 +199,9 @@ class Recorder(BackdatingSearch):
         return not is_watched and (self.task == "count" or self._not_better >= MAX_NOT_BETTER)
 
     def _check_backlog(self) -> None:
-        clock, run = self._clock, self._run
+        run = self._run
         for solution, time_s in self._backlog.drain() if self._backlog else ():
-            if clock.paused_total_s + clock.paused_s() > checking_allowance_s(self._limits):
+            if self._is_checking_too_long():
                 if run.status == "solved":
                     run.status, run.detail, run.cause = "timeout", SLOW_CHECKING, "slow-checking"
                 break
@@ -223,13 +229,14 @@ class Recorder(BackdatingSearch):
             self._end("timeout")
         if self._has_ended:
             raise Stop
-        if os.getpid() != self._pid:
-            _child_did[COUNT] = True
         with self._lock:
-            if not self._has_ended:
-                self._next_progress_check = perf_counter() + min(left, HEARTBEAT_S)
-                if os.getpid() == self._pid:
-                    self._tell(self._limits.time_s - left, None)
+            if self._has_ended:  # another thread ended it meanwhile
+                return
+            self._next_progress_check = perf_counter() + min(left, HEARTBEAT_S)
+            if os.getpid() == self._pid:
+                self._tell(self._limits.time_s - left, None)
+            else:
+                _child_did[COUNT] = True
 
     def _tell(self, time_s: float, news: Solution | None) -> None:
         self._copy_nodes()

@@ -12,7 +12,7 @@ from backbench.catalog.problems import PROBLEMS
 from backbench.catalog.solvers import Solver
 from backbench.core.contract import Solution, Task
 from backbench.core.errors import InputError, describe_exit
-from backbench.core.records import Case, Limits, Run
+from backbench.core.records import RESOLUTION_S, Case, Limits, Run
 from backbench.problems.definition import Problem
 
 from .monitor import monitor
@@ -22,7 +22,6 @@ from .worker import Request, pack
 LOAD_LIMIT_S, LISTED_LOAD_LIMIT_S = 120, 900  # loading may compile
 WARM_UP_S = 3.0
 SUSPENSION_S = 0.25
-MEASURABLE_S = 1e-4
 
 
 class Supervisor:
@@ -132,8 +131,8 @@ class Supervisor:
         is_ours = solver.is_listed and request.problem in PROBLEMS  # those keep nothing between runs
         if worker.is_closed:
             del self._workers[solver]
-        elif run.time_s > MEASURABLE_S and not is_ours:
-            worker.seen.add(hash((request.task, request.fields)))
+        elif run.time_s > RESOLUTION_S and not is_ours:
+            worker.seen.add(request.key)
         return run, suspended_s
 
     def _load(self, problem: Problem[Any], solver: Solver, limits: Limits) -> WorkerProcess:

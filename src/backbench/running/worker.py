@@ -39,6 +39,11 @@ class Request(NamedTuple):
     wants_all: bool = False
     wants_tree: bool = False
 
+    @property
+    def key(self) -> int:
+        """The same for any two requests of one task on one instance."""
+        return hash((self.task, self.fields))
+
 
 class Loaded(NamedTuple):
     problem: Problem[Any]
