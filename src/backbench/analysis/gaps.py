@@ -46,9 +46,15 @@ def gap_curve(runs: Runs, improvements: pd.DataFrame) -> pd.DataFrame:
     if (found := found[found["time_s"] <= latest_s(limit)]).empty:
         return pd.DataFrame(columns=["solver", "time_s", "gap"])
     times = np.geomspace(np.clip(found["time_s"].min() / 2, 1e-6, limit / 10), limit, CURVE_POINTS)
-    gaps = np.repeat(rows["no_solution"].to_numpy()[:, None], CURVE_POINTS, axis=1)
-    steps = np.searchsorted(times, found["time_s"]).clip(max=CURVE_POINTS - 1)
-    np.minimum.at(gaps, (found["row"].to_numpy(), steps), found["gap"].to_numpy(dtype=float))
-    curves = pd.DataFrame(np.minimum.accumulate(gaps, axis=1), columns=pd.Index(times, name="time_s"))
-    by_instance = curves.groupby([rows["solver"], rows["case"]], sort=False).mean()
-    return by_instance.groupby("solver", sort=False).mean().melt(value_name="gap", ignore_index=False).reset_index()
+    found = found.assign(step=np.searchsorted(times, found["time_s"]).clip(max=CURVE_POINTS - 1))
+    by_step = {step: (each["row"].to_numpy(), each["gap"].to_numpy(float)) for step, each in found.groupby("step")}
+    solver_of, solvers = rows["solver"].factorize()
+    # Each instance counts once, however often it was repeated.
+    weights = 1 / rows.groupby(["solver", "case"])["solver"].transform("size").to_numpy()
+    gaps, instances, points = rows["no_solution"].to_numpy(float, copy=True), np.bincount(solver_of, weights), []
+    for step, time_s in enumerate(times):
+        if step in by_step:
+            np.minimum.at(gaps, *by_step[step])
+        means = np.bincount(solver_of, weights * gaps) / instances
+        points += [(solver, time_s, mean) for solver, mean in zip(solvers, means)]
+    return pd.DataFrame(points, columns=["solver", "time_s", "gap"])

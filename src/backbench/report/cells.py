@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from itertools import takewhile
+from os.path import commonprefix
 from typing import Any, NamedTuple
 
 Row = Mapping[Any, Any]
@@ -58,6 +58,6 @@ def digits(number: float) -> str:
 
 def without_folder(names: Sequence[str]) -> list[str]:
     """Remove the folder that all the names start with."""
-    folders = [name.partition("#")[0].split("/")[:-1] for name in names]
-    shared = sum(len(parts[0]) + 1 for parts in takewhile(lambda parts: len(set(parts)) == 1, zip(*folders)))
+    start = commonprefix(names)  # noqa: RUF071 (it is cut back to a folder below)
+    shared = start.partition("#")[0].rfind("/") + 1
     return [name[shared:] for name in names]

@@ -1,7 +1,10 @@
 """Writes an experiment's CSV files and its report."""
 
+import csv
+import io
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -34,10 +37,18 @@ TABLES: dict[str, tuple[Callable[[Results], pd.DataFrame], str]] = {
 
 
 def to_csv(table: pd.DataFrame) -> str:
-    safe = table.copy()
-    for name in table.columns[~table.dtypes.map(pd.api.types.is_numeric_dtype).astype(bool)]:
-        safe[name] = table[name].map({cell: as_text(cell) for cell in table[name].unique()})
-    return safe.rename(columns=as_text).to_csv(index=False, float_format="%.9g", lineterminator="\n")
+    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
+    writer.writerow(map(as_text, table.columns))
+    writer.writerows(zip(*(_cells(column) for _, column in table.items())))
+    return text.getvalue()
+
+
+def _cells(column: "pd.Series[Any]") -> list[str]:
+    """Write a column's cells. Most values recur, so each is written once, which pandas' own writer does not do."""
+    codes, values = column.factorize()
+    write = "{:.9g}".format if pd.api.types.is_float_dtype(column) else as_text
+    texts = [*map(str, map(write, values.tolist())), ""]  # a missing value has the code -1
+    return [texts[code] for code in codes.tolist()]
 
 
 def refuse_foreign_files(folder: Path) -> None:

@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from functools import cache
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -59,11 +60,11 @@ def assess(runs: pd.DataFrame) -> Assessment:
         by_instance[run.position].append(run)
     quality, events, news = {}, [], []
     for own in by_instance.values():
-        instance = _Instance(own)
+        instance = _Instance(list(map(_progress, own)))
         news += instance.news()
-        for run in own:
-            quality[run.row] = instance.quality(run)
-            events += instance.events(run)
+        for progress in instance.runs:
+            quality[progress.run.row] = instance.quality(progress)
+            events += instance.events(progress)
     table = pd.DataFrame(quality.values(), list(quality), MEASURED, dtype=object).reindex(runs.index)
     texts = ["value", "bound", "best_known", "checked_value"]
     table[texts] = table[texts].where(table[texts].notna(), "")
@@ -82,68 +83,72 @@ def _read(trace: str | None) -> Trace:
     return json.loads(trace) if trace else []
 
 
-class _Instance:
-    """The runs of one instance. Values are the whole numbers that the solvers saw."""
+def _number(text: str, places: int) -> int | None:
+    if not text[-1:].isdigit():  # empty, or "no"
+        return None
+    whole, _, fraction = text.partition(".")
+    return int(whole + fraction.ljust(places, "0"))
 
-    def __init__(self, runs: list[Stored]) -> None:
-        self.runs, first = runs, runs[0]
-        self.places, self.text = first.places, _notation(first.places).answer
-        self.pick = min if first.minimize else max
-        checked = {run.row: _read(run.trace) for run in runs}
-        self.checked = {index: trace[-1][1] for index, trace in checked.items() if trace}
-        self.traces = {run.row: self._with_optimum(checked[run.row], run) for run in runs}
-        self.known = self._number(first.best_known)
-        values = [trace[-1][1] for trace in self.traces.values() if trace]
+
+class _Progress(NamedTuple):
+    """What a run reached, in the whole numbers that its solver saw."""
+
+    run: Stored
+    trace: Trace
+    """Its improvements, and then an accepted optimum that came without its solution."""
+    checked: int | None
+    """The value of its best checked solution."""
+    bound: int | None
+
+
+def _progress(run: Stored) -> _Progress:
+    trace = _read(run.trace)
+    checked = trace[-1][1] if trace else None
+    optimum = _number(run.answer, run.places) if run.status == "solved" and not run.doubted else None
+    if optimum is None:
+        return _Progress(run, trace, checked, _number(run.bound, run.places))
+    return _Progress(run, trace if optimum == checked else [*trace, (run.time_s, optimum)], checked, optimum)
+
+
+class _Instance:
+    """The runs of one instance, and the best value that they or the references reach."""
+
+    def __init__(self, runs: list[_Progress]) -> None:
+        self.runs, first = runs, runs[0].run
+        self.text, self.pick = _notation(first.places).answer, min if first.minimize else max
+        self.known = _number(first.best_known, first.places)
+        values = [each.trace[-1][1] for each in runs if each.trace]
         self.best = self.pick(values if self.known is None else [self.known, *values], default=None)
-        bounds = [self._number(first.known_bound), *(self._bound(run) for run in runs if not run.doubted)]
+        bounds = [_number(first.known_bound, first.places), *[each.bound for each in runs if not each.run.doubted]]
         self.is_closed = self.best is not None and self.best in bounds
 
-    def quality(self, run: Stored) -> tuple[Any, ...]:
-        trace = [step for step in self.traces[run.row] if step[0] <= latest_s(run.time_limit_s)]
-        bound = self._bound(run)
+    def quality(self, progress: _Progress) -> tuple[Any, ...]:
+        run, trace, checked, bound = progress
+        trace = [step for step in trace if step[0] <= latest_s(run.time_limit_s)]
         time_s, value = trace[-1] if trace else (None, None)
         integral = None if self.best is None else primal_integral(trace, self.best, run.time_limit_s)
         gaps = self._gap(value), None if run.doubted else self._gap(bound)
-        texts, checked = map(self.text, (value, bound, self.best)), self.checked.get(run.row)
-        is_optimal = self.is_closed and value == self.best
+        texts, is_optimal = map(self.text, (value, bound, self.best)), self.is_closed and value == self.best
         return *texts, *gaps, is_optimal, time_s, integral, self.text(checked), self._gap(checked)
 
-    def events(self, run: Stored) -> list[tuple[Any, ...]]:
-        bounds = _read(run.bounds)
+    def events(self, progress: _Progress) -> list[tuple[Any, ...]]:
+        run = progress.run
         rows: list[tuple[Any, ...]] = [
-            (time_s, self.text(value), self._gap(value), "", None) for time_s, value in self.traces[run.row]
+            (time_s, self.text(value), self._gap(value), "", None) for time_s, value in progress.trace
         ]
-        rows += [(time_s, "", None, self.text(bound), self._gap(bound)) for time_s, bound in bounds]
-        return [(run.instance, run.solver, run.repeat, *row) for row in sorted(rows, key=lambda row: row[0])]
+        rows += [(time_s, "", None, self.text(bound), self._gap(bound)) for time_s, bound in _read(run.bounds)]
+        return [(run.instance, run.solver, run.repeat, *row) for row in sorted(rows, key=itemgetter(0))]
 
     def news(self) -> list[str]:
         # Only a checked solution is news, not a bare claim.
-        finds = [(self.checked[run.row], run) for run in self.runs if run.row in self.checked]
+        finds = [(each.checked, each.run) for each in self.runs if each.checked is not None]
         if self.known is None or not finds:
             return []
-        value, run = self.pick(finds, key=lambda find: find[0])
+        value, run = self.pick(finds, key=itemgetter(0))
         if self.pick(self.known, value) == self.known:
             return []
         found, known = self.text(value), self.text(self.known)
         return [f"New best on {run.instance}: {run.solver} found {found}, where the best known was {known}."]
 
-    def _with_optimum(self, trace: Trace, run: Stored) -> Trace:
-        """Add an accepted optimum that came without its solution."""
-        optimum = self._optimum(run)
-        return trace if optimum is None or (trace and trace[-1][1] == optimum) else [*trace, (run.time_s, optimum)]
-
-    def _optimum(self, run: Stored) -> int | None:
-        return self._number(run.answer) if run.status == "solved" and not run.doubted else None
-
-    def _bound(self, run: Stored) -> int | None:
-        optimum = self._optimum(run)
-        return self._number(run.bound) if optimum is None else optimum
-
     def _gap(self, value: int | None) -> float | None:
         return None if value is None or self.best is None else gap(value, self.best)
-
-    def _number(self, text: str) -> int | None:
-        if not text[-1:].isdigit():  # empty, or "no"
-            return None
-        whole, _, fraction = text.partition(".")
-        return int(whole + fraction.ljust(self.places, "0"))
