@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that `--help` is instant."""
 
+import gc
 import io
 import os
 import sys
@@ -60,6 +61,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
             os.set_inheritable(number, True)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name may not fit the terminal's encoding
+    # Instances and runs are many and long-lived. At the default of 700, the collector walks them again and again.
+    gc.set_threshold(50_000)
     try:
         _refuse_repeated_options(arguments)
         app(arguments, prog_name="backbench", obj=arguments)

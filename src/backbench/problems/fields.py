@@ -41,6 +41,8 @@ def listed(name: str, values: Any, length: int | None = None) -> list[Any]:
 def wholes(name: str, values: Any, length: int | None = None) -> tuple[int, ...]:
     items = listed(name, values, length)
     within(len(items), MAX_ITEMS, name)
+    if set(map(type, items)) == {int} and min(items) >= 0 and max(items) <= MAX_NUMBER:
+        return tuple(items)
     label = f"each of {name}"
     return tuple([whole(label, item) for item in items])
 

@@ -8,9 +8,8 @@ from backbench.core.errors import InputError, describe_exit
 from backbench.core.records import Run
 from backbench.judging.evidence import extend_trace
 
-from .process import WorkerDied, WorkerProcess
+from .process import Request, WorkerDied, WorkerProcess
 from .recorder import SLOW_CHECKING, checking_allowance_s
-from .worker import Request
 
 TICK_S = 0.02
 MIN_WAIT_MEASURED_S = 0.002  # in a shorter run, waking the worker looks like waiting for a core
@@ -29,7 +28,7 @@ def monitor(
     usage.reset()
     clock.reset()
     began = heard = sampled = perf_counter()
-    worker.send("run", request)
+    worker.begin(request)
     try:
         while True:
             kind, *content = worker.receive(TICK_S) or ("",)

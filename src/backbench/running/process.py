@@ -8,17 +8,33 @@ import subprocess
 import sys
 import tempfile
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import psutil
 
 from backbench.catalog.solvers import Solver
+from backbench.core.contract import Task
+from backbench.core.records import Limits
 
 from .channel import Channel
 from .clock import CLOCK_BYTES, Clock
 from .libraries import versions_of
 from .usage import Usage
-from .worker import Request
+
+
+class Request(NamedTuple):
+    problem: str
+    task: Task
+    fields: bytes
+    limits: Limits
+    seed: int = 1
+    wants_all: bool = False
+    wants_tree: bool = False
+
+    @property
+    def key(self) -> int:
+        """The same for any two requests of one task on one instance."""
+        return hash((self.task, self.fields))
 
 
 class WorkerDied(Exception):
@@ -70,7 +86,7 @@ class WorkerProcess:
 
     def load(self, problem: str, solver: Solver, limit_s: int) -> str:
         """Load a solver for a problem. Returns why that failed, or nothing."""
-        self.send("load", problem, solver)
+        self._send("load", problem, solver)
         # Second by second, so that a suspension counts as one.
         reply = next(filter(None, (self.receive(1) for _ in range(limit_s))), None)
         if not reply or reply[0] == "failed":
@@ -83,11 +99,16 @@ class WorkerProcess:
         self.is_exact[problem] = reply[2]
         return ""
 
+    def begin(self, request: Request) -> None:
+        """Start a run. It is sent in built-in types, as pickle imports each class's module, which a quick run feels."""
+        problem, task, fields, limits, *options = request
+        self._send("run", problem, task, fields, vars(limits), *options)
+
     def could_remember(self, request: Request, repeat: int) -> bool:
         """Whether the run could profit from an earlier one here. For fairness, a new round always could."""
         return self.repeat not in (None, repeat) or request.key in self.seen
 
-    def send(self, *request: object) -> None:
+    def _send(self, *request: object) -> None:
         with suppress(ConnectionError):  # `receive` will find out why
             self._channel.send(*request)
 

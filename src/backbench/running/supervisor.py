@@ -16,8 +16,8 @@ from backbench.core.records import RESOLUTION_S, Case, Limits, Run
 from backbench.problems.definition import Problem
 
 from .monitor import monitor
-from .process import WorkerDied, WorkerProcess
-from .worker import Request, pack
+from .process import Request, WorkerDied, WorkerProcess
+from .worker import pack
 
 LOAD_LIMIT_S, LISTED_LOAD_LIMIT_S = 120, 900  # loading may compile
 WARM_UP_S = 3.0

@@ -1,6 +1,6 @@
 """A warm process that loads one solver and runs it on request.
 
-Requests are ("load", problem, solver) and ("run", request). Replies are ("loaded", process id, is exact),
+A request is "load" or "run", with that method's arguments. Replies are ("loaded", process id, is exact),
 ("failed", reason), ("progress", run, solution) and ("done", run, whether the worker is fit for another).
 ("imported", modules, files) comes before "loaded", and before "done" if the run imported more.
 """
@@ -32,21 +32,6 @@ from .recorder import Recorder
 
 RECURSION_LIMIT = 200_000
 STACK_BYTES = 120 << 20  # Linux keeps 128 MB free below the stack, so it can grow this far without an exec
-
-
-class Request(NamedTuple):
-    problem: str
-    task: Task
-    fields: bytes
-    limits: Limits
-    seed: int = 1
-    wants_all: bool = False
-    wants_tree: bool = False
-
-    @property
-    def key(self) -> int:
-        """The same for any two requests of one task on one instance."""
-        return hash((self.task, self.fields))
 
 
 class Loaded(NamedTuple):
@@ -106,8 +91,10 @@ class Worker:
         self.warm_bytes, self.warm_threads = system.resident_memory()[0], threading.active_count()
         self.channel.send("loaded", os.getpid(), bool(exact))
 
-    def run(self, request: Request) -> None:
-        reference, task, fields, limits, seed, wants_all, wants_tree = request
+    def run(
+        self, reference: str, task: Task, fields: bytes, allowed: Any, seed: int, wants_all: bool, wants_tree: bool
+    ) -> None:
+        limits = Limits(**allowed)
         problem, solver, solve, tasks, exact, settings = self.loaded[reference]
         if task not in tasks:
             self.channel.send("done", Run(status="unsupported", detail=f"it supports only {', '.join(tasks)}"), True)
