@@ -15,6 +15,22 @@ from backbench.problems.graph import Graph
 
 pytestmark = pytest.mark.slow
 
+PAIRS = """
+from dataclasses import dataclass
+from backbench import Family, Problem
+
+@dataclass(frozen=True)
+class Numbers:
+    values: tuple
+
+PROBLEM = Problem(
+    name="pairs",
+    instance=Numbers,
+    families={"any": Family(lambda size, rng: Numbers(tuple(rng.random() for _ in range(size))))},
+    check=lambda numbers, pair: None if len(set(pair)) == 2 else "it is no pair",
+)
+"""
+
 
 def test_the_climb_beats_the_families_and_its_command_reruns_it(here):
     result = worst("hamilton", "textbook", size=7, skip="directed", budget=3)
@@ -66,3 +82,17 @@ def test_mutations_keep_the_size_and_reach_new_instances(problem):
             instances.append(problem.mutate(instances[-1], rng))
         assert {*map(problem.size_of, instances)} == {problem.size_of(instances[0])}
         assert len({*map(repr, instances)}) > 5
+
+
+def test_the_rival_s_solution_convicts_where_no_other_solver_runs(here):
+    (here / "pairs.py").write_text(PAIRS)
+
+    def never(numbers, search):
+        return False
+
+    def first_two(numbers, search):
+        search.found([0, 1])
+
+    fault = worst("pairs.py", never, against=first_two, size=5, budget=2, out=None).fault
+    assert fault.verdict == "wrong"
+    assert "first_two found the valid solution [0, 1]" in fault.evidence

@@ -103,14 +103,16 @@ def worst(
     subject = f"{suspect.label}{f' against {rival.label}' if rival else ''} on {definition.name} ({task}), size {size}"
     supply, scope = checker.supply_and_scope(task)
     with Supervisor() as supervisor, progress_bar(checker.budget, counted=False) as bar:
-        for each in filter(None, (suspect, rival, *witnesses[:1])):
+        for each in (parties := dict.fromkeys(filter(None, (suspect, rival, *witnesses[:1])))):
             bar.describe(f"loading {each.label}")
             supervisor.prepare(definition, each, task, checker.limits)
         bar.describe("climbing")
         examiner = Examiner(definition, supervisor, checker.limits, witnesses)
-        search(examiner, climb := Climb(examiner, suspect, rival, supply, scope, size, checker.budget, bar.spend))
+        rationed = replace(examiner, witness_time_s=0)
+        search(rationed, climb := Climb(rationed, suspect, rival, supply, scope, size, checker.budget, bar.spend))
         if climb.finding:
-            shrunk = shrink(examiner, climb.finding, witnesses[:1], supply, scope)
+            others = [each for each in parties if each != climb.finding.solver]
+            shrunk = shrink(examiner, climb.finding, others, supply, scope)
             return WorstResult(subject, climb.tried, write_up(definition, shrunk, checker.limits, checker.folder))
         if not climb.sampled:
             cause = (

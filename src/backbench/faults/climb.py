@@ -18,6 +18,7 @@ from .search import Candidate
 from .supply import Supply
 
 FAMILY_SHARE, FAMILY_SEEDS = 0.2, 30
+WITNESS_SHARE = 0.2  # of the time. Slower witnesses would leave none for the climb
 MAX_MISSES = 2000
 # While climbing, a rival counts as no quicker than this. Otherwise the climb seeks instances that both solve at once.
 QUICK_S = 0.02
@@ -52,7 +53,8 @@ class Climb:
     def candidates(self) -> Iterator[Candidate]:
         started = last = monotonic()
         for case in () if self.finding else self._cases(started):
-            self.advance(monotonic() - last)
+            self.advance(took_s := monotonic() - last)
+            self.examiner.witness_time_s += WITNESS_SHARE * took_s
             last, self._misses = monotonic(), self._misses + 1
             if (last - started > self.budget_s and self.sampled) or self._misses > MAX_MISSES:
                 return
@@ -109,10 +111,10 @@ class Climb:
         limit_s = self.examiner.limits.time_s
         if (needed_s := run.time_s / to_beat if to_beat else limit_s) < QUICK_S:
             return 0
-        trial = self.examiner.examine(case, [self.rival], min(limit_s, 2 * needed_s))
-        if self._has_fault(trial) or trial.runs[0].status != "solved":
+        trial = self.examiner.examine(case, [self.solver, self.rival], min(limit_s, 2 * needed_s), done=[run])
+        if self._has_fault(trial) or trial.runs[1].status != "solved":
             return 0
-        return run.time_s / max(trial.runs[0].time_s, QUICK_S)
+        return run.time_s / max(trial.runs[1].time_s, QUICK_S)
 
     def _has_fault(self, trial: Trial) -> bool:
         self.finding = self.finding or next(iter(trial.findings), None)

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, compress
+from math import inf
 from typing import Any
 
 from backbench.catalog.solvers import Solver
-from backbench.core.records import Answer, Case, Limits, Run, word_refutation
+from backbench.core.records import Answer, Case, Limits, Ruling, Run, word_refutation
 from backbench.judging.judge import BRUTE_FORCE, judge, references
 from backbench.problems.definition import Problem
 from backbench.running.supervisor import Supervisor
@@ -61,13 +62,25 @@ class Examiner:
     """A suspect hangs if it gives nothing within this time on a tiny instance. With None, it never does."""
     refuted: dict[str, str] = field(default_factory=dict)
     """The references and witnesses that were proved wrong, each with the proof. They are not used again."""
+    witness_time_s: float = inf
+    """How much longer the witnesses may run in all. After that, answers are judged without them."""
     _uses_all_time: bool = False
 
     def examine(
-        self, case: Case, suspects: Sequence[Solver], time_limit_s: float | None = None, *, warm: bool = True
+        self,
+        case: Case,
+        suspects: Sequence[Solver],
+        time_limit_s: float | None = None,
+        *,
+        warm: bool = True,
+        done: Sequence[Run] = (),
     ) -> Trial:
+        """Run the suspects and judge them. `done` holds the runs that the first of them have made already."""
         limits = replace(self.limits, time_s=time_limit_s or self.limits.time_s)
-        runs = [self.supervisor.run(self.problem, solver, case, limits, warm=warm) for solver in suspects]
+        runs = [
+            *done,
+            *(self.supervisor.run(self.problem, each, case, limits, warm=warm) for each in suspects[len(done) :]),
+        ]
         outside = [each for each in references(self.problem, case) if each.solver not in self.refuted]
         is_tiny = any(map(_ran_out, runs)) and self._is_tiny(case, outside)
         if is_tiny and self.patience_s and self.patience_s > limits.time_s:
@@ -79,22 +92,7 @@ class Examiner:
         has_solutions = all(run.solution is not None for run in runs)
         self._uses_all_time |= is_tiny and has_solutions and all(map(_ran_out, runs))
         is_heuristic = all(run.status == "unproved" for run in runs) or (self._uses_all_time and has_solutions)
-        ruling = judge(self.problem, case, runs, outside)
-        claims = (run.status == "solved" or run.bound is not None for run in runs)
-        answered = list(compress(ruling.verdicts, claims))
-        if answered and (self.spot_checks > 0 or not all(verdict.confirmed for verdict in answered)):
-            self.spot_checks -= 1
-            limits = replace(limits, time_s=min(limits.time_s, WITNESS_LIMIT_S))
-            trusted = [each for each in self.witnesses if each not in suspects and each.label not in self.refuted]
-            for witness in trusted[:MAX_WITNESSES]:
-                runs.append(self.supervisor.run(self.problem, witness, case, limits))
-                ruling = judge(self.problem, case, runs, outside)
-                if ruling.verdicts[-1].verdict == "wrong":
-                    self._refute(case, witness.label, ruling.verdicts[-1].detail)
-                elif runs[-1].status == "solved":
-                    break
-        for name, proof in ruling.refuted:
-            self._refute(case, name, proof)
+        ruling = self._rule(case, suspects, runs, outside, limits)
 
         findings = []
         for solver, run, verdict in zip(suspects, runs, ruling.verdicts):
@@ -109,7 +107,31 @@ class Examiner:
                 evidence = f"{what}, on an instance that brute force solves at once"
                 findings.append(Finding(solver, case, run, "hangs", "hangs", evidence, ruling.right_answer))
         corroborated = all(verdict.confirmed for verdict in ruling.verdicts[: len(suspects)])
-        return Trial(case, runs[: len(suspects)], findings, corroborated, is_heuristic)
+        return Trial(case, runs, findings, corroborated, is_heuristic)
+
+    def _rule(
+        self, case: Case, suspects: Sequence[Solver], runs: list[Run], outside: Sequence[Run], limits: Limits
+    ) -> Ruling:
+        """Judge the suspects' runs, with those of witnesses if nothing else confirms them."""
+        ruling = judge(self.problem, case, runs, outside)
+        claims = (run.status == "solved" or run.bound is not None for run in runs)
+        answered = list(compress(ruling.verdicts, claims))
+        is_wanted = answered and (self.spot_checks > 0 or not all(verdict.confirmed for verdict in answered))
+        if is_wanted and self.witness_time_s > 0:
+            self.spot_checks -= 1
+            limits = replace(limits, time_s=min(limits.time_s, WITNESS_LIMIT_S))
+            trusted = [each for each in self.witnesses if each not in suspects and each.label not in self.refuted]
+            for witness in trusted[:MAX_WITNESSES]:
+                runs = [*runs, run := self.supervisor.run(self.problem, witness, case, limits)]
+                self.witness_time_s -= run.time_s
+                ruling = judge(self.problem, case, runs, outside)
+                if ruling.verdicts[-1].verdict == "wrong":
+                    self._refute(case, witness.label, ruling.verdicts[-1].detail)
+                elif run.status == "solved":
+                    break
+        for name, proof in ruling.refuted:
+            self._refute(case, name, proof)
+        return ruling
 
     def _is_tiny(self, case: Case, outside: Sequence[Run]) -> bool:
         """Whether any method at all would finish: brute force has, and both the size and the numbers are small."""
