@@ -29,9 +29,17 @@ class _TolerantCache(FunctionCache):
             super().save_overload(sig, data)
 
 
-def kernel(function: Function) -> Function:
+def bare_kernel(function: Function) -> Function:
+    """Compile a kernel that makes no array, nor calls one that does, without counting references.
+
+    Otherwise each call counts one for every array passed, which can take most of the time of a search.
+    """
+    return kernel(function, _nrt=False)
+
+
+def kernel(function: Function, **options: Any) -> Function:
     """Compile on first use, without the GIL, and cache the result where there is a folder to write to."""
-    compiled: Any = njit(nogil=True, error_model="numpy")(function)
+    compiled: Any = njit(nogil=True, error_model="numpy", **options)(function)
     with suppress(RuntimeError):  # neither the install folder nor the user's cache folder can be written to
         compiled._cache = _TolerantCache(function)  # what njit(cache=True) sets
     return cast(Function, compiled)

@@ -9,7 +9,7 @@ from files import read_path
 from support import answer, run
 
 from backbench.handwritten.tuned import jobshop as tuned
-from backbench.handwritten.tuned.jobshop import branching, tabu
+from backbench.handwritten.tuned.jobshop import branching, prover, tabu
 from backbench.handwritten.tuned.jobshop.evolving import Evolution
 from backbench.handwritten.tuned.jobshop.shop import all_starts, as_arrays
 from backbench.problems import jobshop
@@ -24,26 +24,56 @@ def odd_shop(seed, most=6):
     return JobShop([[(rng.randrange(machines), rng.choice(durations)) for _ in range(n)] for n in lengths])
 
 
+def aimed(shop, limit):
+    search = prover.Prover(as_arrays(shop), lambda size: True)
+    search.aim(limit)
+    return search
+
+
 def within(shop, limit, guide_seed=0):
     """The schedule that branching alone finds within the limit, or None."""
-    prover = branching.Prover(as_arrays(shop))
-    prover.aim(limit)
-    guide = np.random.default_rng(guide_seed).permutation(len(prover.members))
-    while (outcome := prover.advance(guide, 7)[0]) == branching.PAUSED:
+    search = aimed(shop, limit)
+    guide = np.random.default_rng(guide_seed).permutation(len(search.members))
+    while (outcome := search.advance(guide, 7)[0]) in (branching.PAUSED, branching.FULL):
         pass
-    return all_starts(shop, prover.heads) if outcome == branching.FOUND else None
+    return all_starts(shop, search.heads) if outcome == branching.FOUND else None
+
+
+def assert_is_the_least_limit(shop, optimum, seed):
+    starts = within(shop, optimum, seed)
+    assert (jobshop.check(shop, starts), jobshop.makespan(shop, starts)) == (None, optimum)
+    assert within(shop, optimum - 1, seed) is None
+
+
+def test_branching_agrees_with_brute_force():
+    rng = Random(0)
+    for seed in range(150):
+        jobs, machines = rng.choice([(3, 3), (4, 2), (3, 4)])
+        shop = rng.choice([jobshop.flow, jobshop.tall])(jobs, rng, machines=machines)
+        assert_is_the_least_limit(shop, jobshop.makespan(shop, *jobshop.brute_force(shop)), seed)
+
+
+def test_a_search_that_outgrows_its_arrays_gets_longer_ones(monkeypatch):
+    monkeypatch.setattr(prover, "FIRST_ROWS", 2)
+    for seed in range(5):
+        shop = jobshop.flow(6, Random(seed))
+        assert_is_the_least_limit(shop, answer("cpsat", shop), seed)
 
 
 @pytest.mark.parametrize("seed", range(40))
 def test_branching_finds_cpsats_optimum_and_nothing_better(seed):
     shop = odd_shop(seed) if seed % 2 else jobshop.flow(5, Random(seed), machines=4)
     optimum = answer("cpsat", shop)
-    starts = within(shop, optimum, seed)
-    assert (jobshop.check(shop, starts), jobshop.makespan(shop, starts)) == (None, optimum)
-    assert within(shop, optimum - 1, seed) is None
+    assert_is_the_least_limit(shop, optimum, seed)
     done = run("tuned", shop, seed=seed)
     assert (done.status, done.flaw, done.answer) == ("solved", "", optimum)
     assert done.bound <= optimum
+
+
+@pytest.mark.parametrize("seed, optimum", [(9, 908), (10, 944)])
+def test_flow_shops_whose_proof_needs_nogoods(seed, optimum):
+    """`worst` found this kind, on which plain branching reorders the wrong jobs for ever. The optima are CP-SAT's."""
+    assert answer("tuned", jobshop.flow(15, Random(seed))) == optimum
 
 
 def test_a_cycle_of_short_operations_under_a_long_limit_ends():
@@ -91,8 +121,9 @@ def test_published_optima(data, name):
     done = run("tuned", shop)
     assert (done.status, done.flaw, done.answer) == ("solved", "", optimum)
     # Guided by an optimal schedule, branching goes straight to it, unless propagation cuts too much.
-    prover = branching.Prover(as_arrays(shop))
-    prover.aim(optimum)
-    guide = np.compress([each.duration for each in shop.operations], done.solution)
-    while (outcome := prover.advance(guide, 1)[0]) != branching.FOUND:
-        assert outcome == branching.PAUSED and not prover.tree.decisions[:, 4].any()
+    search, guide = aimed(shop, optimum), np.compress([each.duration for each in shop.operations], done.solution)
+    assert search.advance(guide, 10**6)[0] == branching.FOUND
+    assert search.tree.counters[branching.DEAD_ENDS] == 0
+    # Guided badly, it learns many nogoods on the way, none of which may shut out every optimum.
+    if len(shop.operations) <= 100:
+        assert jobshop.makespan(shop, within(shop, optimum)) == optimum

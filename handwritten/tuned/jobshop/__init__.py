@@ -7,12 +7,15 @@ Limits: the durations sum to less than 2^61. Past a million pairs of operations 
 branching, so a schedule is proved optimal only if it meets the simple bound.
 """
 
+from functools import partial
+
 from backbench.core.contract import Search
 from backbench.problems.jobshop import JobShop
 
+from ..memory import has_room
 from . import branching
-from .branching import Prover
 from .evolving import Evolution
+from .prover import Prover, count_cells
 from .shop import all_starts, as_arrays, simple_bound
 
 MAX_CELLS = 2_000_000
@@ -47,13 +50,13 @@ class Scheduler:
         return self.lower < self.best.makespan
 
     def run(self) -> None:
-        operations, cells = len(self.shop.job), branching.count_cells(self.shop)
+        operations, cells = len(self.shop.job), count_cells(self.shop)
         self.improve(operations**2 // 4)
         while self.is_open and cells > MAX_CELLS:
             self.improve(operations)
         if not self.is_open:
             return
-        proof, probe = Prover(self.shop), Prover(self.shop)
+        proof, probe = (Prover(self.shop, partial(has_room, self.search)) for _ in range(2))
         self.bisect(probe)
         turn, moves_per_branch = 20 * operations, 1 + (cells // operations) ** 2 // 10  # which take about as long
         while self.is_open:
@@ -84,7 +87,7 @@ class Scheduler:
         """Look on for a makespan of at most `limit`. Finding one improves `best`, and refuting it raises `lower`."""
         prover.aim(limit)
         while nodes > 0 and self.lower <= limit < self.best.makespan:
-            outcome, made = prover.advance(self.best.heads, min(nodes, SLICE // len(prover.tree.ahead) + 1))
+            outcome, made = prover.advance(self.best.heads, min(nodes, SLICE // len(prover.tree.bounds) + 1))
             nodes -= made
             self.search.add_nodes(made)
             if outcome == branching.FOUND:
@@ -104,7 +107,7 @@ class Scheduler:
 
 def warm_up() -> None:
     shop = as_arrays(JobShop((((0, 1), (1, 2)), ((1, 1), (0, 2)))))
-    evolution, prover = Evolution(shop, 0), Prover(shop)
+    evolution, prover = Evolution(shop, 0), Prover(shop, lambda size: True)
     evolution.advance(1, 0)
     prover.aim(9)
     prover.advance(evolution.current.heads, 1)
