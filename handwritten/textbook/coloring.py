@@ -39,6 +39,8 @@ def solve(graph: Coloring, search: Search, *, bound: bool = True, symmetry: bool
                     search.pruned(vertex + 1, choice(vertex))
             elif is_proper(vertex, color):
                 extend(vertex + 1, max(used, color + 1))
+        if is_drawn and optimizes and symmetry and used + 1 < allowed:
+            search.pruned(vertex + 1, (vertex, f">{used}"))
 
     allow_depth(graph.n)
     extend(0, 0)

@@ -7,7 +7,7 @@ from backbench.core.contract import Search
 from backbench.problems.hamilton import Graph
 
 from .depth import allow_depth
-from .paths import strands
+from .paths import report_cycle, strands
 
 
 def solve(graph: Graph, search: Search, *, lookahead: bool = False) -> None:
@@ -16,16 +16,14 @@ def solve(graph: Graph, search: Search, *, lookahead: bool = False) -> None:
     visited = [vertex == 0 for vertex in range(n)]
 
     def closes() -> bool:
-        if n == 1 or 0 not in successors[path[-1]]:
-            return n == 1
-        # An undirected cycle needs three vertices. It is found in both directions, and counts once.
-        return graph.directed or (n > 2 and (search.task == "find" or path[1] < path[-1]))
+        # An undirected cycle needs three vertices.
+        return n == 1 or (0 in successors[path[-1]] and (graph.directed or n > 2))
 
     def extend(vertex: int, depth: int) -> None:
         search.node(depth, vertex)
         if depth == n - 1:
             if closes():
-                search.found(path)
+                report_cycle(path, search, graph.directed)
             return
         if lookahead and strands(successors, visited, vertex):
             search.pruned(depth + 1)

@@ -7,7 +7,7 @@ from backbench.core.contract import Search
 from backbench.problems.knight import Knight
 
 from .depth import allow_depth
-from .paths import strands
+from .paths import report_cycle, strands
 
 
 def solve(board: Knight, search: Search, *, lookahead: bool = False) -> None:
@@ -16,15 +16,13 @@ def solve(board: Knight, search: Search, *, lookahead: bool = False) -> None:
     path = [board.first]
     visited = [square == board.first for square in range(squares)]
 
-    def closes() -> bool:
-        # A closed tour is found in both directions, and counts once.
-        return board.first in moves[path[-1]] and (search.task == "find" or path[1] < path[-1])
-
     def extend(square: int, depth: int) -> None:
         search.node(depth, names[square])
         if depth == squares - 1:
-            if not board.closed or closes():
+            if not board.closed:
                 search.found(path)
+            elif board.first in moves[square]:
+                report_cycle(path, search)
             return
         if lookahead and strands(moves, visited, square):
             search.pruned(depth + 1)

@@ -7,6 +7,8 @@ from support import run
 
 from backbench.core.records import Notation, TreeNode
 from backbench.handwritten.textbook import knapsack
+from backbench.problems.coloring import Coloring
+from backbench.problems.hamilton import Graph
 from backbench.problems.knapsack import Knapsack
 from backbench.problems.queens import Queens
 from backbench.report.trees import draw_trees
@@ -76,3 +78,12 @@ def test_explain_compares_a_search_with_and_without_its_bound(here):
     backbench("explain", "knapsack", "items.csv", "--solver", "textbook", "--solver", "textbook[bound=false]")
     drawn = {element.text for element in ElementTree.parse("results/tree.svg").iter()}
     assert {"textbook: 5 nodes", "textbook[bound=false]: 6 nodes", "+stove"} <= drawn
+
+
+def test_a_cycle_s_reverse_and_the_colours_that_symmetry_skips_are_pruned_and_no_dead_ends():
+    triangle = ((0, 1), (1, 2), (0, 2))
+    root = run("textbook", Graph(3, triangle), "count", wants_tree=True).tree.nodes[0]
+    assert (root.nodes, root.solutions, root.pruned) == (5, 1, 1)
+    # Having found three colours, it would still try a second one for vertex 0.
+    nodes = run("textbook", Coloring(3, triangle), wants_tree=True).tree.nodes
+    assert (0, ">0") in [node.label for node in nodes if node.pruned and not node.nodes]

@@ -43,7 +43,7 @@ def explain(
         runs = [supervisor.run(definition, each, case, limits, wants_tree=True) for each in chosen]
     verdicts = judge(definition, case, runs, references(definition, case)).verdicts
     results = [SolveResult(definition, case, run, verdict) for run, verdict in zip(runs, verdicts)]
-    tell("\n".join(map(str, results)))
+    tell("\n".join(each.text(with_time=False) for each in results))  # most of the time went to recording the tree
     trees, ok = {}, all(result.ok for result in results)
     for run in runs:
         if run.tree and run.tree.nodes:

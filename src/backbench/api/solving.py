@@ -59,6 +59,9 @@ class SolveResult:
         return facts
 
     def __str__(self) -> str:
+        return self.text(with_time=True)
+
+    def text(self, *, with_time: bool) -> str:
         run, answer = self.run, self.case.notation.answer(self.run.answer)
         if run.status == "solved":
             noun = {"find": "answer", "count": "count", "optimize": "optimum"}[self.case.task]
@@ -68,9 +71,10 @@ class SolveResult:
                 f"{run.status}, {'best' if run.status == 'unproved' else 'so far'} {answer}" if answer else run.status
             )
             said += "" if run.bound is None else f", bound {self.case.notation.answer(run.bound)}"
-        nodes = "" if run.nodes is None else f"{run.node_unit}: {run.nodes:,}; "
+        costs = [] if run.nodes is None else [f"{run.node_unit}: {run.nodes:,}"]
+        costs += [f"{run.time_s * 1000:,.2f} ms"] if with_time else []
         evidence = f"{self.judged.verdict}: {self.judged.detail}" if self.judged.detail else ""
-        lines = (f"{run.solver}: {said} ({nodes}{run.time_s * 1000:,.2f} ms)", run.detail, evidence)
+        lines = (f"{run.solver}: {said}" + (f" ({'; '.join(costs)})" if costs else ""), run.detail, evidence)
         return "\n".join(filter(None, lines))
 
 
