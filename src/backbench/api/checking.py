@@ -13,9 +13,11 @@ from backbench.catalog.solver_names import SolverChoice, choose_solver, choose_s
 from backbench.catalog.solvers import Solver
 from backbench.core.contract import Task
 from backbench.faults.examiner import Examiner
+from backbench.faults.fault import Fault
 from backbench.faults.rounds import Round, Rounds
 from backbench.faults.saving import write_up
 from backbench.faults.scope import ORDINARY, Scope
+from backbench.faults.shrink import Shrunk
 from backbench.faults.supply import Supply, supply_and_scope
 from backbench.faults.verdict import CheckResult, Line
 from backbench.probing.explaining import describe_interface, transcript
@@ -56,6 +58,10 @@ class Checker:
         self.family, self.skip, self.within = names(self.family), names(self.skip), names(self.within)
         self.supply_and_scope(choose_task(self.definition, self.task))
 
+    @property
+    def patience_s(self) -> float:
+        return max(PATIENCE_S, self.limits.time_s)
+
     def supply_and_scope(self, task: Task) -> tuple[Supply, Scope]:
         values, families = parse_params(typed_params(self.params)), names(self.family)
         return supply_and_scope(
@@ -81,20 +87,22 @@ class Checker:
             for each in [suspect, *witnesses[:1]]:
                 bar.describe(f"loading {each.label}")
                 supervisor.prepare(problem, each, task, self.limits)
-            patience_s = max(PATIENCE_S, self.limits.time_s)
-            examiner = Examiner(problem, supervisor, self.limits, witnesses, SPOT_CHECKS, patience_s)
+            examiner = Examiner(problem, supervisor, self.limits, witnesses, SPOT_CHECKS, self.patience_s)
             rounds = Rounds(examiner, suspect, *self.supply_and_scope(task), self.budget, bar.describe, bar.spend)
             lines = list(map(self._line, rounds))
         refuted = list(examiner.refuted.values())
         return CheckResult(suspect.label, f"{problem.name} ({task})", lines, refuted, describe_interface(suspect))
 
-    def _line(self, found: Round) -> Line:
-        if not found.shrunk:
-            return Line(found.inputs, found.tally)
-        fault, finding = write_up(self.definition, found.shrunk, self.limits, self.folder), found.shrunk.finding
-        if isinstance(finding.solver, PlainSolver) and found.inputs == ORDINARY and not fault.earlier:
+    def write_up(self, shrunk: Shrunk, *, with_transcript: bool) -> Fault:
+        """Describe a fault and save it. The transcript shows what code as written was given, and what it gave."""
+        fault, finding = write_up(self.definition, shrunk, self.limits, self.folder), shrunk.finding
+        if with_transcript and isinstance(finding.solver, PlainSolver) and not fault.earlier:
             with open_bench(self.definition, self.limits) as bench:
-                fault = replace(fault, transcript=transcript(bench, finding.solver, finding.case))
+                return replace(fault, transcript=transcript(bench, finding.solver, finding.case))
+        return fault
+
+    def _line(self, found: Round) -> Line:
+        fault = self.write_up(found.shrunk, with_transcript=found.inputs == ORDINARY) if found.shrunk else None
         return Line(found.inputs, found.tally, fault, found.within)
 
 

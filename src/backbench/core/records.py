@@ -170,6 +170,15 @@ class Run:
     tree: Tree | None = None
 
     @property
+    def has_finished(self) -> bool:
+        """Whether the solver returned in time, with or without a proof."""
+        return self.status in ("solved", "unproved")
+
+    @property
+    def ran_out(self) -> bool:
+        return self.status in ("timeout", "memout")
+
+    @property
     def limit(self) -> Answer | None:
         """What the run claims that nothing can beat: its answer if it is solved, and otherwise its bound."""
         return self.answer if self.status == "solved" else self.bound

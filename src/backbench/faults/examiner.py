@@ -46,7 +46,7 @@ class Trial:
 
     @property
     def is_finished(self) -> bool:
-        return not any(map(_ran_out, self.runs))
+        return not any(run.ran_out for run in self.runs)
 
 
 @dataclass
@@ -62,8 +62,8 @@ class Examiner:
     """A suspect hangs if it gives nothing within this time on a tiny instance. With None, it never does."""
     refuted: dict[str, str] = field(default_factory=dict)
     """The references and witnesses that were proved wrong, each with the proof. They are not used again."""
-    witness_time_s: float = inf
-    """How much longer the witnesses may run in all. After that, answers are judged without them."""
+    waiting_s: float = inf
+    """How much more time may be lost on witnesses that do not finish. After that, answers are judged without any."""
     _uses_all_time: bool = False
 
     def examine(
@@ -82,7 +82,7 @@ class Examiner:
             *(self.supervisor.run(self.problem, each, case, limits, warm=warm) for each in suspects[len(done) :]),
         ]
         outside = [each for each in references(self.problem, case) if each.solver not in self.refuted]
-        is_tiny = any(map(_ran_out, runs)) and self._is_tiny(case, outside)
+        is_tiny = any(run.ran_out for run in runs) and self._is_tiny(case, outside)
         if is_tiny and self.patience_s and self.patience_s > limits.time_s:
             patient = replace(limits, time_s=self.patience_s)
             runs = [
@@ -90,7 +90,7 @@ class Examiner:
                 for solver, run in zip(suspects, runs)
             ]
         has_solutions = all(run.solution is not None for run in runs)
-        self._uses_all_time |= is_tiny and has_solutions and all(map(_ran_out, runs))
+        self._uses_all_time |= is_tiny and has_solutions and all(run.ran_out for run in runs)
         is_heuristic = all(run.status == "unproved" for run in runs) or (self._uses_all_time and has_solutions)
         ruling = self._rule(case, suspects, runs, outside, limits)
 
@@ -117,13 +117,13 @@ class Examiner:
         claims = (run.status == "solved" or run.bound is not None for run in runs)
         answered = list(compress(ruling.verdicts, claims))
         is_wanted = answered and (self.spot_checks > 0 or not all(verdict.confirmed for verdict in answered))
-        if is_wanted and self.witness_time_s > 0:
+        if is_wanted and self.waiting_s >= 0:
             self.spot_checks -= 1
             limits = replace(limits, time_s=min(limits.time_s, WITNESS_LIMIT_S))
             trusted = [each for each in self.witnesses if each not in suspects and each.label not in self.refuted]
             for witness in trusted[:MAX_WITNESSES]:
                 runs = [*runs, run := self.supervisor.run(self.problem, witness, case, limits)]
-                self.witness_time_s -= run.time_s
+                self.waiting_s -= run.time_s if run.ran_out else 0
                 ruling = judge(self.problem, case, runs, outside)
                 if ruling.verdicts[-1].verdict == "wrong":
                     self._refute(case, witness.label, ruling.verdicts[-1].detail)
@@ -144,10 +144,6 @@ class Examiner:
         self.refuted[name] = f"On {case.name or 'a shrunk instance'}, {word_refutation([(name, proof)])}."
 
 
-def _ran_out(run: Run) -> bool:
-    return run.status in ("timeout", "memout")
-
-
 def _is_stuck(run: Run) -> bool:
     """Whether a run ran out with nothing to show. An inexact solver may well search on where there is no solution."""
-    return _ran_out(run) and run.solution is None and run.is_exact
+    return run.ran_out and run.solution is None and run.is_exact
