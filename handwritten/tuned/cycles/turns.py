@@ -28,8 +28,8 @@ from .order import narrow_order
 from .prices import refute
 from .sweep import sweep
 
-HEAD_START, EDGES_PER_TURN = 6, 1000
-"""The costly methods wait for six turns, and one more for every thousand edges."""
+HEAD_START, EDGES_PER_TURN = 2, 1000
+"""The costly methods wait for two turns, and one more for every thousand edges."""
 
 
 def solve_cycles(
