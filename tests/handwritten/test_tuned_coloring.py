@@ -8,14 +8,15 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import answer, run
+from support import answer, brute_answer, run
 
 from backbench.handwritten.tuned import coloring as tuned
-from backbench.handwritten.tuned.coloring import dsatur, greedy, tabu
+from backbench.handwritten.tuned import learning
+from backbench.handwritten.tuned.coloring import counting, dsatur, greedy, rules, tabu
 from backbench.problems import coloring
 from backbench.problems.coloring import Coloring
 
-SEARCH = SimpleNamespace(seed=1, add_nodes=lambda count: None)
+SEARCH = SimpleNamespace(seed=1, memory_bytes=2**40, add_nodes=lambda count: None)
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -33,7 +34,7 @@ def first_colouring(attempt):
 
 def test_warm_up_leaves_nothing_to_compile():
     def signatures():
-        members = [each for module in (dsatur, greedy, tabu) for each in vars(module).values()]
+        members = [each for module in (dsatur, greedy, learning, tabu) for each in vars(module).values()]
         return [len(each.signatures) for each in members if hasattr(each, "signatures")]
 
     before = signatures()
@@ -53,6 +54,39 @@ def test_backjumping_agrees_with_sat_at_the_threshold(blame_bits, n, k, seed):
         colors = first_colouring(dsatur.attempt(greedy.adjacency(graph), k, np.zeros(n, np.int32), SEARCH))
     assert answer("sat", graph, "find") == ("yes" if colors else "no")
     assert colors is None or coloring.check(graph, colors) is None
+
+
+@settings(max_examples=60)
+@given(n=st.integers(4, 8), k=st.integers(2, 3), seed=st.integers(0, 999))
+def test_learning_agrees_with_brute_force(n, k, seed):
+    assert_learning_answers(
+        graph := replace(coloring.random_graph(n, Random(seed)), colors=k), brute_answer(graph, "find")
+    )
+
+
+@settings(max_examples=30)
+@given(n=st.integers(30, 140), seed=st.integers(0, 999))
+def test_learning_agrees_with_sat_at_the_threshold(n, seed):
+    graph = replace(coloring.random_graph(n, Random(seed), density=4.5 / n), colors=3)
+    assert_learning_answers(graph, answer("sat", graph, "find"))
+
+
+def assert_learning_answers(graph, expected):
+    adjacency, in_clique = greedy.adjacency(graph), np.zeros(graph.n, np.int32)
+    in_clique[greedy.clique(adjacency, graph.colors)] = 1
+    colors = first_colouring(rules.attempt(adjacency, graph.colors, in_clique, SEARCH))
+    assert expected == ("yes" if colors else "no")
+    assert colors is None or coloring.check(graph, colors) is None
+
+
+@pytest.mark.parametrize("k, parts", [(4, 100), (5, 20), (6, 12)])
+def test_hajos_sums_of_cliques_need_as_many_colours_as_one(k, parts):
+    """DSATUR alone takes exponential time on them, though they are small and sparse."""
+    rng, edges = Random(k), set(combinations(range(k), 2))
+    for first in range(k, k + parts * (k - 1), k - 1):
+        u, v = rng.choice(sorted(edges))
+        edges = (edges | {(v, first), *combinations((u, *range(first, first + k - 1)), 2)}) - {(u, v), (u, first)}
+    assert answer("tuned", Coloring(k + parts * (k - 1), tuple(edges)), time_s=20) == k
 
 
 def test_tabu_search_finds_a_planted_colouring():
@@ -99,10 +133,16 @@ def test_published_counts():
     assert answer("tuned", Coloring(301, tuple((v, (v + 1) % 301) for v in range(301)), 9), "count") == 8**301 - 8
 
 
-def test_a_count_past_the_limits_is_declined(monkeypatch):
+def test_a_count_past_the_limit_is_declined():
     assert run("tuned", Coloring(4001, (), 10), "count").status == "unsupported"
-    monkeypatch.setattr("backbench.handwritten.tuned.coloring.counting.MAX_STATES", 3)
-    assert run("tuned", replace(coloring.queen(4, None), colors=7), "count").status == "unsupported"
+
+
+def test_a_count_goes_on_in_parts_when_the_memory_is_full(monkeypatch):
+    monkeypatch.setattr(counting, "FEWEST_STATES", 2)
+    monkeypatch.setattr(counting, "has_room", lambda search, size: False)
+    for seed in range(20):
+        graph = replace(coloring.random_graph(7, Random(seed), density=0.4), colors=3)
+        assert answer("tuned", graph, "count") == brute_answer(graph, "count")
 
 
 def test_every_renaming_is_listed_on_request():

@@ -10,17 +10,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backbench.handwritten.tuned.cycles import learning, turns
+from backbench.handwritten.tuned import learning
+from backbench.handwritten.tuned.cycles import turns
 from backbench.handwritten.tuned.cycles.branching import branch, forced_edges
 from backbench.handwritten.tuned.cycles.elimination import eliminate
 from backbench.handwritten.tuned.cycles.network import network, vertex_order
 from backbench.handwritten.tuned.cycles.prices import refute
+from backbench.handwritten.tuned.cycles.rules import learn
 from backbench.handwritten.tuned.cycles.sweep import sweep
 from backbench.problems import hamilton as problem
 from backbench.problems.hamilton import Graph
 
 seeds = st.integers(0, 10**6).map(Random)
-with_tables = pytest.mark.parametrize("method", [eliminate, learning.learn])
+with_tables = pytest.mark.parametrize("method", [eliminate, learn])
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -79,7 +81,7 @@ def test_each_method_agrees_with_brute_force(family, n, required, rng):
     expected = cycles_with(graph, required)
     net, order = network_of(graph, required), np.array(rng.sample(range(n), n), np.int32)
     assert finish(branch(net, None, retreats=False)) == len(expected)
-    for method in (lambda net, report, room: sweep(net, order, report, room), eliminate, learning.learn):
+    for method in (lambda net, report, room: sweep(net, order, report, room), eliminate, learn):
         assert finish(method(net, None, plenty)) == len(expected)
         met = []
         assert finish(method(net, met.append, plenty)) == (None if expected else 0)
@@ -133,7 +135,7 @@ def test_restarts_and_forgetting_change_no_count(seed, monkeypatch):
     for name, value in (("FIRST_MEMORY", 0), ("MEMORY_GROWTH", 4), ("MOST_CYCLES", 10**6)):
         monkeypatch.setattr(learning, name, value)
     net = network_of(problem.cubic(56, Random(seed)))
-    assert finish(learning.learn(net, None, plenty)) == finish(branch(net, None, retreats=False))
+    assert finish(learn(net, None, plenty)) == finish(branch(net, None, retreats=False))
 
 
 def test_elimination_counts_a_graph_that_branches():

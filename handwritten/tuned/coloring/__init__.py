@@ -1,10 +1,10 @@
-"""Graph colouring: two searches take turns, and close in on the fewest colours from both sides.
+"""Graph colouring: three searches take turns, and close in on the fewest colours from both sides.
 
 A greedy colouring and a clique give the first bounds. Tabu search then looks for a colouring with one colour fewer
-than the best. An exhaustive search tries as many colours as the lower bound: it either succeeds, which is optimal, or
-raises the bound. Each works on the part of the graph that is hard for its number of colours.
+than the best. Two exhaustive searches try as many colours as the lower bound: either one succeeds, which is optimal,
+or raises the bound. Each works on the part of the graph that is hard for its number of colours.
 
-A node is a colour given to a vertex by either search, or a state of the count.
+A node is a colour given to a vertex, a dead end that is learnt from, or a state of the count.
 """
 
 from collections.abc import Callable, Iterator
@@ -16,8 +16,9 @@ from backbench.core.contract import Search
 from backbench.problems.coloring import Coloring
 
 from ...textbook import coloring as textbook
+from .. import learning
 from ..cycles.network import Ints
-from . import dsatur, greedy, tabu
+from . import dsatur, greedy, rules, tabu
 from .counting import count_colorings
 from .greedy import Adjacency
 
@@ -56,11 +57,13 @@ def _ever_fewer_colors(graph: Adjacency, most: int, search: Search) -> Iterator[
     in_clique[clique] = 1
     # Each search goes on from where it paused, until its number of colours changes.
     exhaustive = lru_cache(1)(lambda k: _on_core(dsatur.attempt, graph, k, in_clique, search))
+    learner = lru_cache(1)(lambda k: _on_core(rules.attempt, graph, k, in_clique, search))
     local = lru_cache(1)(lambda k: _on_core(tabu.attempt, graph, k, best, search))
     while least <= most:
         search.bound(least)
         try:
             colors = next(exhaustive(least))
+            colors = next(learner(least)) if colors is None else colors
         except StopIteration:
             least += 1
             continue
@@ -87,4 +90,5 @@ def _on_core(attempt: Callable[..., Attempt], graph: Adjacency, k: int, hints: I
 def warm_up() -> None:
     greedy.warm_up()
     dsatur.warm_up()
+    learning.warm_up()
     tabu.warm_up()

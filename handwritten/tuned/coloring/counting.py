@@ -5,40 +5,67 @@ those sets, each as a bit mask, without the empty ones. It has no names for its 
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from heapq import heapify, heappop, heappush
 from operator import and_
+from sys import getsizeof
 
 from backbench.core.contract import Search
 
-MAX_STATES = 2_000_000
+from ..memory import has_room
+
 MAX_DIGITS = 4000
 TOO_MANY = 10**MAX_DIGITS
+FEWEST_STATES = 1000
+"""So many are kept without asking how much memory is left."""
+
+States = dict[tuple[int, ...], int]
 
 
 def count_colorings(neighbours: Sequence[Sequence[int]], k: int, search: Search) -> int:
-    place = _places(neighbours)
-    states: dict[tuple[int, ...], int] = {(): 1}
-    for vertex, here in place.items():
-        # In a state, bit 0 stands for the vertex that is coloured next.
-        barred = sum(1 << place[other] - here - 1 for other in neighbours[vertex] if place[other] > here)
-        following: dict[tuple[int, ...], int] = defaultdict(int)
-        for masks, ways in states.items():
+    """Where the next vertex's states outgrow the memory, those so far are counted to the end before the others."""
+    place, total = _places(neighbours), 0
+    # In a state, bit 0 stands for the vertex that is coloured next.
+    barred = [
+        sum(1 << place[each] - here - 1 for each in neighbours[v] if place[each] > here) for v, here in place.items()
+    ]
+    waiting: list[tuple[int, States]] = [(0, {(): 1})]
+    while waiting:
+        here, states = waiting.pop()
+        if here == len(barred):
+            total += sum(states.values())
+            continue
+        following: States = defaultdict(int)
+        most = FEWEST_STATES
+        while states:
             search.node()
-            rest = [mask >> 1 for mask in masks]
-            choices = [([*rest[:i], rest[i] | barred, *rest[i + 1 :]], 1) for i in range(len(rest)) if ~masks[i] & 1]
-            if len(masks) < k:
-                choices.append(([*rest, barred], k - len(masks)))
-            for changed, colors in choices:
-                if len(changed) < k or not reduce(and_, changed):  # otherwise some vertex has no colour left
-                    following[tuple(sorted(filter(None, changed)))] += ways * colors
-            if len(following) > MAX_STATES:
-                search.decline(f"counting needs over {MAX_STATES:,} states")
-        states = following
-    if (total := sum(states.values())) >= TOO_MANY:
+            masks, ways = states.popitem()
+            for changed, colors in _choices(masks, barred[here], k):
+                following[changed] += ways * colors
+            if len(following) >= most:
+                if not has_room(search, 4 * most * _bytes_of(masks, ways)):
+                    break
+                most *= 2
+        waiting += [(stage, left) for stage, left in ((here, states), (here + 1, following)) if left]
+    if total >= TOO_MANY:
         search.decline(f"the count has over {MAX_DIGITS:,} digits")
     return total
+
+
+def _choices(masks: tuple[int, ...], barred: int, k: int) -> Iterator[tuple[tuple[int, ...], int]]:
+    """Yield each state after colouring the next vertex, with the number of colours that lead to it."""
+    rest = [mask >> 1 for mask in masks]
+    choices = [([*rest[:i], rest[i] | barred, *rest[i + 1 :]], 1) for i in range(len(rest)) if ~masks[i] & 1]
+    if len(masks) < k:
+        choices.append(([*rest, barred], k - len(masks)))
+    for changed, colors in choices:
+        if len(changed) < k or not reduce(and_, changed):  # otherwise some vertex has no colour left
+            yield tuple(sorted(filter(None, changed))), colors
+
+
+def _bytes_of(masks: tuple[int, ...], ways: int) -> int:
+    return sum(map(getsizeof, (masks, ways, *masks))) + 100  # with its place in the dictionary
 
 
 def _places(neighbours: Sequence[Sequence[int]]) -> dict[int, int]:

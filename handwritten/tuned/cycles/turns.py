@@ -4,7 +4,7 @@
 - `sweep` is quick on long, narrow graphs, however many cycles or dead ends they have.
 - `prices` refutes graphs in which the obstacle is a matter of counting.
 - `elimination` is quick on graphs that are narrow but branch like a tree.
-- `learning` is quick where cycles are rare and the same dead ends recur.
+- `rules` is quick where cycles are rare and the same dead ends recur.
 
 Branching always stays; the others drop out where they do not fit. The last three cost more to start, so they join
 only once an instance has proved hard. Turns are measured in work, not time, so node counts are reproducible.
@@ -19,13 +19,14 @@ import numpy as np
 
 from backbench.core.contract import Search
 
+from .. import learning
 from ..memory import has_room
-from . import learning
 from .branching import branch
 from .elimination import eliminate
 from .network import Flags, HasRoom, Ints, Method, Network, Report, network, vertex_order
 from .order import narrow_order
 from .prices import refute
+from .rules import learn
 from .sweep import sweep
 
 HEAD_START, EDGES_PER_TURN = 2, 1000
@@ -51,7 +52,7 @@ def solve_cycles(
         first = report if finds else None
         methods.insert(1, _after(1, _sweep(net, order, first, room)))
         methods.append(_after(wait, eliminate(net, first, room)))
-        methods.append(_after(wait, learning.learn(net, first, room)))
+        methods.append(_after(wait, learn(net, first, room)))
     search.add_nodes(0)
     while True:
         search.check_deadline()
@@ -84,5 +85,5 @@ def warm_up() -> None:
     list(_sweep(triangle, None, None, lambda size: True))
     list(refute(triangle))
     list(eliminate(triangle, None, lambda size: True))
-    list(learning.learn(triangle, None, lambda size: True))
-    learning.warm_up(triangle)
+    list(learn(triangle, None, lambda size: True))
+    learning.warm_up()

@@ -1,17 +1,15 @@
-"""Cycles by a search that learns a rule from each dead end, as SAT solvers do. A node is one choice or dead end.
+"""A search that learns a rule from each dead end, as SAT solvers do. A node is one choice or dead end.
 
-A *literal* says that an edge is taken (2e) or dropped (2e + 1), and a *rule* that at least so many of some literals
-hold. Every cycle obeys every rule, so none is lost:
+A *literal* says that a variable is true (2v) or false (2v + 1), and a *rule* that at least so many of some literals
+hold. The caller gives the first rules. Every solution obeys every rule that is added, so none is lost:
 
-- a vertex takes at least two of its edges, and drops all but two;
-- when the edges taken close a loop too early, the new rule is to take at least two of the edges that leave the loop's
-  vertices, since a cycle must go out and come back;
-- a dead end is traced back through the rules that forced it, until one literal of the latest choice remains. The
+- A dead end is traced back through the rules that forced it, until one literal of the latest choice remains. The
   literals so reached cannot all hold, and the new rule says that (the first-UIP clause).
+- Given a graph, the variables are its edges, and those taken must form one cycle. When they close a loop too early,
+  the new rule is to take at least two of the edges that leave the loop's vertices, as a cycle goes out and comes back.
+  A cycle that has been counted is shut out by a rule to drop two of its edges, which every other cycle does.
 
-A cycle that has been counted is shut out by a rule to drop two of its edges, which every other cycle does.
-
-The search chooses the edges of recent dead ends first, each as it last was. It restarts and forgets idle rules at
+The search chooses the variables of recent dead ends first, each as it last was. It restarts and forgets idle rules at
 intervals that grow without bound, so in the end one attempt runs to completion.
 """
 
@@ -20,15 +18,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiling import kernel
-from .network import HasRoom, Ints, Longs, Method, Network, Report
+from .compiling import bare_kernel
+from .cycles.network import HasRoom, Ints, Longs, Method, Network, Report
 
 # A rule is a stretch of one array: these three fields, NEED + 1 links, and SIZE literals. The first NEED + 1 literals
 # are *watched*: the rule forces nothing while none of them is false. Each link is the next rule with the same watch.
 SIZE, NEED, LAST_USE, LINKS = range(4)
 FOREVER = 2**31 - 1
 NONE, LOOP = -1, -2
-# The fields of an edge: the depth and the rule at which it was decided, its last literal, and a mark for `_learn`.
+# The fields of a variable: the depth and the rule at which it was decided, its last literal, and a mark for `_learn`.
 DEPTH_OF, REASON, LITERAL, MARK = range(4)
 UNSEEN, IMPLIED, NOT_IMPLIED = range(3)
 # The trail holds DECIDED literals, of which the first APPLIED have been propagated. The rules fill END numbers.
@@ -42,9 +40,20 @@ FIRST_MEMORY, MEMORY_GROWTH = 2000, 300
 """For how many dead ends an idle rule is kept."""
 SHORT_RULE = 6
 """Rules of up to this size are always kept."""
-BYTES_PER_EDGE = 100
+BYTES_PER_VARIABLE = 100
 MOST_CYCLES = 1000
 """Each cycle costs a rule, so where they are plentiful the other methods count faster."""
+
+
+class Rules(NamedTuple):
+    """The given rules. Each needs so many of its literals, which follow those of the rule before."""
+
+    sizes: Ints
+    needs: Ints
+    literals: Ints
+
+
+NO_GRAPH = Network(np.zeros(1, np.int32), np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros((0, 2), np.int32), 0)
 
 
 class State(NamedTuple):
@@ -52,38 +61,38 @@ class State(NamedTuple):
     """For each literal: 1, -1, or 0 if undecided. One more literal, always false, pads rules that are too short."""
     watchers: Ints
     """For each literal, the first rule that watches it."""
-    edges: Ints
+    variables: Ints
     trail: Ints
     choices: Ints
     """For each depth, the index in `trail` of the choice made there."""
     taken: Ints
     mate: Ints
-    """As in `branching`."""
+    """As in `cycles/branching.py`. Without a graph, these two are empty."""
     activity: NDArray[np.float64]
-    """For each edge, a score for recent dead ends. The last entry is what the next one adds."""
+    """For each variable, a score for recent dead ends. The last entry is what the next one adds."""
     ranking: NDArray[np.float64]
-    """A binary tree whose leaves hold the activity of at least the undecided edges, and each node its greater child."""
+    """A binary tree. Its leaves have the activity of at least the undecided variables, and a node its greater child."""
     scratch: Ints
     counters: Longs
 
 
-def learn(net: Network, report: Report | None, has_room: HasRoom) -> Method:
-    """Count the cycles, or with `report` find one."""
-    m = len(net.ends)
+def learn(m: int, given: Rules, report: Report | None, has_room: HasRoom, net: Network = NO_GRAPH) -> Method:
+    """With `report`, find values for `m` variables, and return 0 if there are none. Without, count a graph's cycles."""
     room = 3 * m + 32  # the most that one step adds
-    size = 8 * net.n + 6 * m + 4 * room
-    if not has_room(4 * size + BYTES_PER_EDGE * m):
+    size = int(len(given.literals) + (LINKS + 2) * len(given.needs) + given.needs.sum()) + 4 * room
+    if size > FOREVER or not has_room(4 * size + BYTES_PER_VARIABLE * m):
         return None
-    state, rules = _blank_state(net), np.empty(size, np.int32)
+    state, rules = _blank_state(m, net.n), np.empty(size, np.int32)
     at, span, last_purge = state.counters, FIRST_MEMORY, 0
-    if not _begin(net, state, rules):
+    if not _begin(given, state, rules):
         return 0
     while at[CYCLES] < MOST_CYCLES and at[DEAD_ENDS] < FOREVER // 2:
         outcome = _explore(net, state, rules, len(rules) - room, report is not None)
         yield int(at[NODES])
         if outcome == FINISHED:
             return int(at[CYCLES])
-        if outcome == FOUND and report:
+        if outcome == FOUND:
+            assert report
             report(state.truth[: 2 * m : 2] > 0)
             return None
         if at[DEAD_ENDS] > last_purge + span:
@@ -96,54 +105,55 @@ def learn(net: Network, report: Report | None, has_room: HasRoom) -> Method:
     return None
 
 
-def _blank_state(net: Network) -> State:
-    m = len(net.ends)
-    truth, edges = np.zeros(2 * m + 1, np.int8), np.zeros((m + 1, 4), np.int32)
-    truth[-1], edges[:, LITERAL] = -1, 2 * np.arange(m + 1)
+def _blank_state(m: int, n: int) -> State:
+    truth, variables = np.zeros(2 * m + 1, np.int8), np.zeros((m + 1, 4), np.int32)
+    truth[-1], variables[:, LITERAL] = -1, 2 * np.arange(m + 1)
     activity = np.append(np.random.default_rng(0).random(m) * 1e-6, 1)
     return State(
         truth=truth,
         watchers=np.full(2 * m + 1, NONE, np.int32),
-        edges=edges,
+        variables=variables,
         trail=np.empty(m, np.int32),
         choices=np.empty(m, np.int32),
-        taken=np.zeros(net.n, np.int32),
-        mate=np.arange(net.n, dtype=np.int32),
+        taken=np.zeros(n, np.int32),
+        mate=np.arange(n, dtype=np.int32),
         activity=activity,
         ranking=np.full(2 * m, -1.0),
-        scratch=np.zeros((4, m + net.n + 3), np.int32),
+        scratch=np.zeros((4, m + n + 3), np.int32),
         counters=np.zeros(COUNTERS, np.int64),
     )
 
 
-def warm_up(net: Network) -> None:
-    """Call the kernel that a small graph does not reach."""
-    _forget(net, _blank_state(net), np.empty(0, np.int32), 0)
+def warm_up() -> None:
+    one = np.ones(1, np.int32)
+    list(learn(1, Rules(one, one, one), lambda values: None, lambda size: True))
+    _forget(NO_GRAPH, _blank_state(1, 0), np.empty(0, np.int32), 0)
 
 
-@kernel
-def _begin(net: Network, state: State, rules: Ints) -> bool:
-    """Make the rules for the vertices. Return False if one has too few edges."""
-    literals = state.scratch[0]
-    for v in range(len(state.mate)):
-        degree = net.first[v + 1] - net.first[v]
-        if degree < 2:
+@bare_kernel
+def _begin(given: Rules, state: State, rules: Ints) -> bool:
+    """Take in the given rules. Return False if they plainly cannot hold."""
+    start = 0
+    for rule in range(len(given.sizes)):
+        size, need = given.sizes[rule], given.needs[rule]
+        if size < need:
             return False
-        for dropped in range(2 if degree > 2 else 0):
-            for index in range(degree):
-                literals[index] = 2 * net.edge[net.first[v] + index] + dropped
-            _add_rule(state, rules, degree, degree - 2 if dropped else 2, FOREVER)
-        for place in range(net.first[v], net.first[v + 1]):
-            e = net.edge[place]
-            _rank(state.ranking, e, state.activity[e])
-            if state.truth[2 * e] == 0 and (degree == 2 or e < net.required):
-                _assign(state, 2 * e, NONE)
+        for index in range(size):
+            literal = state.scratch[0, index] = given.literals[start + index]
+            _rank(state.ranking, literal >> 1, state.activity[literal >> 1])
+            if size == need and state.truth[literal] < 0:
+                return False
+            if size == need and state.truth[literal] == 0:
+                _assign(state, literal, NONE)
+        if 0 < need < size:
+            _add_rule(state, rules, size, need, FOREVER)
+        start += size
     return True
 
 
-@kernel
+@bare_kernel
 def _explore(net: Network, state: State, rules: Ints, limit: int, stops: bool) -> int:
-    """Search for one slice, or until the rules reach `limit`, or with `stops` until a cycle is complete."""
+    """Search for one slice, or until the rules reach `limit`, or with `stops` until it has a solution."""
     at = state.counters
     at[NODES] = at[WORK] = 0
     while at[WORK] < SLICE and at[END] < limit:
@@ -154,7 +164,7 @@ def _explore(net: Network, state: State, rules: Ints, limit: int, stops: bool) -
             broken = _forbid_loop(net, state, rules)
             if stops and at[CYCLES] > cycles:
                 return FOUND
-            _undo(net, state, state.edges[rules[broken + LINKS + 3] >> 1, DEPTH_OF])
+            _undo(net, state, state.variables[rules[broken + LINKS + 3] >> 1, DEPTH_OF])
         if broken != NONE:
             if at[DEPTH] == 0:
                 return FINISHED
@@ -163,25 +173,27 @@ def _explore(net: Network, state: State, rules: Ints, limit: int, stops: bool) -
             at[RESTARTS] += 1
             at[NEXT_RESTART] = at[DEAD_ENDS] + SHORTEST_ATTEMPT * (at[RESTARTS] & -at[RESTARTS])
             _undo(net, state, 0)
-        else:
-            _choose(state)
+        elif not _choose(state):
+            return FOUND
     return PAUSED
 
 
-@kernel
+@bare_kernel
 def _assign(state: State, literal: int, reason: int) -> None:
     at, e = state.counters, literal >> 1
     state.truth[literal], state.truth[literal ^ 1] = 1, -1
-    state.edges[e, DEPTH_OF], state.edges[e, REASON], state.edges[e, LITERAL] = at[DEPTH], reason, literal
+    state.variables[e, DEPTH_OF], state.variables[e, REASON], state.variables[e, LITERAL] = at[DEPTH], reason, literal
     state.trail[at[DECIDED]] = literal
     at[DECIDED] += 1
 
 
-@kernel
-def _choose(state: State) -> None:
-    """Decide the most active undecided edge. There is one, or else the edges taken would have closed a loop."""
+@bare_kernel
+def _choose(state: State) -> bool:
+    """Decide the most active undecided variable, or return False. In a graph, a loop closes before none is left."""
     ranking, at, m = state.ranking, state.counters, len(state.trail)
     while True:
+        if ranking[1] < 0:
+            return False
         node = 1
         while node < m:
             node = 2 * node + (ranking[2 * node + 1] > ranking[2 * node])
@@ -194,10 +206,11 @@ def _choose(state: State) -> None:
             break
     state.choices[at[DEPTH]] = at[DECIDED]
     at[DEPTH] += 1
-    _assign(state, state.edges[e, LITERAL], NONE)
+    _assign(state, state.variables[e, LITERAL], NONE)
+    return True
 
 
-@kernel
+@bare_kernel
 def _rank(ranking: NDArray[np.float64], e: int, activity: float) -> None:
     node = len(ranking) // 2 + e
     while node and ranking[node] < activity:
@@ -205,7 +218,7 @@ def _rank(ranking: NDArray[np.float64], e: int, activity: float) -> None:
         node >>= 1
 
 
-@kernel
+@bare_kernel
 def _propagate(net: Network, state: State, rules: Ints) -> int:
     """Decide what the rules force. Return a broken rule, or LOOP if the next edge on the trail closes one, or NONE."""
     truth, watchers, trail, at = state.truth, state.watchers, state.trail, state.counters
@@ -242,7 +255,7 @@ def _propagate(net: Network, state: State, rules: Ints) -> int:
                         _assign(state, rules[other], rule)
                 link_before = link
             rule = following
-        if false & 1:
+        if false & 1 and len(mate):
             u, v = net.ends[false >> 1, 0], net.ends[false >> 1, 1]
             a, b = mate[u], mate[v]
             if a == v:
@@ -254,7 +267,7 @@ def _propagate(net: Network, state: State, rules: Ints) -> int:
     return NONE
 
 
-@kernel
+@bare_kernel
 def _undo(net: Network, state: State, depth: int) -> None:
     """Undo all but the first `depth` choices."""
     truth, taken, mate, at = state.truth, state.taken, state.mate, state.counters
@@ -264,7 +277,7 @@ def _undo(net: Network, state: State, depth: int) -> None:
     for index in range(at[DECIDED] - 1, keep - 1, -1):
         literal = state.trail[index]
         e = literal >> 1
-        if index < at[APPLIED] and not literal & 1:
+        if index < at[APPLIED] and not literal & 1 and len(mate):
             u, v = net.ends[e, 0], net.ends[e, 1]
             taken[u] -= 1
             taken[v] -= 1
@@ -275,7 +288,7 @@ def _undo(net: Network, state: State, depth: int) -> None:
     at[DECIDED], at[APPLIED], at[DEPTH] = keep, keep, depth
 
 
-@kernel
+@bare_kernel
 def _forbid_loop(net: Network, state: State, rules: Ints) -> int:
     """Add and return a rule against the loop that has just closed. If it holds every vertex, count it."""
     literals, loop, inside, at = state.scratch[0], state.scratch[1], state.scratch[3], state.counters
@@ -293,7 +306,7 @@ def _forbid_loop(net: Network, state: State, rules: Ints) -> int:
     size = length if is_cycle else 0
     for v in loop[:length]:
         for place in range(net.first[v], net.first[v + 1]):
-            if not inside[net.neighbour[place]] and state.edges[net.edge[place], DEPTH_OF]:
+            if not inside[net.neighbour[place]] and state.variables[net.edge[place], DEPTH_OF]:
                 literals[size] = 2 * net.edge[place]
                 size += 1
     for v in loop[:length]:
@@ -303,10 +316,10 @@ def _forbid_loop(net: Network, state: State, rules: Ints) -> int:
     return _add_rule(state, rules, size, 2, FOREVER if is_cycle else at[DEAD_ENDS])
 
 
-@kernel
+@bare_kernel
 def _learn(net: Network, state: State, rules: Ints, rule: int) -> None:
     """Learn a rule from a broken one, go back to the first depth at which it forces a literal, and assign that."""
-    truth, edges, activity, at = state.truth, state.edges, state.activity, state.counters
+    truth, variables, activity, at = state.truth, state.variables, state.activity, state.counters
     literals, marked = state.scratch[0], state.scratch[1]
     size, marks, pending, index = 0, 0, 0, at[DECIDED]
     at[DEAD_ENDS] += 1
@@ -316,26 +329,26 @@ def _learn(net: Network, state: State, rules: Ints, rule: int) -> None:
         at[WORK] += rules[rule + SIZE] // 2
         for place in range(first, first + rules[rule + SIZE]):
             e = rules[place] >> 1
-            if truth[rules[place]] < 0 and edges[e, MARK] == UNSEEN and edges[e, DEPTH_OF]:
-                edges[e, MARK], marked[marks] = IMPLIED, e
+            if truth[rules[place]] < 0 and variables[e, MARK] == UNSEEN and variables[e, DEPTH_OF]:
+                variables[e, MARK], marked[marks] = IMPLIED, e
                 marks += 1
                 activity[e] += activity[-1]
-                if edges[e, DEPTH_OF] == at[DEPTH]:
+                if variables[e, DEPTH_OF] == at[DEPTH]:
                     pending += 1
                 else:
                     literals[size] = rules[place]
                     size += 1
         index -= 1
-        while edges[state.trail[index] >> 1, MARK] == UNSEEN:
+        while variables[state.trail[index] >> 1, MARK] == UNSEEN:
             index -= 1
         pending -= 1
         if pending == 0:
             break
-        rule = edges[state.trail[index] >> 1, REASON]
+        rule = variables[state.trail[index] >> 1, REASON]
     size, forced = _shorten(state, rules, size, marks), state.trail[index] ^ 1
     literals[size] = forced
     rule = _add_rule(state, rules, size + 1, 1, at[DEAD_ENDS])
-    _undo(net, state, edges[rules[rule + LINKS + 3] >> 1, DEPTH_OF])
+    _undo(net, state, variables[rules[rule + LINKS + 3] >> 1, DEPTH_OF])
     _assign(state, forced, rule)
     activity[-1] /= DECAY
     if activity[-1] > 1e200:
@@ -344,50 +357,50 @@ def _learn(net: Network, state: State, rules: Ints, rule: int) -> None:
                 scores[index] *= 1e-200 if scores[index] > 0 else 1
 
 
-@kernel
+@bare_kernel
 def _shorten(state: State, rules: Ints, size: int, marks: int) -> int:
     """Remove the new rule's literals that are false whenever its others are. Clear the marks; return the new size."""
-    truth, edges = state.truth, state.edges
+    truth, variables = state.truth, state.variables
     literals, marked, path = state.scratch[0], state.scratch[1], state.scratch[2]
     kept = 0
     for index in range(size):
         path[0], top = literals[index] >> 1, 0
-        while top >= 0 and edges[path[top], REASON] != NONE:
-            rule = edges[path[top], REASON]
+        while top >= 0 and variables[path[top], REASON] != NONE:
+            rule = variables[path[top], REASON]
             first, cause = rule + LINKS + rules[rule + NEED] + 1, NONE
             for place in range(first, first + rules[rule + SIZE]):
                 e = rules[place] >> 1
-                if truth[rules[place]] < 0 and edges[e, MARK] != IMPLIED and edges[e, DEPTH_OF]:
+                if truth[rules[place]] < 0 and variables[e, MARK] != IMPLIED and variables[e, DEPTH_OF]:
                     cause = e
                     break
             state.counters[WORK] += 1
             if cause == NONE:
-                edges[path[top], MARK] = IMPLIED
+                variables[path[top], MARK] = IMPLIED
                 top -= 1
-            elif edges[cause, MARK] == NOT_IMPLIED:
+            elif variables[cause, MARK] == NOT_IMPLIED:
                 break
             else:
                 top += 1
-                path[top], marked[marks], edges[cause, MARK] = cause, cause, NOT_IMPLIED  # until shown otherwise
+                path[top], marked[marks], variables[cause, MARK] = cause, cause, NOT_IMPLIED  # until shown otherwise
                 marks += 1
         if top >= 0:
             literals[kept] = literals[index]
             kept += 1
     for e in marked[:marks]:
-        edges[e, MARK] = UNSEEN
+        variables[e, MARK] = UNSEEN
     return kept
 
 
-@kernel
+@bare_kernel
 def _add_rule(state: State, rules: Ints, size: int, need: int, last_use: int) -> int:
     """Make a rule of the first `size` literals in `scratch`, and return it. It watches the latest, latest first."""
-    literals, edges, rule = state.scratch[0], state.edges, state.counters[END]
+    literals, variables, rule = state.scratch[0], state.variables, state.counters[END]
     while size <= need:
         literals[size] = len(state.truth) - 1
         size += 1
     for watch in range(need + 1 if state.counters[DEPTH] else 0):
         for other in range(watch + 1, size):
-            if edges[literals[other] >> 1, DEPTH_OF] > edges[literals[watch] >> 1, DEPTH_OF]:
+            if variables[literals[other] >> 1, DEPTH_OF] > variables[literals[watch] >> 1, DEPTH_OF]:
                 literals[watch], literals[other] = literals[other], literals[watch]
     rules[rule + SIZE], rules[rule + NEED], rules[rule + LAST_USE] = size, need, last_use
     for index in range(size):
@@ -396,7 +409,7 @@ def _add_rule(state: State, rules: Ints, size: int, need: int, last_use: int) ->
     return int(rule)
 
 
-@kernel
+@bare_kernel
 def _link(state: State, rules: Ints) -> None:
     """Put the rule that lies just past the end in use."""
     rule = state.counters[END]
@@ -406,7 +419,7 @@ def _link(state: State, rules: Ints) -> None:
     state.counters[END] += LINKS + watches + rules[rule + SIZE]
 
 
-@kernel
+@bare_kernel
 def _forget(net: Network, state: State, rules: Ints, since: int) -> None:
     """Restart, and drop the long rules that have not been used since dead end number `since`."""
     _undo(net, state, 0)
