@@ -15,7 +15,7 @@ from backbench.problems.queens import COUNTS
 from .runs import measure, right
 from .targets import Target
 
-COUNTED = 15
+COUNTED, COUNTED_LONG = 15, 17
 ROUNDS = 5
 SHARES = (0.1, 0.25, 0.5, 0.6, 0.65, 0.7, 0.8)
 SEEDS = 20
@@ -43,14 +43,17 @@ def _counting() -> Iterator[Target]:
         for _ in range(ROUNDS):
             if baseline:
                 in_c.append(_time_baseline(baseline))
-            alone.append(_time_tuned(threads=1))
-            paired.append(_time_tuned(threads=2))
+            alone.append(_time_tuned(COUNTED, threads=1))
+            paired.append(_time_tuned(COUNTED, threads=2))
     name, tuned = f"queens: tuned counts n = {COUNTED}", geometric_mean(alone)
     if in_c:
         yield _speed_up(f"{name}, against C", 3, geometric_mean(in_c), tuned)
     else:
         yield Target(f"{name}, against C", "3 times as fast", "skipped: gcc is not installed", None)
     yield _speed_up(f"{name}, 2 threads against 1", 1.8, tuned, geometric_mean(paired))
+    # A virtual machine may take longer to provide its second core than the count above takes.
+    times = (_time_tuned(COUNTED_LONG, threads) for threads in (1, 2))
+    yield _speed_up(f"queens: tuned counts n = {COUNTED_LONG}, 2 threads against 1", 1.8, *times)
 
 
 def _speed_up(name: str, goal: float, slow: float, fast: float) -> Target:
@@ -73,10 +76,10 @@ def _time_baseline(program: Path) -> float:
     return float(seconds)
 
 
-def _time_tuned(threads: int) -> float:
-    runs = _runs("count", COUNTED, ["tuned"], threads=threads, repeat=3)
+def _time_tuned(n: int, threads: int) -> float:
+    runs = _runs("count", n, ["tuned"], threads=threads, repeat=3)
     if not right(runs).all():
-        raise RuntimeError(f"tuned fails to count {COUNTED} queens: {runs.status.iloc[0]} {runs.detail.iloc[0]}")
+        raise RuntimeError(f"tuned fails to count {n} queens: {runs.status.iloc[0]} {runs.detail.iloc[0]}")
     return geometric_mean(runs.time_s)
 
 

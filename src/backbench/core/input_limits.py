@@ -14,6 +14,7 @@ MAX_VERTICES = 2 * MAX_EDGES  # all that an edge list can name, so that counting
 MAX_ISOLATED = 1_000_000  # in Pajek and sparse6, where a few bytes make a library build each vertex
 MAX_QUEENS = 100_000
 MAX_SQUARES = 1_000_000
+MAX_POINTS, MAX_MATRIX_ROWS = 5000, 2000  # cities, as every solver holds all the distances
 
 MAX_SIZE = 2_000_000  # of a generated instance
 MAX_TOTAL_SIZE = 20_000_000  # of all that one experiment generates, as they are held together

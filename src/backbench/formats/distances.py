@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain, combinations
 
-from backbench.core.input_limits import within
+from backbench.core.input_limits import MAX_MATRIX_ROWS, within
 
 from .columns import Columns
 from .matrix import Square
@@ -13,7 +13,6 @@ from .source import Reading, Row, Source
 from .tables import counts_up, table_head, title_remarks
 from .vertices import Vertices
 
-MAX_MATRIX_ROWS = 2000
 BLANKS = ("", "-", "\u2013", "\u2014")
 LEG_HEADINGS = {
     "from": ("from", "source", "origin", "start", "city1", "from city"),

@@ -6,14 +6,13 @@ from itertools import chain
 from typing import Any
 from unicodedata import normalize
 
-from backbench.core.input_limits import within
+from backbench.core.input_limits import MAX_POINTS, within
 
 from .columns import Columns
 from .numerals import Marks, is_number, marks_shown
 from .source import Reading, Row, Source
 from .tables import TOTALS, count_titles, counts_up, table_head, title_remarks
 
-MAX_POINTS = 5000  # every solver holds all the distances
 HEADINGS = {
     "x": ("x", "xcoord", "easting"),
     "y": ("y", "ycoord", "northing"),

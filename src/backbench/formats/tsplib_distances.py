@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
 
-from backbench.core.input_limits import within
+from backbench.core.input_limits import MAX_MATRIX_ROWS, MAX_POINTS, within
 
-from .distances import MAX_MATRIX_ROWS
-from .points import MAX_POINTS, read_point
+from .points import read_point
 from .source import Reading, Row, Source
 from .tsplib import COMMON, KEYWORD, Keywords, check_keyword
 

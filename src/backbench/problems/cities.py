@@ -11,9 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from backbench.core.errors import unknown
-from backbench.core.input_limits import within
-from backbench.formats.distances import MAX_MATRIX_ROWS
-from backbench.formats.points import MAX_POINTS
+from backbench.core.input_limits import MAX_MATRIX_ROWS, MAX_POINTS, within
 
 from .fields import freeze, listed, whole, wholes
 from .metrics import METRICS

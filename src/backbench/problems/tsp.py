@@ -13,11 +13,9 @@ import numpy as np
 
 from backbench.core.contract import Solution
 from backbench.core.errors import counted
-from backbench.core.input_limits import within
+from backbench.core.input_limits import MAX_MATRIX_ROWS, MAX_POINTS, within
 from backbench.core.records import Notation
 from backbench.formats.detection import by_name, detect
-from backbench.formats.distances import MAX_MATRIX_ROWS
-from backbench.formats.points import MAX_POINTS
 from backbench.formats.tsp import tsp_formats
 from backbench.problems.definition import Family, Problem
 
