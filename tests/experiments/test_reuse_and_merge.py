@@ -146,3 +146,90 @@ def test_merge_keeps_the_solution_of_a_run_that_was_made_again(here):
     compare("knapsack", "sack.json", solvers="lucky.py")
     runs = merge(["results"], out="both").runs.set_index("solver")
     assert (runs["verdict"]["claims"], runs["answer"]["lucky"]) == ("wrong", "5")
+
+
+def bare(answer):
+    """A solver that gives a bare number for the sack, and nothing when it is warmed up."""
+    return f"def solve(sack, search):\n    return {answer} if len(sack.weights) > 9 else search.give_up()\n"
+
+
+def verdicts(results):
+    return results.runs.set_index("solver")["verdict"].to_dict()
+
+
+@pytest.fixture
+def twins(here):
+    """Two copies of one file, each of which imports its own distant file. The second is wrong."""
+    for name, answer in (("v1", 10), ("v2", 9)):
+        (here / name / "src").mkdir(parents=True)
+        (here / name / "src/algo.py").write_text(bare(answer))
+        (here / name / "run.py").write_text(
+            "import os, sys\nsys.path.insert(0, os.path.dirname(__file__) + '/src')\nfrom algo import solve\n"
+        )
+
+
+def test_solvers_that_differ_only_in_a_distant_file_are_two(here, twins):
+    compare("knapsack", "sack.json", solvers="v1=v1/run.py")
+    (here / "v1").rename("moved")
+    shutil.copytree("moved", "v1")
+    both = compare("knapsack", "sack.json", solvers="v1=moved/run.py,v2=v2/run.py", reuse=True)
+    assert both.runs[["solver", "answer", "reused"]].fillna(0).values.tolist() == [["v1", "10", 1], ["v2", "9", 0]]
+    assert verdicts(merge(["results"], "c")) == {"v1": "disputed", "v2": "disputed"}
+
+
+def test_resuming_notices_another_distant_file(here, twins):
+    def resume():
+        return compare("knapsack", "sack.json", solvers="v1/run.py", resume=True)
+
+    assert (resume().experiment.id, resume().experiment.id) == (1, 1)
+    (here / "v1/src/algo.py").write_text(bare(8))
+    with pytest.raises(InputError, match=r"v1/src/algo\.py, which run imports"):
+        resume()
+    (here / "v1/src/algo.py").write_text(bare(10))
+    (here / "v1/src").rename("unchanged")
+    (here / "v1/src").symlink_to(here / "v2/src")
+    with pytest.raises(InputError, match=r"algo\.py, which run imports"):
+        resume()
+
+
+def test_resuming_is_refused_on_another_machine(monkeypatch):
+    compare("knapsack", "sack.json", solvers="claims.py")
+    monkeypatch.setattr("socket.gethostname", lambda: "elsewhere")
+    with pytest.raises(InputError, match=r"host \(was .*, is elsewhere\)"):
+        compare(resume=True)
+
+
+def test_a_run_that_was_made_twice_is_judged_both_times(here):
+    (here / "flaky.py").write_text("import os\n" + bare("10 - os.path.exists('flake')"))
+    compare("knapsack", "sack.json", solvers="flaky.py,finds.py", out="before")
+    (here / "flake").touch()
+    assert compare("knapsack", "sack.json", solvers="flaky.py", out="flaked").ok
+    (here / "flake").unlink()
+    compare("knapsack", "sack.json", solvers="flaky.py", out="after")
+    for folders in (["before", "flaked"], ["before", "flaked", "after"], ["after", "flaked", "before"], ["c"]):
+        assert verdicts(merge(folders, "c")) == {"flaky": "wrong", "finds": "ok"}
+    assert verdicts(merge(["flaked", "after"], "d")) == {"flaky": "disputed"}
+
+
+def test_a_corrected_table_replaces_the_one_before(here):
+    for lower in (100, 10):
+        (here / "known.csv").write_text(f"instance,lower,upper\nsack,{lower},\n")
+        compare("knapsack", "sack.json", solvers="finds.py", known="known.csv")
+    assert merge(["results"], "c").ok
+
+
+def test_versions_keep_their_order_when_merged_again_and_confirm_nothing(here, monkeypatch):
+    def on_day(day):
+        monkeypatch.setattr("backbench.experiments.store._now", lambda: f"2026-01-0{day} 00:00:00 UTC")
+
+    for day, solver in enumerate(["mine.py", "mine.py", "claims.py"], 1):
+        on_day(day)
+        (here / "mine.py").write_text(f"{bare(10)}# {day}\n")
+        compare("knapsack", "sack.json", solvers=solver, out=f"day{day}")
+    on_day(4)
+    both = merge(["day1", "day2"], "both")
+    assert both.agreement["verdict"].tolist() == ["single"] and not both.runs["confirmed"].any()
+    merge(["day1", "day3"], "odd")
+    again = merge(["day2", "odd"], "all")
+    dates = {each["solver"][:5]: each["started"][9] for each in again.experiment.solvers}
+    assert dates == {"claim": "3", "mine": "2", "mine@": "1"}

@@ -11,11 +11,14 @@ from backbench import InputError, compare
 EMPTY = {"problem": "queens", "family": "empty"}
 
 
-@pytest.mark.parametrize("edited", ["mine.py", "helper.py"])
+@pytest.mark.parametrize("edited", ["mine.py", "helper.py", "far/distant.py"])
 def test_an_edited_file_is_not_loaded_into_the_same_experiment(here, edited):
     (here / "helper.py").write_text("COUNTS = {4: 2, 5: 10, 7: 40}\n")
+    (here / "far").mkdir()
+    (here / "far/distant.py").touch()
     (here / "mine.py").write_text(
-        "import os\nfrom helper import COUNTS\ndef solve(board, search):\n    if board.n == 6:\n"
+        "import os, sys\nsys.path.append('far')\nimport distant\n"
+        "from helper import COUNTS\ndef solve(board, search):\n    if board.n == 6:\n"
         f"        open({edited!r}, 'a').write('COUNTS = {{7: 0}}\\n')\n        os._exit(1)\n"
         "    return COUNTS[board.n]\n"
     )

@@ -19,12 +19,10 @@ def merge(
 
     Answers are judged across all of them. `tell`, such as `print`, hears what was left out, renamed or kept apart.
     """
-    names, folder, merger = list(map(str, folders)), Path(out), Merger()
+    names, folder = list(map(str, folders)), Path(out)
     refuse_foreign_files(folder)
     with ExitStack() as stack:
-        found = [each for name in names for each in _experiments(name, stack, tell)]
-        for store, experiment in reversed(sorted(found, key=lambda each: each[1].started)):  # noqa: C413 (ties)
-            merger.add(store, experiment)
+        merger = Merger([each for name in names for each in _experiments(name, stack, tell)])
     if not merger.experiments:
         raise InputError("there is nothing to merge")
     with open_store(folder, create=True) as store:

@@ -135,8 +135,9 @@ class Execution:
             missing = [each for each in solvers[first:] + solvers[:first] if each.label not in done]
             assignment = Assignment(position, problem, case, missing, repeat, earlier)
             if self.reusable and missing:
-                labels = {self.hashes[problem.name, each.label][1]: each.label for each in missing}
-                if reused := self.reusable.find(case.task, to_json(problem, case.instance), labels, repeat):
+                identities = {each.label: self.hashes[problem.name, each.label][1] for each in missing}
+                data = to_json(problem, case.instance)
+                if reused := self.reusable.find(problem.name, case.task, data, identities, repeat):
                     self._record(assignment, reused)
             if assignment.solvers:
                 yield assignment

@@ -1,6 +1,6 @@
 """Takes a planned experiment from loading its solvers to storing its last run."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -9,8 +9,9 @@ from backbench.running.supervisor import Supervisor
 
 from . import provenance
 from .execution import Entry, Execution
+from .imports import Distant, ImportSupervisor, distant_files
 from .plan import Series, solvers_in
-from .resuming import experiment_to_resume
+from .resuming import experiment_to_resume, require_same_imports
 from .reusing import EarlierRuns
 from .runners import InTurn, Runner, SideBySide
 from .settings import Settings
@@ -44,21 +45,29 @@ class Job:
             "settings": asdict(self.settings),
             "fingerprints": provenance.fingerprints(self.plan),
             "versions": provenance.versions(),
+            "machine": provenance.machine(),
         }
         hashes = provenance.solver_hashes(self.plan)
         self.experiment = experiment_to_resume(store.experiments(), described) if self.resume else None
         with ExitStack() as stack:
-            supervisors = [stack.enter_context(Supervisor(check_source=watch.check)) for _ in range(self.settings.jobs)]
-            proven = store.identities() if self.settings.reuse else set()
+            supervisors = [
+                stack.enter_context(ImportSupervisor(check_source=watch.check)) for _ in range(self.settings.jobs)
+            ]
+            earlier = store.solvers_run() if self.settings.reuse else []
+            # Only loading a solver tells which distant files it imports today.
+            proven = {each.identity for each in earlier}
+            proven -= {each.identity for each in earlier if distant_files(each.libraries)}
             new = {key for key, (_, identity) in hashes.items() if identity not in proven}
-            self._load_solvers(new, supervisors[0], watch, advance)
+            distant = self._load_solvers(new, supervisors[0], watch, advance)
+            if self.experiment:
+                require_same_imports(store, self.experiment, distant)
             runner = self._runner(stack, supervisors, watch)
             if not self.experiment:
                 notes = [note for series in self.plan for note in series.notes]
-                machine, solvers = provenance.machine(), provenance.solver_records(self.plan)
-                self.experiment = store.begin(self.command, notes, machine=machine, solvers=solvers, **described)
+                solvers = provenance.solver_records(self.plan)
+                self.experiment = store.begin(self.command, notes, solvers=solvers, **described)
             setup = provenance.setup(self.settings, self.experiment.started)
-            reusable = EarlierRuns(store, setup) if self.settings.reuse else None
+            reusable = EarlierRuns(store, setup, distant) if self.settings.reuse else None
             execution = Execution(
                 store, self.experiment.id, runner, self.settings.repeat, self.resume, setup, hashes, reusable, advance
             )
@@ -67,9 +76,14 @@ class Job:
             yield supervisors[0]
 
     def _load_solvers(
-        self, new: set[tuple[str, str]], supervisor: Supervisor, watch: SourceWatch, advance: Callable[[int, str], None]
-    ) -> None:
-        """Load the `new` solvers now, so that one that will not load stops the command before anything runs."""
+        self,
+        new: set[tuple[str, str]],
+        supervisor: ImportSupervisor,
+        watch: SourceWatch,
+        advance: Callable[[int, str], None],
+    ) -> dict[tuple[str, str], Distant]:
+        """Load the `new` solvers, and return their distant files. One that will not load stops the command at once."""
+        distant = {}
         for series in self.plan:
             for solver in series.solvers:
                 is_remote = solver.is_listed and self.settings.cluster and not solver.settings
@@ -78,12 +92,15 @@ class Job:
                     supervisor.prepare(series.problem, solver, series.task, self.settings.limits)
                     if solver.runs_in_worker:
                         watch.check(solver)
+                    watch.add(solver, libraries := supervisor.imports(solver))
+                    distant[series.problem.name, solver.label] = distant_files(libraries)
+        return distant
 
-    def _runner(self, stack: ExitStack, supervisors: list[Supervisor], watch: SourceWatch) -> Runner:
+    def _runner(self, stack: ExitStack, supervisors: Sequence[Supervisor], watch: SourceWatch) -> Runner:
         limits = self.settings.limits
         if self.settings.cluster:
             from .cluster import on_cluster
 
             reference, solvers = self.plan[0].problem.reference, list(solvers_in(self.plan))
             return stack.enter_context(on_cluster(self.cluster, reference, solvers, limits, watch))
-        return SideBySide(supervisors, limits) if len(supervisors) > 1 else InTurn(supervisors[0], limits)
+        return SideBySide(list(supervisors), limits) if len(supervisors) > 1 else InTurn(supervisors[0], limits)

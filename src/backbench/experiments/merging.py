@@ -1,70 +1,74 @@
 """Joins experiments by the content of their instances and solvers, and judges all their runs together."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from operator import itemgetter
 from typing import Any
 
 from backbench.core.errors import InputError
 from backbench.core.records import FileNote, Ruling, Run
 from backbench.judging.judge import judge
 
+from .merged_solvers import MergedSolvers, last_started
 from .reusing import content_key
 from .store import Experiment, Store
 from .store_rows import Setup, StoredInstance
 
 SETUP = "conditions"
 """The swept parameter that keeps machines and limits apart. A family might well have one called "setup"."""
+GRAVITY = {"disputed": 1, "wrong": 2}
 
 
 @dataclass
 class _Joined:
-    """One instance, with its runs under each setup by identity and repeat."""
+    """One instance, with its runs."""
 
     instance: StoredInstance
     params: Mapping[str, str]
     outside: list[Run] = field(default_factory=list)
-    runs: dict[Setup, dict[tuple[str, int], Run]] = field(default_factory=dict)
+    runs: dict[Setup, dict[tuple[str, int], list[tuple[str, Run]]]] = field(default_factory=dict)
+    """By setup, and by label and round, each time that the run was made, with its date."""
+
+    def add_outside(self, earlier: Sequence[Run]) -> None:
+        """Add references. A checked solution is a fact, but a table's claim gives way to that table's later one."""
+        names = {each.solver for each in self.outside}
+        self.outside += [
+            each
+            for each in earlier
+            if each.solver not in names or (each.solution is not None and each not in self.outside)
+        ]
 
 
-@dataclass
 class Merger:
-    """Collects experiments, the latest first. Where two hold the same run, the later one counts."""
+    """Joins experiments. Of two that began in the same second, the one that is given last is the later."""
 
-    experiments: list[Experiment] = field(default_factory=list)
-    remarks: set[str] = field(default_factory=set)
-    _instances: dict[Hashable, _Joined] = field(default_factory=dict)
-    _notes: dict[FileNote, None] = field(default_factory=dict)
-    _problem_files: dict[str, str] = field(default_factory=dict)
-    _solvers: dict[tuple[str, str], dict[str, Any]] = field(default_factory=dict)
-    """The record of each solver, by problem and identity."""
+    def __init__(self, experiments: Sequence[tuple[Store, Experiment]]) -> None:
+        latest_first = sorted(experiments, key=lambda each: last_started(each[1]))[::-1]
+        self.experiments = [experiment for _, experiment in latest_first]
+        self._solvers = MergedSolvers(latest_first)
+        self.remarks = set(self._solvers.remarks)
+        self._instances: dict[Hashable, _Joined] = {}
+        self._notes: dict[FileNote, None] = {}
+        self._problem_files: dict[str, str] = {}
+        for number, (store, experiment) in enumerate(latest_first):
+            self._add(number, store, experiment)
 
-    def add(self, store: Store, experiment: Experiment) -> None:
-        self.experiments.append(experiment)
+    def _add(self, number: int, store: Store, experiment: Experiment) -> None:
         self._notes |= dict.fromkeys(store.notes(experiment.id))
-        wrong, seen = store.wrong_runs(experiment.id), Counter[Hashable]()
+        seen = Counter[Hashable]()
         for position, instance in store.stored_instances(experiment.id):
             self._require_one_definition(instance.problem, experiment)
             content = instance.problem, content_key(instance.case.task, instance.data)
             seen[content, instance.setup] += 1  # two seeds may give one instance, and both count
             key = content, seen[content, instance.setup]
             joined = self._instances.setdefault(key, _Joined(instance, experiment.settings["params"]))
-            joined.outside += [each for each in instance.outside if each not in joined.outside]
+            joined.add_outside(instance.outside)
             runs = joined.runs.setdefault(instance.setup, {})
             for run in store.runs_of((experiment.id, position)):
-                run_key, is_wrong = (run.identity, run.repeat), (position, run.solver, run.repeat) in wrong
-                run = replace(run, solver=self._label(instance.problem, run, experiment), reused=None)
-                if (later := runs.setdefault(run_key, run)) is run:
-                    continue
-                if any(dict(later.libraries).get(name, version) != version for name, version in run.libraries):
-                    self.remarks.add(f"{run.solver} ran with two versions of what it imports. The later runs count.")
-                elif is_wrong:  # a solver that is wrong only now and then is still wrong
-                    runs[run_key], run = run, later
-                # The run that gives way may hold the only evidence against another.
-                kept = runs[run_key]
-                if run.solution is not None and (kept.solution is None or run.value != kept.value):
-                    joined.outside.append(Run(f"another run of {run.solver}", solution=run.solution, value=run.value))
+                label, date = self._solvers.label_and_date(number, instance.problem, run)
+                runs.setdefault((label, run.repeat), []).append((date, replace(run, solver=label, reused=None)))
 
     def write(self, store: Store, command: str) -> Experiment:
         """Add the joined experiment to a store."""
@@ -82,7 +86,7 @@ class Merger:
             fingerprints={f"the problem file of {name}": digest for name, digest in self._problem_files.items()},
             versions=_side_by_side([each.versions for each in self.experiments]),
             machine=_side_by_side([each.machine for each in self.experiments]),
-            solvers=list(self._solvers.values()),
+            solvers=list(self._solvers.records.values()),
         )
         for position, row in enumerate(rows):
             store.record((experiment.id, position), *row)
@@ -98,21 +102,6 @@ class Merger:
                 f"the experiments define {problem} in different ways, so their answers may mean different things. "
                 "Pick those of one version, each as DIR#NUMBER"
             )
-
-    def _label(self, problem: str, run: Run, experiment: Experiment) -> str:
-        """Return the one label of a run's solver. If a later solver has taken its own, a hash tells them apart."""
-        if (problem, run.identity) not in self._solvers:
-            record = next(
-                each for each in experiment.solvers if (each["problem"], each["solver"]) == (problem, run.solver)
-            )
-            if any((each["problem"], each["solver"]) == (problem, run.solver) for each in self._solvers.values()):
-                record = record | {"solver": f"{run.solver}@{run.identity[:6]}"}
-                self.remarks.add(f"{record['solver']} is an earlier {run.solver}, with other code or settings.")
-            self._solvers[problem, run.identity] = record
-        label = str(self._solvers[problem, run.identity]["solver"])
-        if label.partition("@")[0] != run.solver.partition("@")[0]:
-            self.remarks.add(f"{run.solver} has the code and settings of {label}, and is joined with it.")
-        return label
 
     def _judged(self) -> Iterator[tuple[StoredInstance, list[Run], Ruling]]:
         """Yield the rows of each instance, with the names and swept values that keep unlike runs apart."""
@@ -136,15 +125,57 @@ class Merger:
             taken[name] += 1
             name += f" ({taken[name]})" if taken[name] > 1 else ""
             case = replace(case, name=name, swept={each: swept.get(each, own.get(each)) for each in columns})
-            yield from _rows(joined.instance._replace(case=case, outside=joined.outside), joined.runs, setup_names)
+            by_setup, ruling = self._rule(joined)
+            yield from _rows(joined.instance._replace(case=case, outside=joined.outside), by_setup, ruling, setup_names)
+
+    def _rule(self, joined: _Joined) -> tuple[dict[Setup, list[Run]], Ruling]:
+        """Judge all of an instance's runs together, and then keep one of each that was made several times."""
+        made = [
+            (setup, [run for _, run in sorted(dated, key=itemgetter(0), reverse=True)])
+            for setup, runs in joined.runs.items()
+            for dated in runs.values()
+        ]
+        rivals = [self._with_latest_libraries(runs) for _, runs in made]
+        for (_, runs), own in zip(made, rivals):
+            joined.add_outside(_evidence(run for run in runs if run not in own))
+        everyone = [replace(run, source=self._solvers.witness(run)) for own in rivals for run in own]
+        ruling = judge(joined.instance, joined.instance.case, everyone, joined.outside)
+        by_setup, verdicts, given = defaultdict[Setup, list[Run]](list), [], iter(ruling.verdicts)
+        for (setup, _), own in zip(made, rivals):
+            # A solver that is wrong only now and then is still wrong.
+            kept, verdict = max(zip(own, given), key=lambda each: GRAVITY.get(each[1].verdict, 0))
+            by_setup[setup].append(kept)
+            verdicts.append(verdict)
+            joined.add_outside(_evidence(run for run in own if _shown(run) != _shown(kept)))
+        return by_setup, replace(ruling, verdicts=tuple(verdicts))
+
+    def _with_latest_libraries(self, runs: list[Run]) -> list[Run]:
+        """Of the times that a run was made, latest first, return those with the libraries of the latest."""
+        latest = dict(runs[0].libraries)
+        own = [run for run in runs if all(latest.get(name, version) == version for name, version in run.libraries)]
+        if len(own) < len(runs):
+            self.remarks.add(f"{runs[0].solver} ran with two versions of what it imports. The later runs count.")
+        return own
+
+
+def _shown(run: Run) -> Hashable:
+    return run.solution is None, run.value, run.distinct
+
+
+def _evidence(runs: Iterable[Run]) -> list[Run]:
+    """Keep the solutions of runs that give way, as they may be the only evidence against another."""
+    return [
+        Run(f"another run of {run.solver}", solution=run.solution, value=run.value, distinct=run.distinct)
+        for run in runs
+        if run.solution is not None
+    ]
 
 
 def _rows(
-    instance: StoredInstance, by_setup: Mapping[Setup, Mapping[Any, Run]], setup_names: Mapping[Setup, str]
+    instance: StoredInstance, by_setup: Mapping[Setup, list[Run]], ruling: Ruling, setup_names: Mapping[Setup, str]
 ) -> Iterator[tuple[StoredInstance, list[Run], Ruling]]:
-    """Judge an instance's runs together, and yield a row for each setup."""
-    case, everyone = instance.case, [run for runs in by_setup.values() for run in runs.values()]
-    ruling, first = judge(instance, case, everyone, instance.outside), 0
+    """Yield a row for each setup, with its share of the ruling."""
+    case, everyone, first = instance.case, [run for runs in by_setup.values() for run in runs], 0
     for setup, runs in by_setup.items():
         if setup_names:
             name = setup_names[setup]

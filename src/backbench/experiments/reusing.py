@@ -1,5 +1,6 @@
 """Finds the stored runs that `--reuse` takes in place of new ones."""
 
+import os
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,6 +10,7 @@ from hashlib import sha256
 from backbench.core.records import Run
 from backbench.running.libraries import version_of
 
+from .imports import Distant, distant_files
 from .store import Store
 from .store_rows import Setup
 
@@ -16,27 +18,33 @@ from .store_rows import Setup
 class EarlierRuns:
     """The runs of a store that were made on this machine under these limits, by the content of their instances."""
 
-    def __init__(self, store: Store, setup: Setup) -> None:
-        self._store, self._version_of = store, cache(version_of)
+    def __init__(self, store: Store, setup: Setup, distant: Mapping[tuple[str, str], Distant]) -> None:
+        """`distant` has the distant files that each solver imports today, by problem and label."""
+        self._store, self._distant, self._if_current = store, distant, cache(_distant_if_current)
         self._keys = defaultdict[bytes, list[tuple[int, int]]](list)
         for experiment, position, task, data in store.instances_under(setup):
             self._keys[content_key(task, data)].append((experiment, position))
 
-    def find(self, task: str, data: str, labels: Mapping[str, str], repeat: int) -> list[Run]:
-        """Return the latest run on this instance of each solver in `labels`, which maps identities to labels."""
+    def find(self, problem: str, task: str, data: str, identities: Mapping[str, str], repeat: int) -> list[Run]:
+        """Return the latest run on this instance of each solver in `identities`, whose keys are labels."""
         found: dict[str, Run] = {}
+        wanted = defaultdict[tuple[str, Distant | None], list[str]](list)
+        for label, identity in identities.items():
+            wanted[identity, self._distant.get((problem, label), frozenset())].append(label)
         for key in reversed(self._keys.get(content_key(task, data), [])):
             for run in self._store.runs_of(key):
-                is_wanted = run.identity in labels and run.identity not in found
-                if is_wanted and run.repeat == repeat and self._is_current(run):
-                    found[run.identity] = replace(run, solver=labels[run.identity], reused=run.reused or key[0])
-            if len(found) == len(labels):
+                # Of two labels for one solver only one gets a run, as a copy would be no second measurement.
+                if run.repeat == repeat and (labels := wanted.pop((run.identity, self._if_current(run.libraries)), [])):
+                    found[labels[-1]] = replace(run, solver=labels[-1], reused=run.reused or key[0])
+            if not wanted:
                 break
-        return [found[identity] for identity in labels if identity in found]
+        return [found[label] for label in identities if label in found]
 
-    def _is_current(self, run: Run) -> bool:
-        """Whether all that the run imported is still as it was. One whose solver did not load imported nothing."""
-        return bool(run.libraries) and all(self._version_of(name) == was for name, was in run.libraries)
+
+def _distant_if_current(libraries: tuple[tuple[str, str], ...]) -> Distant | None:
+    """Return a run's distant files, or None if an installed library has changed, or its solver did not load."""
+    is_current = libraries and all(os.path.isabs(name) or version_of(name) == was for name, was in libraries)
+    return distant_files(libraries) if is_current else None
 
 
 def content_key(task: str, data: str) -> bytes:

@@ -10,6 +10,7 @@ from backbench.catalog.problems import problem_files
 from backbench.catalog.solvers import Solver
 from backbench.core.errors import InputError
 
+from .imports import Libraries
 from .plan import Series, solvers_in
 
 
@@ -21,6 +22,10 @@ class SourceWatch:
             for solver, problem in problems.items()
         }
         self._yet_to_run = {solver for solver in problems if not solver.runs_in_worker}
+
+    def add(self, solver: Solver, libraries: Libraries) -> None:
+        """Watch the distant files among a solver's libraries too."""
+        self._digests[solver] |= {Path(name): _digest(Path(name)) for name, _ in libraries if os.path.isabs(name)}
 
     def check(self, solver: Solver) -> None:
         """Raise InputError if one of the solver's files is not as it was at the start."""

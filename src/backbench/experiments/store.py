@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from time import monotonic
-from typing import Any
+from typing import Any, NamedTuple
 
 from backbench.core.errors import InputError
 from backbench.core.records import FileNote, Ruling, Run
@@ -52,6 +52,16 @@ class Experiment:
     faults: list[dict[str, Any]]
     solvers: list[dict[str, Any]]
     """For each problem and label: how the solver is named, its engine and its lines of code."""
+
+
+class SolverRun(NamedTuple):
+    """A solver, as its stored runs describe it."""
+
+    problem: str
+    label: str
+    source: str
+    identity: str
+    libraries: tuple[tuple[str, str], ...]
 
 
 @contextmanager
@@ -171,13 +181,13 @@ class Store:
         query = f"SELECT experiment, position, task, data FROM instances WHERE {same} ORDER BY experiment"
         return self.connection.execute(query, setup)
 
-    def wrong_runs(self, experiment: int) -> set[tuple[int, str, int]]:
-        """The position, solver and round of each."""
-        query = "SELECT position, solver, repeat FROM runs WHERE experiment = ? AND verdict = 'wrong'"
-        return set(self.connection.execute(query, (experiment,)))
-
-    def identities(self) -> set[str]:
-        return {identity for (identity,) in self.connection.execute("SELECT DISTINCT identity FROM runs")}
+    def solvers_run(self, experiment: int | None = None) -> list[SolverRun]:
+        """Each solver that ran in the experiment, or in any, once for each set of libraries that it had."""
+        query = """
+            SELECT DISTINCT problem, solver, source, identity, libraries
+            FROM runs JOIN instances USING (experiment, position) WHERE experiment = coalesce(?, experiment)"""
+        found = self.connection.execute(query, (experiment,))
+        return [SolverRun._make((*row, tuple(json.loads(libraries or "{}").items()))) for *row, libraries in found]
 
     def notes(self, experiment: int) -> list[FileNote]:
         query = f"SELECT {', '.join(FileNote._fields)} FROM files WHERE experiment = ? ORDER BY rowid"
