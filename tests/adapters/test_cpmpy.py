@@ -79,3 +79,14 @@ def test_the_user_picks_the_engine_by_a_setting(here):
     assert set(results.runs["status"]) == {"solved"} and set(results.agreement["verdict"]) == {"agree"}
     with pytest.raises(backbench.InputError, match="did you mean 'ortools'"):
         backbench.compare("jobshop", solvers=[f"{example}[engine=ortool]"], out=None)
+
+
+@pytest.mark.skipif("highs" not in INSTALLED, reason="HiGHS is not installed")
+@pytest.mark.parametrize("values, best", [((1, 1, 1), 2), ((4, 50, 7), 57), ((0, 0, 0), 0)])
+def test_an_objective_with_a_constant(values, best):
+    def solve(sack, search):
+        left = cpmpy.boolvar(shape=(3,))
+        model = cpmpy.Model(cpmpy.sum(left) >= 1, maximize=sum(values) - cpmpy.sum(left * values))
+        adapter.run_cpmpy(model, left, search, lambda left: [1 - x for x in left], objective_unit=1)
+
+    assert answer(solve, Knapsack((1, 1, 1), values, 2), settings={"engine": "highs"}) == best

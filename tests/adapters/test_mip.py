@@ -177,3 +177,15 @@ def test_bad_settings_are_refused(settings, cause):
 def test_nothing_is_printed(capfd):
     answer("mip", tsp.uniform(12, Random(0)))
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_model_without_integer_columns_has_its_optimum_as_its_bound():
+    def solve(sack, search):  # with equal weights, the relaxation has a whole optimum
+        model = new_model()
+        taken = [model.addVariable(lb=0, ub=1) for _ in sack.values]
+        model.addConstr(sum(taken) <= sack.capacity)
+        model.setObjective(sum(v * x for v, x in zip(sack.values, taken)), ObjSense.kMaximize)
+        run_mip(model, taken, search, objective_unit=1)
+
+    done = run(solve, Knapsack((1, 1, 1), (5, 3, 4), 2))
+    assert (done.status, done.answer, done.bound, done.nodes) == ("solved", 9, 9, 0)

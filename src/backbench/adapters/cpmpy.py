@@ -16,7 +16,7 @@ from .mip import require_small_numbers, run_mip
 try:
     import cpmpy
     from cpmpy.exceptions import NotSupportedError
-    from cpmpy.expressions.utils import flatlist
+    from cpmpy.expressions.utils import flatlist, is_num
     from cpmpy.solvers.solver_interface import ExitStatus
     from cpmpy.transformations.get_variables import get_variables
 except ModuleNotFoundError as error:
@@ -50,6 +50,8 @@ def run_cpmpy(
     variables = flatlist([variables])
     try:
         solver = cpmpy.SolverLookup.get(engine)
+        if engine == "highs":
+            _give_constants_columns(solver)
         solver += model.constraints
         solver.user_vars.update(variables)  # one that is in no constraint needs a value too
         optimizes = search.task == "optimize" and _set_objective(solver, model)
@@ -92,6 +94,12 @@ def check_settings(settings: Mapping[str, Any]) -> None:
         name = str(settings["engine"]).partition(":")[0]
         if name not in engines or not engines[name].supported():
             raise unknown("installed CPMpy engine", name, [each for each in engines if engines[each].supported()])
+
+
+def _give_constants_columns(solver: Any) -> None:
+    """Make each constant in a sum a fixed variable. CPMpy 1.1 takes it for the index of one of HiGHS's columns."""
+    columns = solver.solver_vars
+    solver.solver_vars = lambda terms: columns([cpmpy.intvar(x, x) if is_num(x) else x for x in terms])
 
 
 def _set_objective(solver: Any, model: cpmpy.Model) -> bool:

@@ -171,5 +171,7 @@ def _branch(model: Highs, search: Search, report: Callable[[Any], object], bound
         model.run()
         model.clearCallbacks()  # type: ignore[no-untyped-call]
     if model.getModelStatus() == Status.kOptimal:
-        progress(model.getInfo().mip_node_count, model.getInfo().mip_dual_bound)
+        info = model.getInfo()
+        is_linear = info.mip_node_count < 0  # without an integer column nothing branches, and the dual bound stays 0
+        progress(info.mip_node_count, info.objective_function_value if is_linear else info.mip_dual_bound)
     return model.getModelStatus()
