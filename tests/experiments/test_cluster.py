@@ -13,6 +13,8 @@ import pytest
 from commands import EXAMPLES, SOLVERS, backbench, start, stored_runs, table, wait_for
 
 from backbench import InputError, compare
+from backbench.catalog.problems import load_problem
+from backbench.catalog.solver_names import choose_solver
 
 distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.slow
@@ -156,3 +158,15 @@ def test_a_scheduler_lost_during_quick_runs_keeps_what_finished(here):
     assert (command.returncode, len(said.splitlines())) == (2, 1), said
     assert "scheduler was lost" in said
     assert 30 <= len(table("runs")) == stored_runs() < 5000
+
+
+def test_a_source_file_travels_with_what_it_includes(here):
+    from backbench.experiments.cluster import OnCluster  # which needs Dask
+
+    (here / "app").mkdir()
+    (here / "app/main.c").write_text('#include "../shared.h"')
+    (here / "shared.h").touch()
+    solver = choose_solver(load_problem("queens"), "app/main.c")
+    runner = OnCluster(None, "queens", [solver], None, None)
+    assert runner.solvers[solver].path == "./files0/app/main.c"
+    assert set(runner.shipment.files) == {"files0/app/main.c", "files0/shared.h"}

@@ -9,9 +9,8 @@ from time import perf_counter
 from typing import Any, NamedTuple, Self
 
 from backbench.adapters.program import BackdatingSearch
-from backbench.adapters.python_files import source_files
 from backbench.conventions import conventions_of
-from backbench.plain.building import command_for, sources_of
+from backbench.plain.building import command_for
 from backbench.plain.inputs import Input
 from backbench.plain.output import Output, as_plain_data
 from backbench.plain.program import run_as_written
@@ -19,6 +18,7 @@ from backbench.plain.reading import Claim, Reader, Reading
 from backbench.plain.script import Call, names_in, parse_call
 from backbench.problems.definition import Problem
 
+from .code_files import code_files
 from .solvers import Loaded, Ship, Solver, WholeFileSolver
 
 NOT_EXACT = re.compile(rb"(?m)^EXACT *= *False\b")
@@ -75,14 +75,12 @@ class PlainSolver(WholeFileSolver):
         return solve, {"TASKS": list(dict.fromkeys(tasks)), "EXACT": not NOT_EXACT.search(Path(self.path).read_bytes())}
 
     def files(self, problem: Problem[Any]) -> list[Path]:
-        return source_files(Path(self.path)) if self.path.endswith(".py") else sources_of(Path(self.path))
+        return code_files(Path(self.path))
 
     def entry_file(self, problem: Problem[Any]) -> Path | None:
         return Path(self.path) if self.path.endswith(".py") else None
 
     def shipped(self, ship: Ship) -> Self:
-        for file in sources_of(Path(self.path))[1:]:
-            ship(file)
         return replace(self, path=ship(Path(self.path)))
 
 

@@ -20,6 +20,7 @@ from backbench.core.errors import InputError
 from backbench.problems.definition import Problem
 
 from .cases import to_text
+from .code_files import code_files
 from .code_size import built_in_file
 from .engines import package_folder
 from .problems import problem_files
@@ -230,7 +231,7 @@ class ProgramSolver(Solver):
             inner = NAME_IN_ARGUMENT.findall(argument)
             inner += [name.replace(".", "/") + end for name in inner for end in (".py", "/__main__.py", ".class")]
             names += [argument] if os.path.isfile(argument) else inner
-        return [file for name in names if os.path.isfile(name) for file in source_files(Path(os.path.abspath(name)))]
+        return [file for name in names if os.path.isfile(name) for file in code_files(Path(os.path.abspath(name)))]
 
     def shipped(self, ship: Ship) -> Self:
         def remote(name: str) -> str:

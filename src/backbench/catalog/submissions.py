@@ -10,8 +10,9 @@ from backbench.adapters.python_files import imported_names
 from backbench.core.errors import InputError
 from backbench.core.records import STORE_NAME
 from backbench.core.text import printable
-from backbench.plain.building import SUFFIXES, sources_of
+from backbench.plain.building import SUFFIXES
 
+from .code_files import code_files
 from .solver_names import Choice, SolverChoice, read_choices
 
 NOT_SUBMISSIONS = re.compile(r"\..*|__.*|test_.*\.py|conftest\.py|setup\.py|node_modules|venv")
@@ -47,4 +48,4 @@ def _used_by(file: Path) -> list[Path]:
         return [
             (file.parent / f"{name}.py").resolve() for name in imported_names(file.read_bytes()) if name != file.stem
         ]
-    return sources_of(file.resolve())[1:]
+    return code_files(file.resolve())[1:]

@@ -1,6 +1,7 @@
 """Runs on Dask. One task is one round of one instance with all its solvers, so they are timed on one host."""
 
 import logging
+import os
 import pickle
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
@@ -12,7 +13,8 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from backbench.adapters.python_files import import_root, source_files
+from backbench.adapters.python_files import import_root
+from backbench.catalog.code_files import code_files
 from backbench.catalog.problems import PROBLEMS
 from backbench.catalog.solvers import Solver
 from backbench.core.errors import InputError, describe
@@ -81,8 +83,9 @@ class OnCluster:
     def _ship(self, path: Path) -> str:
         """Add a file and the neighbours that it imports to the shipment. Returns its path at the other end."""
         path, folder = path.resolve(), f"files{len(self.shipment.files)}"
-        root = import_root(path)
-        self.shipment.files.update({f"{folder}/{f.relative_to(root)}": f.read_bytes() for f in source_files(path)})
+        files = code_files(path)
+        root = os.path.commonpath([import_root(path), *files])
+        self.shipment.files.update({f"{folder}/{f.relative_to(root)}": f.read_bytes() for f in files})
         return f"./{folder}/{path.relative_to(root)}"
 
     def run(self, assignments: Iterator[Assignment]) -> Iterator[tuple[Assignment, list[Run]]]:
