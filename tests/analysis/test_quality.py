@@ -254,3 +254,22 @@ def test_a_heuristic_that_got_slower_is_a_regression():
     before = valued("unproved", 10)
     assert changes(before, before.assign(time_s=1.0))[["regression", "change"]].values.tolist() == [[True, "slower"]]
     assert changes(before, valued("timeout", 10))[["regression", "change"]].values.tolist() == [[True, "new time-out"]]
+
+
+@pytest.mark.parametrize("status", ["unsupported", "crashed", "memout"])
+def test_a_solver_that_fails_everywhere_is_not_ranked(status):
+    def failing(**gaps):
+        table = found(**gaps)
+        return table.assign(status=table["status"].mask(table["solver"] == "b", status))
+
+    assert said(failing(h=[0.1] * 6, b=[None] * 6)) == ""
+    table = failing(h=[0.1] * 6, b=[None] * 6, c=[0.2] * 6)
+    assert said(table) == "h finds the best solutions; h is better than c on 6 of 6 and worse on none"
+    assert analysis.ranking(table)["place"].fillna(0).tolist() == [1, 2, 0]
+    assert analysis.overview(table)["mark"].tolist() == ["unproved", "no result", ""]
+    assert said(failing(h=[0.1] * 6, b=[0] * 6)).startswith("b finds the best")  # what it found before still counts
+
+
+def test_nobody_wins_without_a_solution():
+    table = found(a=[None] * 6, b=[None] * 6).assign(best_known="7")
+    assert said(table) == "" and not analysis.overview(table)["wins"].any()

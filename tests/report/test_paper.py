@@ -10,15 +10,18 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from analysis.made_up import found
 from markdown_it import MarkdownIt
 from pages import scripted
 
-from backbench import InputError, compare
+from backbench import InputError, analysis, compare
 from backbench.api.reporting import report
 from backbench.cli.closing import say_closing
 from backbench.report.answer import Answer
 from backbench.report.cells import Cell, Table, percent, seconds, without_folder
-from backbench.report.solvers import colours
+from backbench.report.instance_table import instance_table
+from backbench.report.ranking_table import ranking_table
+from backbench.report.solvers import Roster, colours
 from backbench.report.typesetting import plain_blocks, plain_rows, to_latex, to_markdown
 
 LABELS = [r"\input{x}", "[a=1,b=2]", "*a_b^c~", "50% & #1 $", "a--b<c>|`d'", '"é"ż中', "</td>\n\n**b** _i_"]
@@ -136,3 +139,23 @@ def test_how_figures_are_written():
     assert list(map(seconds, (0.000063, 0.0158, 0.9996, 1234))) == ["0.063 ms", "15.8 ms", "1 s", "1,230 s"]
     assert list(map(percent, (0, 0.362, 0.000028, 1.2e-10))) == ["0%", "36.2%", "0.0028%", "1.2e-08%"]
     assert without_folder(["/a/bb/x#c/d", "/a/bc/y"]) == ["bb/x#c/d", "bc/y"]
+
+
+def test_a_figure_over_some_instances_says_so_and_a_wrong_solver_proves_nothing():
+    table = found(a=["proved", None, None], b=[0, 0, 0.1], c=["proved"] * 3, d=[None] * 3)
+    table = table.assign(value=table["answer"], best_known="1", time_to_best_s=table["gap"] + 1)
+    table.loc[table["gap"].isna(), "status"] = "unsupported"
+    table.loc[table.index[table["solver"] == "c"][0], "verdict"] = "wrong"
+    roster = Roster(table, [])
+    ranking = ranking_table(analysis.ranking(table).to_dict("records"), "", roster, "")
+    cells = {label.text: dict(zip(ranking.head, [label, *own])) for label, *own in ranking.rows}
+    assert [cells[name]["solver"].note for name in "abcd"] == ["declined 2", "", "not ranked", "not ranked, declined 3"]
+    assert [cells[name][column].note for name in "ab" for column in ("time", "to best")] == [
+        "1 timed",
+        "1 found",
+        "",
+        "",
+    ]
+    assert [cells[name]["proved"].text for name in "ac"] == ["1", ""]
+    rows = instance_table(table, "", roster, "").rows
+    assert [(row[2].text, row[6].text) for row in rows] == [("1*", "wrong"), ("none", "1"), ("none", "1")]

@@ -34,6 +34,7 @@ CONCLUSIONS = ["lead", "margin", "behind", "caveats", "quality"]
 RANKING = [
     *("size", "solver", "place", "mean_rank", "instances", "seeds", "solved", "unproved", "found", "best", "optimal"),
     *("mean_gap", "bounded", "bound_gap", "time_s", "time_to_best_s", "primal_integral"),
+    *("timed", "declined"),
 ]
 OVERVIEW = [
     *("solver", "measure", "score", "at_least", "size", "instances"),

@@ -73,7 +73,8 @@ def prepare(runs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     Swept values are only in the table of series, so that their names cannot clash with a working column.
     `cost` is the time if the run is `solved` or `unproved`, and otherwise the limit. A `failed` run, as an unproved
     one is, says nothing about the time that solving takes. `loss` is the gap, or else `no_solution`, which is worse
-    than any gap on that instance. `case` numbers the instances.
+    than any gap on that instance. A `void` run declined or broke down, with no solution to show. `case` numbers the
+    instances.
     """
     runs, swept = runs.reset_index(drop=True), swept_columns(runs)
     rows = runs.drop(columns=swept).reindex(columns=RUN_COLUMNS)  # an older runs.csv lacks some
@@ -106,7 +107,8 @@ def prepare(runs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     rows["no_solution"] = (2 * rows.groupby("case")["gap"].transform("max")).clip(lower=1)
     is_solvable = rows["best_known"].astype("string").fillna("") != ""  # though none of these runs may have solved it
     rows["no_solution"] = rows["no_solution"].mask(rows["no_solution"].isna() & is_solvable, 1.0)
-    rows["loss"] = rows["gap"].fillna(rows["no_solution"])
+    rows["loss"], rows["found"] = rows["gap"].fillna(rows["no_solution"]), rows["gap"].notna()
+    rows["void"] = rows["failed"] & ~(challenged | timeout | rows["unproved"] | rows["found"])
 
     require_same_limits(rows, ["series"])
     _require_one_experiment(rows)
@@ -147,9 +149,11 @@ def merge_repeats(rows: pd.DataFrame) -> pd.DataFrame:
         return rows
     grouped = rows.groupby(["case", "solver"], sort=False, observed=True)
     merged = rows.assign(
-        solved=grouped["solved"].transform("all"),
-        **{name: grouped[name].transform("any") for name in ("finished", "unproved", "wrong", "disputed", "failed")},
-        optimal=grouped["optimal"].transform("all"),
+        **{name: grouped[name].transform("all") for name in ("solved", "optimal", "void")},
+        **{
+            name: grouped[name].transform("any")
+            for name in ("finished", "found", "unproved", "wrong", "disputed", "failed")
+        },
         loss=rounded(grouped["loss"].transform("mean")),
         **{name: grouped[name].transform("median") for name in ("cost", "nodes")},
     )

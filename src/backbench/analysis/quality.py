@@ -29,9 +29,11 @@ class Quality(NamedTuple):
 
 
 def rank_quality(sample: Sample) -> Quality | None:
-    """Rank a sample's solvers by their solutions. Returns None without two to compare, or if all proved everything."""
+    """Rank a sample's solvers by their solutions. Returns None with no two to compare, no solutions, or only proofs."""
     rows = np.flatnonzero(sample.ranked & ~np.isnan(sample.loss).all(axis=1))
-    if len(rows) < 2 or sample.disputed.any() or (sample.solved[rows] | np.isnan(sample.loss[rows])).all():
+    if len(rows) < 2 or sample.disputed.any() or not sample.found[rows].any():
+        return None
+    if (sample.solved[rows] | np.isnan(sample.loss[rows])).all():
         return None
     mean_rank = pd.DataFrame(sample.loss[rows]).rank().mean(axis=1).to_numpy()
     rows = rows[np.lexsort((-sample.solved[rows].sum(axis=1), mean_rank))]

@@ -42,7 +42,9 @@ class Sample(NamedTuple):
     solved: Flags
     unproved: Flags
     optimal: Flags
+    found: Flags
     failed: Flags
+    void: Flags
     disputed: Flags
     unconfirmed: Flags
     excluded: Flags
@@ -50,8 +52,13 @@ class Sample(NamedTuple):
 
     @property
     def ranked(self) -> Flags:
-        """For each solver, whether it is neither wrong anywhere nor disputed here."""
-        return np.asarray(~(self.excluded | self.disputed).any(axis=1))
+        """For each solver, whether it is neither wrong anywhere, nor disputed or wholly void here."""
+        return np.asarray(~((self.excluded | self.disputed).any(axis=1) | self.fails))
+
+    @property
+    def fails(self) -> Flags:
+        """For each solver, whether all its runs are void."""
+        return np.asarray((self.void | np.isnan(self.cost)).all(axis=1))
 
     @property
     def passes(self) -> Flags:

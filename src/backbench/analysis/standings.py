@@ -13,25 +13,28 @@ def ranking(runs: Runs) -> pd.DataFrame:
     """Return each solver's place and figures, for each family and size, or for the files.
 
     Seeds are averaged within each instance, so a count of instances may be a fraction. `mean_rank` is the solver's
-    mean place on an instance. A solver that is wrong anywhere, or disputed in the sample, has no place.
+    mean place on an instance. A solver that is wrong anywhere, or is disputed in the sample or fails
+    on all of it, has no place.
     """
     rows, series = Study.of(runs).pooled
     sample = ["series", "size"]
+    is_timed = ~rows["failed"] | rows["unproved"]  # a crash or a refusal is quick, but its time is not that of a result
     rows = rows.assign(
         size=rows["size"].fillna(-1),
-        found=rows["gap"].notna(),
+        declined=rows["status"] == "unsupported",
+        timed=is_timed,
         best=rows["gap"] == 0,
         bounded=rows["bound_gap"].notna(),
-        # A crash or a refusal is quick, but its time is not that of a result.
-        time_s=rows["time_s"].mask(rows["failed"] & ~rows["unproved"]).clip(upper=rows["time_limit_s"]),
+        time_s=rows["time_s"].where(is_timed).clip(upper=rows["time_limit_s"]),
         unranked=rows["excluded"] | rows["disputed"],
     )
-    counts = ["solved", "unproved", "found", "best", "optimal", "bounded"]
+    counts = ["solved", "unproved", "found", "best", "optimal", "bounded", "timed", "declined"]
     by_instance = rows.groupby([*sample, "solver", "case"], sort=False, observed=True)
-    each = by_instance[[*counts, "loss", "bound_gap", "primal_integral", "unranked"]].mean()
+    each = by_instance[[*counts, "loss", "bound_gap", "primal_integral", "unranked", "void"]].mean()
     each = each.join(by_instance[["time_s", "time_to_best_s"]].median()).join(by_instance.size().rename("seeds"))
     each = each.reset_index()
-    ranked = each[each.groupby([*sample, "solver"], observed=True)["unranked"].transform("max") == 0]
+    by_solver = each.groupby([*sample, "solver"], observed=True)
+    ranked = each[(by_solver["unranked"].transform("max") == 0) & (by_solver["void"].transform("min") < 1)]
     # An instance that a rival never ran, as after a merge, wins nobody a place.
     rivals = ranked.groupby(sample, observed=True)["solver"].transform("nunique")
     each["rank"] = _ranks(

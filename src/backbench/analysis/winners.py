@@ -14,6 +14,8 @@ from .samples import Sample
 from .sentences import quality_doubt, timing_doubt
 from .study import Runs, Study
 
+NO_RESULT = "no result"
+
 
 def overview(runs: Runs) -> pd.DataFrame:
     """Return one `score` for each family and solver, and whether the solver `wins` the family.
@@ -41,6 +43,10 @@ def _rows(ranked: list[Ranking]) -> Iterator[tuple[Any, ...]]:
     }
     marks |= {name: "wrong" for name, each in tried.items() if each.sample.of(name, each.sample.excluded).any()}
     barred = {name for name, mark in marks.items() if mark != "unproved"}
+    tried_in_earnest = {
+        name for each in ranked for name, fails in zip(each.sample.solvers, each.sample.fails) if not fails
+    }
+    marks = dict.fromkeys({*solvers} - tried_in_earnest, NO_RESULT) | marks
 
     scores: dict[str, float]
     if len(last.solvers) == len(solvers) and not {*_passing(last)} - barred and (quality := rank_quality(last)):

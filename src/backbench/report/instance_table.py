@@ -28,7 +28,8 @@ def instance_table(runs: pd.DataFrame, title: str, roster: Roster, limit: str) -
         least_gap = min((each.gap for each in entries.values() if each.gap is not None), default=None)
         least_time = min((each.proof_s for each in entries.values() if each.proof_s is not None), default=None)
         every = [run for own in by_solver.values() for run in own]
-        answer = next((run["answer"] for run in every if run["status"] == "solved"), "")
+        right = (run for run in every if run["status"] == "solved" and not roster.is_wrong(run["solver"]))
+        answer = next((run["answer"] for run in right), "")
         row = [Cell(name), Cell(every[0]["best_known"] or answer)]
         for each in (entries.get(solver, Entry()) for solver in solvers):
             if is_optimizing:
@@ -44,7 +45,7 @@ def instance_table(runs: pd.DataFrame, title: str, roster: Roster, limit: str) -
 
 
 class Entry(NamedTuple):
-    """What one solver did on one instance, over its seeds. Only a right solver has figures that can be the best."""
+    """What one solver did on one instance, over its seeds. Only a right solver can be the best, or prove anything."""
 
     value: str = ""
     time: str = ""
@@ -68,4 +69,4 @@ def _entry(seeds: list[Row], is_optimizing: bool, is_wrong: bool) -> Entry:
     places = max(len(value.partition(".")[2]) for value in values) + 1
     value = values[0] if len(set(values)) == 1 else f"{sum(map(Decimal, values)) / len(values):.{places}f}"
     gap = None if is_wrong else float(f"{fmean(run['gap'] for run in seeds):.12g}")
-    return entry._replace(value=value + ("*" if is_solved else ""), gap=gap)
+    return entry._replace(value=value + ("" if entry.proof_s is None else "*"), gap=gap)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from backbench.analysis.sentences import TOO_FEW, qualified
+from backbench.analysis.winners import NO_RESULT
 
 from .cells import GAP_MEANING, Cell, Row, Table, count, percent, seconds
 from .solvers import Roster
@@ -53,6 +54,8 @@ def overview_table(families: Mapping[Cell, list[Row]], roster: Roster, limit: st
     if any(row["task"] == "optimize" and row["measure"] in ("reach", "solved") for row in every):
         terms.append("Under optimize, solved means proved optimal.")
     terms += [term for flag, term in SIGNS.items() if any(row[flag] for row in every)]
+    if any(row["mark"] == NO_RESULT for row in every):
+        terms.append("No result: it declined or failed on every instance.")
     what = " or ".join(MEASURES[name].name for name in measures).capitalize()
     head = ["problem" if len(problems) > 1 else "family", *solvers, "winner"]
     groups = ["", *map(roster.kind, solvers), ""]
@@ -62,7 +65,7 @@ def overview_table(families: Mapping[Cell, list[Row]], roster: Roster, limit: st
 def _score(row: Row, most: float, roster: Roster) -> Cell:
     if row["mark"] in ("wrong", "disputed"):
         return Cell(row["mark"], kind="wrong")
-    if pd.isna(row["score"]):
+    if pd.isna(row["score"]) or row["mark"] == NO_RESULT:
         return Cell(row["mark"] or "none")
     text = MEASURES[row["measure"]].write(row["score"]) + ("+" if row["at_least"] else "")
     bar = log1p(row["score"]) / log1p(most) if row["measure"] == "reach" and most else 0

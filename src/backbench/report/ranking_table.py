@@ -22,7 +22,7 @@ class Column(NamedTuple):
     """The column that tells on how many instances the solver has this figure."""
 
 
-TIME = Column("time_s", "time", seconds, None, "Time: the median until a run ended.")
+TIME = Column("time_s", "time", seconds, None, "Time: the median until a run ended.", "timed")
 MEAN_RANK = Column(
     "mean_rank",
     "mean rank",
@@ -42,7 +42,7 @@ OPTIMIZING = [
     Column("mean_gap", "mean gap", percent, min, GAP_MEANING, "found"),
     Column("bound_gap", "bound gap", percent, min, "Bound gap: the same for the solver's bound.", "bounded"),
     TIME,
-    Column("time_to_best_s", "to best", seconds, None, "To best: until its last improvement."),
+    Column("time_to_best_s", "to best", seconds, None, "To best: until its last improvement.", "found"),
     Column("primal_integral", "integral", seconds, min, "Integral: the area under the gap over time."),
 ]
 
@@ -55,10 +55,9 @@ def ranking_table(rows: list[Row], title: str, roster: Roster, limit: str) -> Ta
     columns = [each for each in columns if any(pd.notna(row[each.name]) for row in rows)]
     if roster.is_picked:
         rows = sorted(rows, key=lambda row: roster.solvers.index(row["solver"]))
-    labels = [
-        Cell(row["solver"]) if pd.notna(row["place"]) else Cell(row["solver"], "not ranked", kind="wrong")
-        for row in rows
-    ]
+    # A wrong solver's proofs settle nothing.
+    rows = [{**row, "solved": None} if is_open and roster.is_wrong(row["solver"]) else row for row in rows]
+    labels = [_label(row) for row in rows]
     cells = [list(line) for line in zip(labels, *(_figures(column, rows, instances) for column in columns))]
     head, terms = ["solver", *(each.heading for each in columns)], [each.meaning for each in columns if each.meaning]
     if any(lines := [roster.lines(first["problem"], row["solver"]) for row in rows]):
@@ -69,6 +68,13 @@ def ranking_table(rows: list[Row], title: str, roster: Roster, limit: str) -> Ta
     seeds = max(row["seeds"] for row in rows)
     sample = counted(instances, "instance") + (f", each the mean of {seeds} seeds" if seeds > 1 else "")
     return Table(f"{where}: {sample}, with {limit}", head, cells, terms)
+
+
+def _label(row: Row) -> Cell:
+    has_place, declined = bool(pd.notna(row["place"])), row["declined"]
+    notes = ("" if has_place else "not ranked", f"declined {count(declined)}" if declined else "")
+    kind = "" if has_place or declined == row["instances"] else "wrong"
+    return Cell(row["solver"], ", ".join(filter(None, notes)), kind=kind)
 
 
 def _figures(column: Column, rows: list[Row], instances: int) -> Iterator[Cell]:
