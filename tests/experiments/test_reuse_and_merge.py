@@ -10,6 +10,7 @@ import pytest
 from commands import ROOT
 
 from backbench import InputError, compare, merge
+from backbench.experiments import provenance
 from backbench.experiments.store import open_store
 
 # Past the reach of brute force and of the simple guesses. The optimum is 10, by the last two items.
@@ -192,10 +193,13 @@ def test_resuming_notices_another_distant_file(here, twins):
         resume()
 
 
-def test_resuming_is_refused_on_another_machine(monkeypatch):
+def test_resuming_is_refused_on_another_processor_but_not_under_another_name(monkeypatch):
     compare("knapsack", "sack.json", solvers="claims.py")
     monkeypatch.setattr("socket.gethostname", lambda: "elsewhere")
-    with pytest.raises(InputError, match=r"host \(was .*, is elsewhere\)"):
+    assert compare(resume=True).experiment.id == 1
+    other = provenance.machine() | {"processor": "abacus"}
+    monkeypatch.setattr(provenance, "machine", lambda: other)
+    with pytest.raises(InputError, match=r"processor \(was .*, is abacus\)"):
         compare(resume=True)
 
 

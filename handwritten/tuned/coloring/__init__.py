@@ -8,7 +8,7 @@ A node is a colour given to a vertex, a dead end that is learnt from, or a state
 """
 
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -55,10 +55,11 @@ def _ever_fewer_colors(graph: Adjacency, most: int, search: Search) -> Iterator[
         least = max(least, most)
     in_clique = np.zeros_like(best)
     in_clique[clique] = 1
+    core = lru_cache(2)(partial(greedy.core, graph))
     # Each search goes on from where it paused, until its number of colours changes.
-    exhaustive = lru_cache(1)(lambda k: _on_core(dsatur.attempt, graph, k, in_clique, search))
-    learner = lru_cache(1)(lambda k: _on_core(rules.attempt, graph, k, in_clique, search))
-    local = lru_cache(1)(lambda k: _on_core(tabu.attempt, graph, k, best, search))
+    exhaustive = lru_cache(1)(lambda k: _on_core(dsatur.attempt, graph, core(k), k, in_clique, search))
+    learner = lru_cache(1)(lambda k: _on_core(rules.attempt, graph, core(k), k, in_clique, search))
+    local = lru_cache(1)(lambda k: _on_core(tabu.attempt, graph, core(k), k, best, search))
     while least <= most:
         search.bound(least)
         try:
@@ -74,9 +75,16 @@ def _ever_fewer_colors(graph: Adjacency, most: int, search: Search) -> Iterator[
         search.check_deadline()
 
 
-def _on_core(attempt: Callable[..., Attempt], graph: Adjacency, k: int, hints: Ints, search: Search) -> Attempt:
+def _on_core(
+    attempt: Callable[..., Attempt],
+    graph: Adjacency,
+    parts: tuple[Adjacency, Ints, Ints],
+    k: int,
+    hints: Ints,
+    search: Search,
+) -> Attempt:
     """Colour the hard part of the graph, given a hint for each vertex. Each other vertex then has a colour left."""
-    core, members, outside = greedy.core(graph, k)
+    core, members, outside = parts
     for core_colors in attempt(core, k, hints[members], search):
         if core_colors is None:
             yield None

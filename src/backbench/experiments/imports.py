@@ -6,9 +6,6 @@ Its identity cannot cover them, as they show only once it is loaded. Each run ha
 import os
 from collections.abc import Iterable
 
-from backbench.catalog.solvers import Solver
-from backbench.running.supervisor import Supervisor
-
 Libraries = Iterable[tuple[str, str]]
 Distant = frozenset[tuple[str, str]]
 
@@ -16,9 +13,3 @@ Distant = frozenset[tuple[str, str]]
 def distant_files(libraries: Libraries) -> Distant:
     """Return the name and hash of each distant file. Its folder does not matter."""
     return frozenset((os.path.basename(name), digest) for name, digest in libraries if os.path.isabs(name))
-
-
-class ImportSupervisor(Supervisor):
-    def imports(self, solver: Solver) -> Libraries:
-        """Return what a prepared solver has imported so far."""
-        return self._workers[solver].libraries

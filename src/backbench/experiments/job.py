@@ -1,6 +1,6 @@
 """Takes a planned experiment from loading its solvers to storing its last run."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -9,7 +9,7 @@ from backbench.running.supervisor import Supervisor
 
 from . import provenance
 from .execution import Entry, Execution
-from .imports import Distant, ImportSupervisor, distant_files
+from .imports import Distant, distant_files
 from .plan import Series, solvers_in
 from .resuming import experiment_to_resume, require_same_imports
 from .reusing import EarlierRuns
@@ -50,9 +50,7 @@ class Job:
         hashes = provenance.solver_hashes(self.plan)
         self.experiment = experiment_to_resume(store.experiments(), described) if self.resume else None
         with ExitStack() as stack:
-            supervisors = [
-                stack.enter_context(ImportSupervisor(check_source=watch.check)) for _ in range(self.settings.jobs)
-            ]
+            supervisors = [stack.enter_context(Supervisor(check_source=watch.check)) for _ in range(self.settings.jobs)]
             earlier = store.solvers_run() if self.settings.reuse else []
             # Only loading a solver tells which distant files it imports today.
             proven = {each.identity for each in earlier}
@@ -76,11 +74,7 @@ class Job:
             yield supervisors[0]
 
     def _load_solvers(
-        self,
-        new: set[tuple[str, str]],
-        supervisor: ImportSupervisor,
-        watch: SourceWatch,
-        advance: Callable[[int, str], None],
+        self, new: set[tuple[str, str]], supervisor: Supervisor, watch: SourceWatch, advance: Callable[[int, str], None]
     ) -> dict[tuple[str, str], Distant]:
         """Load the `new` solvers, and return their distant files. One that will not load stops the command at once."""
         distant = {}
@@ -96,11 +90,11 @@ class Job:
                     distant[series.problem.name, solver.label] = distant_files(libraries)
         return distant
 
-    def _runner(self, stack: ExitStack, supervisors: Sequence[Supervisor], watch: SourceWatch) -> Runner:
+    def _runner(self, stack: ExitStack, supervisors: list[Supervisor], watch: SourceWatch) -> Runner:
         limits = self.settings.limits
         if self.settings.cluster:
             from .cluster import on_cluster
 
             reference, solvers = self.plan[0].problem.reference, list(solvers_in(self.plan))
             return stack.enter_context(on_cluster(self.cluster, reference, solvers, limits, watch))
-        return SideBySide(list(supervisors), limits) if len(supervisors) > 1 else InTurn(supervisors[0], limits)
+        return SideBySide(supervisors, limits) if len(supervisors) > 1 else InTurn(supervisors[0], limits)

@@ -21,10 +21,10 @@ def experiment_to_resume(stored: list[Experiment], described: Mapping[str, Mappi
     experiment = ([each for each in stored if each.settings == described["settings"]] or stored)[-1]
     changed = []
     for part, now in described.items():
-        if part == "machine" and experiment.settings["cluster"]:  # nothing is timed here
-            continue
         then = getattr(experiment, part)
-        for name in {**then, **now}:
+        # A restarted container has another name, and for a cluster nothing is timed here.
+        timed_on = [] if experiment.settings["cluster"] else ["processor"]
+        for name in timed_on if part == "machine" else {**then, **now}:
             if then.get(name) != now.get(name):
                 was = f"{name.replace('_', ' ')} (was {then.get(name)}, is {now.get(name)})"
                 changed.append(name if part == "fingerprints" else was)

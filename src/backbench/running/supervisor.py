@@ -66,6 +66,10 @@ class Supervisor:
         worker = self._workers.pop(solver, None)
         return worker.close() if worker else 0
 
+    def imports(self, solver: Solver) -> tuple[tuple[str, str], ...]:
+        """Return the libraries and files that a prepared solver has imported so far, with their versions."""
+        return self._workers[solver].libraries
+
     def prepare(self, problem: Problem[Any], solver: Solver, task: Task, limits: Limits, avoid: bytes = b"") -> None:
         """Load the solver and run it once on a tiny instance other than `avoid`, so that no run pays for either."""
         worker, key = self._load(problem, solver, limits), (problem.reference, task)
