@@ -120,3 +120,9 @@ def test_a_program_says_the_same(here, script, status, answer, bound):
     (here / "p.sh").write_text(script)
     result = solve("knapsack", instance=SACK, solver="cmd:sh p.sh[seed=3]", time_limit=7.9)
     assert (result.ok, result.run.status, result.run.answer, result.run.bound) == (True, status, answer, bound)
+
+
+@pytest.mark.parametrize("returned, flaw", [(-inf, ""), (inf, "invalid")])
+def test_a_heuristic_that_found_nothing_may_return_the_worst_value(returned, flaw):
+    done = run(lambda sack, search: returned, SACK, exact=False)
+    assert (done.status, done.flaw_kind) == ("unproved", flaw)

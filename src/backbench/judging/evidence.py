@@ -66,6 +66,8 @@ class Evidence:
         """Record a heuristic's return value, which claims at most that so much can be reached."""
         if returned is None or (returned is True and self.task != "find") or self._bare_answer(returned) == "no":
             return
+        if isinstance(returned, Real) and returned == (math.inf if self.problem.minimize else -math.inf):
+            return  # the value that a search starts from, so it found nothing
         claim, best = self._bare_answer(returned), self.run.value
         if isinstance(claim, int) and best is not None and not self.problem.is_better(claim, best):
             return  # its last value need not be its best
