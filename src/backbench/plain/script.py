@@ -1,8 +1,11 @@
 """Loads a Python file without running its demonstration, and runs a call on it.
 
 The file's global variables are set afresh for each call, as in a script that is run once. Other state, such as a
-default argument or a cache, is kept as it would be for any caller.
+default argument or a cache, is kept as it would be for any caller, unless the instance is given by replacing globals.
+Then the file is written for one instance, so its functions and classes are defined afresh too.
 """
+
+import __future__
 
 import ast
 import dis
@@ -14,7 +17,7 @@ from contextlib import contextmanager, redirect_stdout, suppress
 from itertools import islice, takewhile
 from pathlib import Path
 from types import CodeType
-from typing import Any
+from typing import Any, cast
 
 from backbench.adapters.python_files import load_file
 from backbench.core.errors import InputError
@@ -108,7 +111,9 @@ def _is_definition(statement: ast.stmt) -> bool:
 def _compiled(statement: ast.stmt, file: str) -> CodeType:
     if file == "<string>" and isinstance(statement, ast.Expr):
         return compile(ast.Expression(statement.value), file, "eval", dont_inherit=True)
-    return compile(ast.Module([statement], []), file, "exec", dont_inherit=True)
+    # The file may postpone its annotations, and the statement is compiled without the import that says so.
+    flags = __future__.annotations.compiler_flag
+    return cast(CodeType, compile(ast.Module([statement], []), file, "exec", flags, dont_inherit=True))
 
 
 class Call:
@@ -130,7 +135,12 @@ class Call:
             return [_compiled(each, str(path)) for each in kept]
 
         self._script = unless_pinned([each for each in top_level(tree) if not _is_definition(each)])
-        self._setup = [] if WHOLE_SCRIPT in self.names else unless_pinned(setup)
+        definitions: list[ast.stmt] = [each for each in top_level(tree) if isinstance(each, DEFINITIONS)]
+        if WHOLE_SCRIPT in self.names:
+            setup = definitions
+        elif any(assigned_in(each) & globals_used_by(definitions) for each in statements):
+            setup = [each for each in top_level(tree) if each in setup or each in definitions]
+        self._setup = unless_pinned(setup)
         self._pins, self._rest = (
             [(_compiled(each, "<string>"), assigned_in(each)) for each in part]
             for part in (pins, statements[len(pins) :])
