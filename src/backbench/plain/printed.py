@@ -7,10 +7,11 @@ from itertools import chain, groupby
 from typing import Any, NamedTuple
 
 # A dash is a minus only where a number can start, so that 0-2-1 and 0->2 are paths.
-NUMBER = r"(?:(?<![^\s\[(,:=])-)?\d{1,200}(?:\.\d{1,200})?(?:e\+\d\d)?"
+NUMBER = r"(?:(?<![^\s\[(,:=])-)?(?:\d{1,200}(?:\.\d{1,200})?(?:e[+-]?\d{1,3}\b)?|\b(?a:inf|infinity|nan)\b)"
 TOKEN = re.compile(rf"({NUMBER})|([^\W\d_]+)|[\n:=]", re.IGNORECASE)
 COLOUR = re.compile(r"\x1b\[[\d;]*[a-zA-Z]")
 THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
+ELLIPSIS = re.compile(r"\d[ ,>-]{0,5}(\.\.\.|…)")
 CELL = re.compile(r"-?\d+|\S{1,2}|True|False|")
 RULE = re.compile(r"(?=.*[+─])[\s+─-╿-]*")
 SAYS_NONE = re.compile(
@@ -51,8 +52,8 @@ class Printed:
     def select(self, part: str, grid: tuple[int, int] | None) -> list[Any] | None:
         """Return all that stands in a part, or None if that is no part's name."""
         way, _, label = part.partition(": ")
-        if "number" in way.split() and THOUSANDS.search(self.text):  # in a list, 1,000 is two numbers
-            return Printed(THOUSANDS.sub("", self.text)).select(part, grid)
+        if "number" in way.split() and self._without_thousands:  # in a list, 1,000 is two numbers
+            return self._without_thousands.select(part, grid)
         words = label.split()
         passages = [each for each in self.passages if each.label[len(each.label) - len(words) :] == words]
         lists = [list(chain(*each.rows)) for each in passages]
@@ -87,6 +88,11 @@ class Printed:
         line = self.text.rstrip().rpartition("\n")[2]
         return (line.rpartition(":")[2].strip() or line).strip()
 
+    @property
+    def ends_in_none(self) -> bool:
+        """Whether the last line says that there is none, and has no number that could be the answer."""
+        return bool(SAYS_NONE.search(self.last_line)) and not re.search(r"\d", self.last_line)
+
     @cached_property
     def has_table(self) -> bool:
         """Whether there are three lines in a row that could be rows of a board, of any size."""
@@ -112,6 +118,10 @@ class Printed:
                 words = [*(words if previous == "word" else ()), word.lower()]
             previous = "number" if number else "word" if word else "break"
         return passages
+
+    @cached_property
+    def _without_thousands(self) -> "Printed | None":
+        return Printed(THOUSANDS.sub("", self.text)) if THOUSANDS.search(self.text) else None
 
     def _lines(self) -> Iterator[str]:
         """Yield the lines that are neither blank nor a rule between a board's rows."""
@@ -147,9 +157,9 @@ def _board_rows(line: str, cols: int) -> list[list[Any]]:
 
 
 def numbers_in(text: str) -> list[Number]:
-    return list(map(_number, re.findall(NUMBER, text)))
+    return list(map(_number, re.findall(NUMBER, text, re.IGNORECASE)))
 
 
 def _number(text: str) -> Number:
-    whole, _, fraction = text.lower().partition(".")
-    return float(text) if fraction.strip("0") or "e" in whole else int(whole)
+    whole, _, fraction = text.partition(".")
+    return int(whole) if whole.lstrip("-").isdecimal() and not fraction.strip("0") else float(text)

@@ -11,6 +11,7 @@ from backbench.adapters.program_output import ProgramOutput
 from backbench.core.errors import describe_exit
 
 from .output import Output
+from .printed import SAYS_NONE
 
 MAX_OUTPUT = 64 << 20
 
@@ -38,9 +39,14 @@ def run_as_written(command: Sequence[str], text: str, search: BackdatingSearch) 
     if output.was_killed:
         search.give_up()
     if size > MAX_OUTPUT:
-        search.decline(f"it printed more than {MAX_OUTPUT >> 20} MB")
+        raise MemoryError(f"it printed more than {MAX_OUTPUT >> 20} MB")
+    errors = output.errors.decode(errors="replace").strip()
+    complaint = failure_line(errors)
+    # One line such as that of sys.exit("No solution") is an answer. An uncaught exception has more.
+    is_last_word = program.returncode > 0 or not (program.returncode or lines)
+    if is_last_word and "\n" not in errors and SAYS_NONE.search(complaint):
+        lines, complaint = [*lines, complaint], ""
     # After `void main` the status is whatever was left in a register, so a crash needs a signal or a complaint.
-    complaint = failure_line(output.errors.decode(errors="replace"))
     if program.returncode < 0 or (program.returncode and complaint):
         raise ProgramError(f"it {describe_exit(program.returncode)}" + (f": {complaint}" if complaint else ""))
     return Output(None, "\n".join(lines))

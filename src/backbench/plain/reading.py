@@ -1,17 +1,16 @@
 """Turns what code returned or printed into its claim: an answer, solutions, or both."""
 
 import math
-import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from backbench.conventions.definition import Conventions
-from backbench.conventions.forms import NO_SOLUTION, Decoded, numbers
+from backbench.conventions.forms import Decoded, numbers
 from backbench.core.contract import Task
 from backbench.problems.definition import Problem
 
 from .output import RETURNED, Output
-from .printed import SAYS_NONE
+from .printed import ELLIPSIS, SAYS_NONE
 
 ANY_FORM = "whichever form suits it"
 POSITIONAL = ("first number", "last number", "only number")
@@ -31,7 +30,7 @@ class Claim:
     """False stands for no solution."""
     solutions: list[list[int]] = field(default_factory=list)
     malformed: Any = None
-    """What a function returned in place of a solution."""
+    """What the code gave in place of a solution."""
     is_readable: bool = True
 
 
@@ -50,6 +49,12 @@ class Reader:
             claim.is_readable = claim.answer is not None or bool(reading.solution)
         if reading.solution and claim.answer is not False:
             self._add_solutions(claim, instance, output, reading)
+        gave_nothing = claim.is_readable and not (claim.answer or claim.solutions or claim.malformed)
+        if self.task == "optimize" and self.conventions.item_fields and gave_nothing and output.printed.ends_in_none:
+            # Where choosing nothing is a solution, words such as "no item fits" mean that one.
+            empty = self._decode(instance, [], ANY_FORM, None)
+            if isinstance(empty, list) and not self.complaint(instance, empty):
+                claim.answer, claim.solutions = None, [empty]
         return claim
 
     def complaint(self, instance: Any, solution: list[int]) -> str | None:
@@ -57,12 +62,13 @@ class Reader:
         return self.problem.check(self.conventions.own_choice(instance, solution, self.told), tuple(solution))
 
     def _answer(self, output: Output, part: str) -> bool | int | float | None:
+        printed = output.printed
         if not (found := output.select(part)):
-            says_no = SAYS_NONE.search(output.printed.last_line)
-            is_pattern = output.printed.select(part, None) is None
-            return False if (says_no and self.task != "optimize") or (is_pattern and self.task == "find") else None
-        value, last_line = found[-1], output.printed.last_line
-        if part in POSITIONAL and SAYS_NONE.search(last_line) and not re.search(r"\d", last_line):
+            says_no = printed.ends_in_none if self.task == "optimize" else SAYS_NONE.search(printed.last_line)
+            is_pattern = printed.select(part, None) is None
+            return False if says_no or (is_pattern and self.task == "find") else None
+        value = found[-1]
+        if part in POSITIONAL and printed.ends_in_none:
             return None if self.task == "optimize" else False  # the number belongs to an earlier line
         if self.task == "find":
             if isinstance(value, str):
@@ -92,11 +98,29 @@ class Reader:
         if self.task == "find" and any(map(SAYS_NONE.search, output.text.rstrip().splitlines()[-2:])):
             claim.solutions = [each for each in claim.solutions if not self.complaint(instance, each)]
             return
-        if not claim.solutions and claim.answer is None and NO_SOLUTION not in decoded:
+        if any(each is not None for each in decoded):
+            return
+        claim.malformed = self._misprinted(instance, output, reading)
+        if claim.answer is None and claim.malformed is None:
             # Closing digits or a board may be a solution that we cannot read, so they are not taken for a no.
             last_line = output.printed.last_line
             has_more = sum(map(str.isdigit, last_line)) >= 3 or (grid and output.printed.has_table)
             claim.is_readable = bool(SAYS_NONE.search(last_line) or not (has_more or self.task == "optimize"))
+
+    def _misprinted(self, instance: Any, output: Output, reading: Reading) -> list[int] | None:
+        """Return the list under a solution's label, if it can only be meant as a whole solution and is none."""
+        way, _, label = reading.solution.partition(" after: ")
+        says_no = output.printed.ends_in_none if self.task == "optimize" else SAYS_NONE.search(output.text)
+        if not label or way == "number" or reading.form == ANY_FORM or says_no:
+            return None
+        rows = output.select(reading.solution)
+        lists = output.select(f"list after: {label}") if way == "rows" else rows
+        # Lists of several lengths are steps of the search, and a lone number may be a start, a count or a heading.
+        if len({*map(len, lists)}) != 1 or len(data := lists[-1]) < 2 or says_none(data):
+            return None
+        # A long solution may be shown in part, or wrapped over lines, and another number may follow it.
+        joined = (self._decode(instance, each, reading.form, None) for each in (data, data[: -len(rows[-1])]) if each)
+        return None if ELLIPSIS.search(output.text) or any(joined) else numbers(data)
 
     def _decode(self, instance: Any, data: Any, form: str, answer: object) -> Decoded:
         if form != ANY_FORM:
