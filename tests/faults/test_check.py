@@ -55,7 +55,9 @@ def test_a_planted_fault_is_caught_and_real(problem, task, name):
 
 @pytest.mark.parametrize("problem, task, name", PLANTED["RIGHT"])
 def test_a_right_solver_is_not_accused(problem, task, name):
-    result = check(problem, f"{SOLVERS}/planted.py:{name}", task=task, budget=0.7, time_limit=0.1, out=None)
+    within = "rows=..4" if problem == "knight" else None  # it needs over a second for an ordinary board
+    solver = f"{SOLVERS}/planted.py:{name}"
+    result = check(problem, solver, task=task, within=within, budget=0.7, time_limit=0.1, out=None)
     assert result.passed, result
     assert "not a proof" in str(result)
 

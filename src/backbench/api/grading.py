@@ -51,6 +51,8 @@ class ClassResult:
         for each in self.results:
             edges = ", ".join(line.inputs for line in each.lines[1:] if line.fault)
             example = json.dumps(each.fault.instance) if each.fault else each.error.partition("\n")[0]
+            if each.lines and not (first := each.lines[0]).fault and first.example:
+                example = f"no answer found for {first.example}"
             rows.append((each.solver, each.verdict, self.times.get(each.solver, ""), edges, cut(example, 200)))
         return list(rows)
 

@@ -3,9 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from time import monotonic
 
+from backbench.catalog.cases import to_json
+from backbench.catalog.plain_solvers import PlainSolver
 from backbench.catalog.solvers import Solver
+from backbench.conventions import conventions_of
 from backbench.core.errors import InputError
 
 from .examiner import Examiner, Finding, Trial
@@ -29,6 +33,8 @@ class Tally:
     unconfirmed: int = 0
     """How many answers had nothing to be compared with."""
     declined: Counter[str] = field(default_factory=Counter)
+    unread: list[str] = field(default_factory=list)
+    """The instances, as JSON, on which code as written ran and no answer was found in its output."""
     unfinished: list[str] = field(default_factory=list)
     """The instances on which time or memory ran out."""
     seconds: float = 0.0
@@ -45,6 +51,10 @@ class Tally:
             self.unfinished.append(case.name)
         else:
             self.unconfirmed += 1
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.checked or self.unconfirmed or self.declined or self.unread or self.unfinished)
 
     def __add__(self, other: "Tally") -> "Tally":
         largest = dict(Counter(self.largest) | Counter(other.largest))
@@ -116,5 +126,16 @@ class Hunt:
                 self.finding = finding
                 return True
             self.finding = self.finding or finding
-        self.tally.add(trial)
+        if run.status == "unsupported" and self._reaches_plain_code(trial.case.instance):
+            self.tally.unread.append(to_json(self.examiner.problem, trial.case.instance))
+        else:
+            self.tally.add(trial)
         return False
+
+    def _reaches_plain_code(self, instance: object) -> bool:
+        """Whether code as written is run on an instance. It cannot decline, so if we do, we could not read it."""
+        return self._told is not None and conventions_of(self.examiner.problem).needs(instance) <= self._told
+
+    @cached_property
+    def _told(self) -> set[str] | None:
+        return self.suspect.told(self.examiner.problem) if isinstance(self.suspect, PlainSolver) else None

@@ -64,8 +64,9 @@ class Rounds:
             narrowed = narrowed.below(*limit)
             below = self._round(narrowed, max(budget_s - found.tally.seconds, budget_s / 2))
             if not below.shrunk:
-                within = narrowed.within if below.tally.checked else ""
-                return Round(ORDINARY, found.tally + below.tally, found.shrunk, within), narrowed if within else scope
+                within = narrowed.within if below.tally.checked and not below.tally.unread else ""
+                passing = narrowed if below.tally.checked else scope
+                return Round(ORDINARY, found.tally + below.tally, found.shrunk, within), passing
             found = replace(below, tally=found.tally + below.tally)
         return found, narrowed
 

@@ -40,12 +40,21 @@ class Line:
     def verdict(self) -> str:
         if self.fault:
             return "unchecked" if self.fault.verdict == "disputed" else self.fault.verdict
-        return "ok" if self.tally.checked else "unchecked"
+        return "ok" if self.tally.checked and not self.tally.unread else "unchecked"
+
+    @property
+    def example(self) -> str:
+        """The instance of the fault, or else the shortest on which the output could not be read, as JSON."""
+        if self.fault:
+            return json.dumps(self.fault.instance)
+        return min(self.tally.unread, key=len, default="")
 
     @property
     def evidence(self) -> str:
-        if self.fault or self.tally.checked:
+        if self.fault or self.verdict == "ok":
             return self.fault.evidence if self.fault else ""
+        if self.tally.unread:
+            return f"no answer was found in its output on {counted(len(self.tally.unread), 'instance')}"
         if self.tally.declined:
             return self.tally.declined.most_common(1)[0][0]
         if self.tally.unfinished:
@@ -82,8 +91,14 @@ class CheckResult:
 
     @property
     def passed(self) -> bool:
-        """Whether no fault was found, in the solver or in what checks it, and at least one answer was confirmed."""
-        return not self.faults and not self.refuted and bool(self.tally.checked)
+        """Whether no fault was found, in the solver or in what checks it, and ordinary input was checked.
+
+        Edge cases stand in for ordinary input only if the options leave none.
+        """
+        if self.error or self.faults or self.refuted:
+            return False
+        first = self.lines[0]
+        return any(line.verdict == "ok" for line in (self.lines if first.tally.is_empty else [first]))
 
     @property
     def rows(self) -> list[Row]:
@@ -95,7 +110,7 @@ class CheckResult:
                 line.inputs,
                 line.verdict,
                 line.tally.checked.total() + bool(line.fault),
-                json.dumps(line.fault.instance) if line.fault else "",
+                line.example,
                 line.evidence,
             )
             for line in self.lines
@@ -110,7 +125,9 @@ class CheckResult:
             return f"wrong on ordinary input{HOW[first.verdict]}"
         if first.fault:
             return "in a dispute on ordinary input"
-        return "no fault on ordinary input" if first.verdict == "ok" else "not checked on ordinary input"
+        if first.verdict == "ok":
+            return "no fault on ordinary input"
+        return f"{'only partly' if first.tally.checked else 'not'} checked on ordinary input"
 
     @property
     def note(self) -> str:
@@ -142,9 +159,12 @@ class CheckResult:
         if tally.unconfirmed:
             remarks.append(f"Not counted: {tally.unconfirmed:,} answers with no other answer to compare with.")
         if declined := sum(
-            (line.tally.declined for line in self.lines if line.verdict != "unchecked"), Tally().declined
+            (line.tally.declined for line in self.lines if line.verdict != "unchecked" or line.tally.unread),
+            Tally().declined,
         ):
             remarks.append(f"Declined: {declined.total():,} ({'; '.join(why for why, _ in declined.most_common(3))}).")
+        if tally.unread and not self.faults:
+            remarks.append("Where its answer was not found, say where it is with --answer, or rule that input out.")
         if tally.unfinished:
             late = f"{len(tally.unfinished)}, first on {tally.unfinished[0]}"
             remarks.append(f"Out of time or memory, which is no fault: {late}.")
@@ -159,7 +179,8 @@ def _ordinary(line: Line) -> dict[str, str]:
     if not line.fault:
         tried = ", ".join(f"{name} (to size {tally.largest[name]})" for name in tally.checked)
         tried = f"{counted(tally.checked.total(), 'instance')} in {tally.seconds:.1f} s: {tried}"
-        return {"tried": tried} if tally.checked else {"reason": line.evidence}
+        facts = {"tried": tried if tally.checked else "", "reason": line.evidence, "such as": cut(line.example)}
+        return {name: text for name, text in facts.items() if text}
     facts = {name: text for name, text in line.fault.facts.items() if name not in ("rerun", "saved in")}
     facts |= {} if line.fault.has_test or not line.fault.folder else {"saved in": line.fault.folder}
     if line.within:
@@ -169,8 +190,11 @@ def _ordinary(line: Line) -> dict[str, str]:
 
 def _edge_case(line: Line, is_note: bool) -> str:
     if not (fault := line.fault):
-        return f"ok on {line.tally.checked.total():,}" if line.tally.checked else f"unchecked: {line.evidence}"
-    where = cut(json.dumps(fault.instance), 200) + (" after earlier calls" if fault.earlier else "")
+        if line.verdict == "ok":
+            return f"ok on {line.tally.checked.total():,}"
+        example = f", such as {cut(line.example, 200)}" if line.example else ""
+        return f"{'partly ' if line.tally.checked else ''}unchecked: {line.evidence}{example}"
+    where = cut(line.example, 200) + (" after earlier calls" if fault.earlier else "")
     return f"{fault.verdict} on {where}: {fault.evidence}" + (
         "" if is_note else f". To rule it out: --skip {line.inputs}"
     )

@@ -1,0 +1,151 @@
+"""What code prints is read as its author meant it, and what cannot be read is no pass."""
+
+import math
+import sys
+
+import pytest
+from commands import backbench, table
+from samples import TABLE
+from support import run
+
+from backbench import check
+from backbench.catalog.problems import load_problem
+from backbench.conventions import conventions_of
+from backbench.plain.output import Output
+from backbench.plain.printed import Printed
+from backbench.plain.program import run_as_written
+from backbench.plain.reading import Claim, Reader, Reading
+from backbench.plain.script import Call
+from backbench.problems.graph import Graph
+from backbench.problems.knapsack import Knapsack
+
+SACK = Knapsack((4, 5, 6), (1, 2, 3), 3)
+RING = Graph(6, tuple((v, (v + 1) % 6) for v in range(6)))
+CITIES = load_problem("tsp").instance(matrix=[[abs(u - v) for v in range(6)] for u in range(6)])
+UNREAD = Claim(is_readable=False)
+
+
+def claim(name, instance, text, *reading):
+    problem = load_problem(name)
+    reader = Reader(problem, conventions_of(problem), "find" if name == "hamilton" else "optimize", set())
+    return reader.claim(instance, Output(None, text), Reading(*reading))
+
+
+@pytest.mark.parametrize(
+    "text, number",
+    [
+        ("1.3E7", 13_000_000),
+        ("1.0E10", 10**10),
+        ("1.3e+07", 13_000_000),
+        ("1e21", 1e21),
+        ("2.5E-1", 0.25),
+        ("12345678901234567891.00", 12345678901234567891),
+        ("1,300,000", 1_300_000),
+        ("7eggs", 7),
+        ("-Infinity", -math.inf),
+        ("info 3", 3),
+    ],
+)
+def test_a_number_is_read_as_each_language_prints_it(text, number):
+    assert Printed(f"Value: {text}").select("last number", None) == [number]
+
+
+@pytest.mark.parametrize("part", ["number after: cost", "only number", r"cost: (\S+)"])
+@pytest.mark.parametrize("text", ["Least cost: inf", "Least cost: Infinity", "Least cost: NaN", "No tour"])
+def test_infinity_and_words_of_none_are_answers(text, part):
+    assert claim("tsp", CITIES, text, part).answer is False
+
+
+@pytest.mark.parametrize(
+    "text, expected",
+    [("No item fits", Claim(solutions=[[0, 0, 0]])), ("Nothing left out, worth 6", UNREAD), ("", UNREAD)],
+)
+def test_words_of_none_may_mean_choosing_nothing(text, expected):
+    assert claim("knapsack", SACK, text, "number after: value") == expected
+
+
+@pytest.mark.parametrize("way", ["rows", "list"])
+@pytest.mark.parametrize(
+    "tour, malformed",
+    [
+        ("0 1 2 3 0", [0, 1, 2, 3, 0]),
+        ("0 1 2 3 4 9", [0, 1, 2, 3, 4, 9]),
+        ("0 1 2 0\nTour: 0 2 1 0", [0, 2, 1, 0]),
+        ("0 1 2 3 4 5 0", None),
+        ("0 1 2 3\n4 5 0", None),
+        ("0 -> 1 -> 2 -> ... -> 0", None),
+        ("0 1\nTour: 0 1 2", None),
+        ("0", None),
+        ("-1 -1", None),
+    ],
+)
+def test_a_labelled_list_that_is_no_solution_is_invalid(tour, malformed, way):
+    solution = (f"{way} after: tour", "vertices from 0")
+    assert claim("tsp", CITIES, f"Cost: 10\nTour: {tour}", "number after: cost", *solution).malformed == malformed
+    assert claim("hamilton", RING, f"Tour: {tour}", "", *solution).malformed == malformed
+
+
+def test_how_far_a_search_got_is_no_solution():
+    text = "No tour\n0 1 2\nThank you\nBye"
+    assert claim("hamilton", RING, text, "", "list after: tour", "vertices from 0") == Claim()
+
+
+@pytest.mark.parametrize(
+    "code, printed",
+    [
+        ("exit('No cycle')", "No cycle"),
+        ("import sys; print('No cycle', file=sys.stderr)", "No cycle"),
+        ("import sys; print(5); print('not cached', file=sys.stderr)", "5"),
+        ("raise ValueError('No cycle')", None),
+        ("exit('Too many vertices')", None),
+    ],
+)
+def test_a_last_word_of_none_is_no_crash(code, printed):
+    outputs = []
+    done = run(lambda _, search: outputs.append(run_as_written([sys.executable, "-c", code], "", search)), RING)
+    assert (done.status, outputs) == (("solved", [Output(None, printed)]) if printed else ("crashed", []))
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "from functools import cache\n@cache\ndef total(i): return sum(weights[i:])",
+        "def total(i, memo={}): return memo.setdefault(i, sum(weights[i:]))",
+        "from __future__ import annotations\nweights = [9]\ndef total(i: Later, k=weights): return sum(k or weights)",
+    ],
+)
+@pytest.mark.parametrize("call", ["total(0)", "script(); result"])
+def test_replacing_globals_leaves_nothing_stale(tmp_path, monkeypatch, code, call):
+    for attribute, value in {"argv": [*sys.argv], "path": [*sys.path], "dont_write_bytecode": True}.items():
+        monkeypatch.setattr(sys, attribute, value)  # loading a file changes them
+    (path := tmp_path / "theirs.py").write_text(f"{code}\nresult = total(0)")
+    called = Call(path, f"weights = given; {call}")
+    assert [called.run({"given": given}).returned for given in ([1, 2], [5])] == [3, 5]
+
+
+@pytest.mark.slow
+def test_output_that_cannot_be_read_is_no_pass_in_any_view(here):
+    code = "def best(weights, values, capacity):\n    if len(weights) < 7:\n"
+    (here / "mine.py").write_text(f"{TABLE}{code}        print('Value:', _fill(weights, values, capacity)[0])")
+    options = ["--skip", "tiny,zeros,empty,large-numbers", "--family", "tiny", "--budget", 0.5, "--within"]
+    said = backbench("check", "knapsack", "mine.py", *options, "n=6..7", code=2)
+    (row,) = table("checks").itertuples()
+    assert (row.verdict, row.tried > 0, row.instance in said) == ("unchecked", True, True)
+    assert said.startswith("mine: only partly checked on ordinary input")
+    (here / "twin.py").write_text((here / "mine.py").read_text())
+    assert "only partly" in backbench("check", "knapsack", "mine.py", "twin.py", *options, "n=6..7", code=1)
+    assert '{"weights"' in (here / "results/notes/twin.py.txt").read_text()
+
+
+@pytest.mark.slow
+def test_edge_cases_alone_pass_only_if_the_options_leave_nothing_else():
+    def up_to(most):
+        def solve(board, search):
+            return {1: 1, 2: 0, 3: 0, 4: 2}[board.n] if board.n <= most else search.decline("too large")
+
+        return solve
+
+    options = {"task": "count", "family": "empty", "budget": 0.3, "out": None}
+    assert not check("queens", up_to(3), within="n=1..", **options).passed
+    assert check("queens", up_to(3), within="n=1..3", **options).passed
+    assert check("queens", up_to(4), within="n=1..", **options).passed
