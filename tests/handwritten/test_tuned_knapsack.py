@@ -100,6 +100,28 @@ def test_fixing_and_bundling_keep_the_optimum(sack, shortfall):
     assert best_of(*free, fixed.room, fixed.value) == brute_answer(sack)
 
 
+def test_rounding_the_capacity_and_the_ceiling_keeps_the_optimum():
+    for seed in range(150):
+        rng = Random(seed)
+        units = [rng.randint(1, 9) for _ in range(rng.randint(4, 9))]
+        weights, values = ([step * unit + (rng.random() < 0.15) for unit in units] for step in (4, 5))
+        sack = Knapsack(weights, values, rng.randint(1, sum(weights)))
+        assert answer(in_turns, sack) == brute_answer(sack)
+
+
+def test_rounding_proves_what_no_fractional_bound_does():
+    units = Random(0).sample(range(1, 30_000), 100)
+    thirds, half = [3 * unit for unit in units], sum(units[::2])
+    # In the first, no choice weighs 2 modulo 3. In the second, the fractional bound is 1 modulo 3, and no value is.
+    for sack, optimum in (
+        (Knapsack([1, *thirds], [2, *(2 * weight for weight in thirds)], 3 * half + 2), 6 * half + 2),
+        (Knapsack([*thirds, 4, 5], [*thirds, 3, 3], 3 * half + 1), 3 * half),
+    ):
+        done = run("tuned", sack)
+        assert (done.status, done.answer) == ("solved", optimum)
+        assert done.nodes < 10**7
+
+
 def test_bundles_make_every_number_of_equal_items():
     for count in range(1, 20):
         for room in range(count + 1):

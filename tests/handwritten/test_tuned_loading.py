@@ -1,3 +1,5 @@
+from itertools import product
+from operator import mul
 from random import Random
 
 import pytest
@@ -8,7 +10,8 @@ from support import answer, brute_answer, run
 
 import backbench
 from backbench.handwritten.tuned import loading as tuned
-from backbench.handwritten.tuned.loading import tables
+from backbench.handwritten.tuned.loading import rounding, tables
+from backbench.handwritten.tuned.loading.rounding import round_down
 from backbench.problems import loading
 from backbench.problems.choices import subset_sums
 from backbench.problems.loading import Loading
@@ -28,6 +31,25 @@ def limited(half=2**30):
     return solve
 
 
+@pytest.fixture
+def unrounded(monkeypatch):
+    """Without this, the solver sees why `unfillable` ships cannot be filled, and needs no large table."""
+    monkeypatch.setattr(tuned, "round_down", lambda limit, numbers: limit)
+
+
+def nearly_multiples(size, rng):
+    divisor = rng.choice((2, 3, 10, 97))
+    return [divisor * rng.randint(1, 40) + rng.choice((0,) * 5 + (1, 2)) for _ in range(size)]
+
+
+def nearly_equal(size, rng):
+    return [100 + rng.randint(0, 6) for _ in range(size)]
+
+
+def with_giants(size, rng, largest=9):
+    return [rng.randint(1, largest) for _ in range(size - 4)] + [rng.randint(1, 2 * size * largest) for _ in range(4)]
+
+
 def unfillable(size, largest):
     """Every load is 0 or 1 modulo 3, and the capacity is 2, so no early fit ends the search."""
     rng = Random(size)
@@ -42,6 +64,35 @@ def test_matches_brute_force_however_small_the_table(cargo, task, half):
     assert answer("tuned", cargo, task) == answer(cramped, cargo, task) == brute_answer(cargo, task)
 
 
+@pytest.mark.parametrize("family", [nearly_multiples, nearly_equal, with_giants])
+def test_cuts_match_brute_force_where_they_are_tight(family, monkeypatch):
+    monkeypatch.setattr(tuned, "HARD_SIZE", 0)
+    monkeypatch.setattr(tuned, "FREE_CREDIT", 0)
+    for seed in range(100):
+        rng = Random(seed)
+        weights = family(rng.randint(5, 10), rng)
+        first = max(0, rng.choice(subset_sums(weights)) + rng.randint(-1, 1))
+        cargo = Loading(weights, (first, max(0, sum(weights) - first + rng.choice((0, 1, 2, first)))))
+        assert answer("tuned", cargo) == answer(limited(1), cargo) == answer(limited(4), cargo) == brute_answer(cargo)
+
+
+def test_rounding_passes_no_sum():
+    lowered = 0
+    for seed in range(40):
+        numbers = nearly_multiples(seed % 8, Random(seed))
+        sums = subset_sums(numbers)
+        for limit in {max(0, total + step) for total in sums[::5] for step in (-1, 0, 1)}:
+            rounded = round_down(limit, numbers)
+            assert max(total for total in sums if total <= limit) <= rounded <= limit
+            lowered += rounded < limit
+    assert lowered > 100
+
+
+def test_rounding_gives_up_on_too_many_remainders(monkeypatch):
+    monkeypatch.setattr(rounding, "GROUPS", 31)
+    assert round_down(2**30 - 1, [2**40, *(2**power for power in range(30))]) == 2**30 - 1
+
+
 @settings(max_examples=25)
 @given(drawn_from(loading, st.integers(13, 15)), TASKS)
 def test_matches_the_other_solvers(cargo, task):
@@ -51,7 +102,7 @@ def test_matches_the_other_solvers(cargo, task):
 
 @pytest.mark.parametrize("size", [7, 8, 9, 16, 17, 24, 25, 33, 100])
 @pytest.mark.parametrize("largest", [63, 66, 129, 1000, 30_000])
-def test_both_tables_match_the_set_of_all_loads(size, largest):
+def test_both_tables_match_the_set_of_all_loads(size, largest, unrounded):
     cargo = unfillable(size, largest)
     assert answer("tuned", cargo) == answer(limited(), cargo) == best_load(cargo)
 
@@ -80,7 +131,44 @@ def test_many_large_weights_that_nearly_all_fit():
     assert done.nodes < 10**5
 
 
-def test_the_bitset_pauses_and_resumes():
+def quick_answer(cargo, task=None):
+    assert run("tuned", cargo, task).nodes < 10**6
+    return answer("tuned", cargo, task)
+
+
+def test_a_small_second_ship_keeps_the_table_small():
+    # As `worst` found: a bitset of what goes aboard would have millions of loads.
+    weights = [2490, 4284, 5048, *Random(0).sample(range(14_000, 100_000), 47)]
+    assert quick_answer(Loading(weights, (sum(weights) - 11_823, 13_274)), "find") == "no"
+    assert quick_answer(Loading(weights, (sum(weights) - 11_822, 13_274)), "find") == "yes"
+
+
+def test_few_distinct_weights_need_no_bitset():
+    kinds = (61_234_567, 73_456_789, 97_654_321)
+    loads = {sum(map(mul, kinds, counts)) for counts in product(range(5), repeat=3)}
+    assert quick_answer(Loading(kinds * 33, (2 * 10**8, 10**10))) == max(load for load in loads if load <= 2 * 10**8)
+
+
+def test_giants_are_tried_before_the_table_holds_them():
+    small, giant = Random(0).sample(range(10**9), 70), 10**12
+    weights = [*small, 4 * giant, 6 * giant, 7 * giant, 9 * giant]
+    for first, best in ((12 * giant, 11 * giant), (15 * giant - 1, 13 * giant), (19 * giant - 1, 17 * giant)):
+        assert quick_answer(Loading(weights, (first, sum(weights)))) == best + sum(small)
+        assert quick_answer(Loading(weights, (first, sum(weights) - first + 10**9)), "find") == "no"
+
+
+def test_nearly_equal_weights_are_counted():
+    weights = sorted(Random(0).sample(range(10**12, 10**12 + 10**9), 100))
+    assert quick_answer(Loading(weights, (41 * 10**12, sum(weights)))) == sum(weights[-40:])
+
+
+def test_a_common_divisor_with_exceptions():
+    weights = [1, 1001, *(10 * weight for weight in Random(0).sample(range(10**6), 98))]
+    load = sum(weights[:50])  # it ends in 2, and no load ends in 3 to 9
+    assert quick_answer(Loading(weights, (load + 7, sum(weights)))) == load
+
+
+def test_the_bitset_pauses_and_resumes(unrounded):
     cargo = unfillable(2000, 1000)
     assert run("tuned", cargo).nodes > 2 * tables.SLICE
     assert answer("tuned", cargo) == best_load(cargo)
@@ -110,7 +198,7 @@ def test_sums_on_both_sides_of_the_limit():
 
 
 @pytest.mark.parametrize("largest", [1000, 10**15])
-def test_a_time_out_keeps_a_solution(largest):
+def test_a_time_out_keeps_a_solution(largest, unrounded):
     done = run("tuned", unfillable(20_000 if largest == 1000 else 100, largest), time_s=0.05)
     assert (done.status, done.flaw) == ("timeout", "")
     assert done.answer > 0
@@ -125,7 +213,7 @@ def test_keeps_within_the_memory_that_it_is_given():
 
 def test_warm_up_leaves_nothing_to_compile():
     tuned.warm_up()
-    entries = (tuned.steer, tuned.backtrack, tables.shift_in, tables.highest_bit)
+    entries = (tuned.running_sums, tuned.steer, tuned.backtrack, tables.shift_in, tables.highest_bit)
     entries += (tables.merge_in, tables.best_pair, tables.least_pair, tables.flip_subset)
     assert {len(entry.signatures) for entry in entries} == {1}
     for solver in ("tuned", limited(64)):

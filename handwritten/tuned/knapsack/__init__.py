@@ -39,6 +39,7 @@ def solve(sack: Knapsack, search: Search) -> None:
     head_start = HEAD_START + HEAD_START_PER_ITEM * len(sack.weights)
     if first.run_until(head_start):
         return
+    first.round_limits()
     second = Refinement(sack, first.capacity, search, spare_bytes(search) * 3 // 4)
     for work in second.turns():
         search.check_deadline()

@@ -15,6 +15,7 @@ import numpy as np
 from backbench.core.contract import Search
 
 from ..arrays import Numbers
+from ..loading.rounding import round_down
 from ..memory import SMALL_BYTES, spare_bytes
 from . import core_kernels as kernels
 from .core_kernels import BEST, BREAK, CAPACITY, END, LARGEST, NODES, STAGE, STATES
@@ -91,6 +92,16 @@ class CoreSearch:
         self.capacity, self.scan = self.progress[CAPACITY], NODES_PER_ITEM * len(core.stages)
         self.ceiling, self.review_at, self.allowed_bytes = LARGEST, FIRST_REVIEW + self.scan, 0
         search.add_nodes(1)
+
+    def round_limits(self) -> None:
+        """Lower the capacity and the ceiling past weights and values that no choice of items has.
+
+        The same solutions fit as before, so the states dropped so far are still of no use.
+        """
+        if core := self.core:
+            weights, values, _ = core.items[1 : self.progress[END]].T.tolist()
+            self.capacity = self.progress[CAPACITY] = round_down(self.capacity, weights)
+            self.ceiling = round_down(min(self.ceiling, core.fractional_bound()), values)
 
     def run_until(self, nodes: int) -> bool:
         """Search until it has that many nodes, or no more memory. Return whether the best solution is optimal."""

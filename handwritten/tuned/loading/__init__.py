@@ -2,9 +2,9 @@
 
 A table (`tables.py`) gives the best load that the lightest containers can make within any room. The other
 containers are decided one by one, heaviest first, aiming to leave a room of half the weight in the table, where its
-loads are densest. With many containers a small table then fills the ship exactly, which is optimal. Otherwise the
-table grows, until it holds all the containers and its answer is the optimum, or until the memory is full and a
-depth-first search tries every choice of the others.
+loads are densest. With many containers a small table then fills the ship exactly, which is optimal. Otherwise a
+depth-first search tries other choices for a while, the table grows, and the search starts again. A search that runs
+to its end has the optimum. It is left to do so once the table holds all the containers, or the memory is full.
 
 A node is one container decided, or one unit of the table's own work.
 Limit: the weights sum to less than 2^63 - 1.
@@ -21,7 +21,15 @@ from ..arrays import Flags, Numbers, as_array, packed
 from ..compiling import kernel
 from ..memory import has_room
 from . import tables
+from .rounding import round_down
 from .tables import Bitset, Halves, Table
+
+# Most searches end before their table is so large. Only the others round the capacity, and get some steps for free.
+HARD_SIZE, FREE_CREDIT = 24, 1 << 17
+# A word of a bitset holds 64 loads, and costs less than an entry of a list. A few words beat any list.
+BITS_PER_ENTRY, FEW_BITS = 128, 512
+# Between two growths, the search may do an eighth of the last one's work. Each of its steps counts as so many nodes.
+GROWTH_PER_SEARCH, STEP_NODES = 8, 500
 
 
 def solve(cargo: Loading, search: Search) -> None:
@@ -55,53 +63,68 @@ def load_ships(containers: tuple[int, ...], first: int, second: int, search: Sea
 
 def _heavier_loads(weights: Numbers, least: int, capacity: int, search: Search) -> Iterator[Flags]:
     """Yield ever heavier choices that weigh from `least` to `capacity`. The last is optimal. `weights` must ascend."""
-    n = len(weights)
-    table: Table = Halves(weights, capacity)
+    n, sums = len(weights), running_sums(weights)
+    lists = Halves(weights, sums, capacity, search)
+    table: Table = lists
     chosen, flipped = np.zeros(n, np.bool_), np.zeros(n, np.bool_)
     size = 0
     while least <= capacity:
-        if not isinstance(table, Bitset) and _suits_a_bitset(weights[:size], capacity, search):
+        reach = min(capacity, int(sums[size]))
+        if not 0 < reach < max(FEW_BITS, BITS_PER_ENTRY * lists.length_at(table.size)):
+            table = lists
+        elif table is lists and has_room(search, tables.BYTES_PER_BIT * capacity):
             table = Bitset(weights, capacity)
-        table.grow(size, least, search)
+        credit = FREE_CREDIT if size >= HARD_SIZE else 0
+        for nodes in table.grow(size, least):
+            credit += nodes
+            search.add_nodes(nodes)
+            search.check_deadline()
         is_last = table.size == n or table.size < size
         undecided, room = n, capacity
-        while undecided >= 0 and least <= capacity:
-            room = steer(weights, chosen, flipped, undecided, table.size, room)
-            search.add_nodes(undecided - table.size)
-            load = capacity - room + table.fill(room, chosen, search)
-            if load >= least:
+        while is_last or credit >= 0:
+            room = steer(sums, chosen, flipped, undecided, table.size, room)
+            filling, nodes = table.fill(room, chosen)
+            search.add_nodes(nodes := nodes + undecided - table.size)
+            if (load := capacity - room + filling) >= least:
                 least = load + 1
                 yield chosen
+            if least > capacity:
+                return
             search.check_deadline()
-            if not is_last:
-                break
-            undecided, room = backtrack(weights, chosen, flipped, table.size, room, capacity - least)
-        if is_last:
-            return
+            undecided, room = backtrack(sums, chosen, flipped, table.size, room, capacity - least)
+            if undecided < 0:
+                return
+            credit -= GROWTH_PER_SEARCH * (nodes + STEP_NODES)
+        if size == HARD_SIZE:
+            capacity = round_down(capacity, weights.tolist())
         size = min(n, size + max(8, size // 4))
 
 
-def _suits_a_bitset(weights: Numbers, capacity: int, search: Search) -> bool:
-    """Whether a bitset of these containers takes less work than two lists, and fits the memory."""
-    n, reach = len(weights), min(capacity, int(weights.sum()))
-    is_quicker = n > 0 and n * reach // 64 < 4 << min(n // 2, 62)
-    return is_quicker and has_room(search, tables.BYTES_PER_BIT * capacity)
+@kernel
+def running_sums(weights: Numbers) -> Numbers:
+    """Return the weight of the first k containers, for k from 0 to n."""
+    sums = np.zeros(len(weights) + 1, np.int64)
+    for container in range(len(weights)):
+        sums[container + 1] = sums[container] + weights[container]
+    return sums
 
 
 @kernel
-def steer(weights: Numbers, chosen: Flags, flipped: Flags, undecided: int, in_table: int, room: int) -> int:
+def steer(sums: Numbers, chosen: Flags, flipped: Flags, undecided: int, in_table: int, room: int) -> int:
     """Decide the containers from `undecided - 1` down to `in_table`, and unmark the table's. Return the room left.
 
-    A container goes aboard if it fits and that leaves the room nearer to half the weight of the lighter ones.
+    A container goes aboard if it fits and that leaves the room nearer to half the weight of the lighter ones. It also
+    does if as many of the heaviest fit as of the lightest, since those are then the best load.
     """
-    lighter = 0
+    count = undecided  # of the lightest containers that fit together
     for container in range(undecided):
-        lighter += weights[container]
         chosen[container] = flipped[container] = False
     for container in range(undecided - 1, in_table - 1, -1):
-        weight = weights[container]
-        lighter -= weight
-        if weight <= room and room - weight > lighter - room:
+        lighter, weight = sums[container], sums[container + 1] - sums[container]
+        while count > container + 1 or sums[count] > room:
+            count -= 1
+        heaviest = sums[container + 1] - sums[container + 1 - count]
+        if weight <= room and (room - weight > lighter - room or heaviest <= room):
             chosen[container] = True
             room -= weight
     return room
@@ -109,32 +132,35 @@ def steer(weights: Numbers, chosen: Flags, flipped: Flags, undecided: int, in_ta
 
 @kernel
 def backtrack(
-    weights: Numbers, chosen: Flags, flipped: Flags, in_table: int, room: int, allowed_waste: int
+    sums: Numbers, chosen: Flags, flipped: Flags, in_table: int, room: int, allowed_waste: int
 ) -> tuple[int, int]:
     """Flip the latest decision whose alternative is untried and could do better.
 
-    An alternative cannot do better if the container does not fit, or if all the lighter ones would still leave more
-    room than `allowed_waste`. Returns how many containers are undecided again (-1 at the end), and the room.
+    An alternative cannot do better if the container does not fit, or if the lighter ones must leave more room than
+    `allowed_waste`. No more of them fit than of the very lightest, so they weigh at most what that many of the
+    heaviest do. Returns how many containers are undecided again (-1 at the end), and the room.
     """
-    lighter = 0
-    for container in range(in_table):
-        lighter += weights[container]
-    for container in range(in_table, len(weights)):
-        weight = weights[container]
+    count = 0
+    for container in range(in_table, len(chosen)):
+        weight = sums[container + 1] - sums[container]
         other_room = room + weight if chosen[container] else room - weight
-        if not flipped[container] and other_room >= 0 and other_room - lighter <= allowed_waste:
-            chosen[container], flipped[container] = not chosen[container], True
-            return container, other_room
+        if not flipped[container] and other_room >= 0:
+            while count < container and sums[count] < other_room:
+                count += 1
+            while sums[count] > other_room:
+                count -= 1
+            if other_room - (sums[container] - sums[container - count]) <= allowed_waste:
+                chosen[container], flipped[container] = not chosen[container], True
+                return container, other_room
         room = max(room, other_room)
-        lighter += weight
     return -1, room
 
 
 def warm_up() -> None:
     weights, chosen = np.ones(1, np.int64), np.zeros(1, np.bool_)
-    steer(weights, chosen, chosen, 1, 0, 1)
-    backtrack(weights, chosen, chosen, 0, 1, 0)
-    bitset, (loads, made_by) = Bitset(weights, 1), Halves(weights, 1).halves[0]
+    steer(running_sums(weights), chosen, chosen, 1, 0, 1)
+    backtrack(running_sums(weights), chosen, chosen, 0, 1, 0)
+    bitset, loads, made_by = Bitset(weights, 1), np.zeros(1, np.int64), np.zeros(1, np.int32)
     tables.shift_in(bitset.words, bitset.made_by, weights, 0, 1, 0)
     tables.highest_bit(bitset.words, bitset.made_by, weights, 1, chosen)
     tables.merge_in(loads, made_by, loads.repeat(2), made_by.repeat(2), 1, 0, 1)

@@ -5,6 +5,7 @@ made each load. The rest of that load was made by earlier containers, so followi
 that load. Containers are numbered in the order in which they are added.
 """
 
+from collections.abc import Iterator
 from typing import Protocol
 
 import numpy as np
@@ -30,11 +31,17 @@ class Table(Protocol):
     size: int
     """The table holds the first `size` containers."""
 
-    def grow(self, size: int, least: int, search: Search) -> None:
-        """Add containers until it holds `size`, or should grow no more. Only loadings from `least` up matter."""
+    def grow(self, size: int, least: int) -> Iterator[int]:
+        """Add containers until it holds `size`, or should grow no more. Yield the node count of each slice.
 
-    def fill(self, room: int, chosen: Flags, search: Search) -> int:
-        """Return the heaviest load within `room`, and mark its containers in `chosen`. Less may do if none matters."""
+        Only loadings from `least` up matter.
+        """
+
+    def fill(self, room: int, chosen: Flags) -> tuple[int, int]:
+        """Return the heaviest load within `room` and the node count, and mark the load's containers in `chosen`.
+
+        A lighter load may do if none matters.
+        """
 
 
 class Bitset:
@@ -46,14 +53,15 @@ class Bitset:
         self.words[0] = 1
         self.made_by = np.empty(64 * len(self.words), np.int32)
 
-    def grow(self, size: int, least: int, search: Search) -> None:
+    def grow(self, size: int, least: int) -> Iterator[int]:
         while self.size < size:
             self.size, self.reach, nodes = shift_in(self.words, self.made_by, self.weights, self.size, size, self.reach)
-            search.add_nodes(nodes)
-            search.check_deadline()
+            yield nodes
 
-    def fill(self, room: int, chosen: Flags, search: Search) -> int:
-        return highest_bit(self.words, self.made_by, self.weights, min(room, self.reach), chosen)
+    def fill(self, room: int, chosen: Flags) -> tuple[int, int]:
+        room = min(room, self.reach)
+        load = highest_bit(self.words, self.made_by, self.weights, room, chosen)
+        return load, room - load
 
 
 @kernel
@@ -105,39 +113,41 @@ class Halves:
     a loading that weighs at least `least` leaves no more than the rest, so heavier entries are of no use.
     """
 
-    def __init__(self, weights: Numbers, capacity: int) -> None:
-        self.weights, self.capacity, self.size = weights, capacity, 0
-        self.total = int(weights.sum())
+    def __init__(self, weights: Numbers, sums: Numbers, capacity: int, search: Search) -> None:
+        self.weights, self.sums, self.capacity, self.search = weights, sums, capacity, search
+        self.size, self.total = 0, int(sums[-1])
         self.is_mirrored = 2 * capacity > self.total
         self.halves = [(np.zeros(1, np.int64), np.zeros(1, np.int32))] * 2
 
-    def grow(self, size: int, least: int, search: Search) -> None:
+    def length_at(self, size: int) -> int:
+        """Estimate how long a list would be with `size` containers, if every further load were new."""
+        return len(self.halves[0][0]) << (size - self.size) // 2
+
+    def grow(self, size: int, least: int) -> Iterator[int]:
         limit = self.total - least if self.is_mirrored else self.capacity
         while self.size < size:
             shorter = len(self.halves[1][0]) < len(self.halves[0][0])
             rows = 2 * len(self.halves[shorter][0])
             is_nearly_done = len(self.weights) - self.size <= FEW and rows * BYTES_PER_LOAD > SMALL_BYTES
-            if is_nearly_done or not has_room(search, rows * BYTES_PER_LOAD):
+            if is_nearly_done or not has_room(self.search, rows * BYTES_PER_LOAD):
                 return
             # NumPy asks for huge pages, which are much quicker to fill than Numba's.
             loads, made_by = np.empty(rows, np.int64), np.empty(rows, np.int32)
             kept = merge_in(*self.halves[shorter], loads, made_by, self.weights[self.size], self.size, limit)
             self.halves[shorter] = loads[:kept], made_by[:kept]
             self.size += 1
-            search.add_nodes(len(self.halves[shorter][0]))
-            search.check_deadline()
+            yield kept
 
-    def fill(self, room: int, chosen: Flags, search: Search) -> int:
+    def fill(self, room: int, chosen: Flags) -> tuple[int, int]:
         (one, _), (other, _) = self.halves
-        held = int(self.weights[: self.size].sum()) if self.is_mirrored else 0
+        held = int(self.sums[self.size])
         *parts, nodes = least_pair(one, other, held - room) if self.is_mirrored else best_pair(one, other, room)
-        search.add_nodes(nodes)
         if parts[0] < 0:
-            return 0
+            return 0, nodes
         chosen[: self.size] = self.is_mirrored
         for (loads, made_by), part in zip(self.halves, parts):
             flip_subset(loads, made_by, self.weights, part, chosen)
-        return held - sum(parts) if self.is_mirrored else sum(parts)
+        return held - sum(parts) if self.is_mirrored else sum(parts), nodes
 
 
 @kernel
@@ -174,12 +184,13 @@ def _last_within(loads: Numbers, room: int) -> int:
 def best_pair(rising: Numbers, falling: Numbers, room: int) -> tuple[int, int, int]:
     """Return a load from each list, such that their sum is the greatest within `room`, and the node count.
 
-    As the one load rises, its best partner can only fall, so one pass through each list is enough.
+    As the one load rises, its best partner can only fall, so one pass through each list is enough. It starts at the
+    last load that fits with every partner, since lighter ones make less.
     """
-    up, down = 0, _last_within(falling, room)
+    up, down = _last_within(rising, room - falling[-1]), _last_within(falling, room)
     best = best_rising = nodes = 0
-    while up < len(rising) and down >= 0 and best < room and rising[up] <= room:
-        load = rising[up] + falling[down]
+    while up < len(rising) and down >= 0 and best < room and rising[np.uint64(up)] <= room:
+        load = rising[np.uint64(up)] + falling[down]  # an unsigned index spares a test for a negative one
         fits = load <= room
         if fits & (load > best):
             best, best_rising = load, rising[up]
@@ -192,10 +203,10 @@ def best_pair(rising: Numbers, falling: Numbers, room: int) -> tuple[int, int, i
 @kernel
 def least_pair(rising: Numbers, falling: Numbers, excess: int) -> tuple[int, int, int]:
     """Like `best_pair`, for the least sum that reaches `excess`. The first load is -1 if no sum does."""
-    up, down = 0, len(falling) - 1
+    up, down = _last_within(rising, excess - falling[-1]), min(_last_within(falling, excess) + 1, len(falling) - 1)
     best, best_rising, nodes = 2**63 - 1, -1, 0
     while up < len(rising) and down >= 0 and best > excess:
-        load = rising[up] + falling[down]
+        load = rising[np.uint64(up)] + falling[down]
         reaches = load >= excess
         if reaches & (load < best):
             best, best_rising = load, rising[up]
