@@ -136,6 +136,20 @@ def test_restarts_and_forgetting_change_no_count(seed, monkeypatch):
     assert finish(learning.learn(net, None, plenty)) == finish(branch(net, None, retreats=False))
 
 
+def test_forgetting_keeps_the_rules_of_counted_cycles(monkeypatch):
+    for name, value in (("FIRST_MEMORY", 0), ("MEMORY_GROWTH", 1)):
+        monkeypatch.setattr(learning, name, value)
+    graph = Graph(8, tuple(combinations(range(8), 2))[5:])
+    assert finish(learning.learn(network_of(graph), None, plenty)) == len(problem.brute_force(graph))
+
+
+def test_elimination_takes_no_two_loops_for_a_cycle():
+    # Two loops of four can close in one join, and between them give every vertex two edges.
+    for seed in range(6):
+        graph = shuffled(8, list(networkx.circulant_graph(8, [1, 2 + seed % 2]).edges), Random(seed))
+        assert finish(eliminate(network_of(graph), None, plenty)) == len(problem.brute_force(graph))
+
+
 def test_elimination_counts_a_graph_that_branches():
     # Turning a vertex of a cubic graph into a triangle keeps its cycles, so this has the three of K4.
     graph, rng = networkx.complete_graph(4), Random(0)

@@ -1,5 +1,7 @@
+from functools import partial
 from itertools import compress, product
 from random import Random
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
@@ -53,6 +55,18 @@ def halving(size, rng, capacity=2**14):
     return Knapsack(weights, values, capacity)
 
 
+def equally_dense(size, rng):
+    """Every bound is tight, and in floating point 49 * (1 / 49) is less than 1."""
+    values = [rng.choice((1, 2, 4, 8, 9, 17)) for _ in range(size)]
+    return Knapsack([49 * value for value in values], values, 49 * rng.randint(1, sum(values)))
+
+
+def crowded(size, rng):
+    """Small numbers of nearly equal density, so that states differ by one."""
+    weights = [rng.randint(1, 20) for _ in range(size)]
+    return Knapsack(weights, [weight + rng.randint(0, 2) for weight in weights], rng.randint(1, sum(weights)))
+
+
 def unfillable(size, bits):
     """All but one item are equally dense and even, and the capacity is odd, so no bound ever cuts."""
     rng = Random(0)
@@ -76,6 +90,22 @@ def test_matches_brute_force(sack):
 )
 def test_refining_matches_brute_force_in_any_memory(sack, allowed_bytes):
     assert answer(refined(allowed_bytes), sack) == answer(in_turns, sack) == brute_answer(sack)
+
+
+@pytest.mark.parametrize("family", [equally_dense, crowded, partial(halving, capacity=256), knapsack.uncorrelated])
+def test_refining_finds_an_optimum_that_is_better_by_one(family, monkeypatch):
+    """No cut has anything to spare here: `best` stays one short of brute force's optimum."""
+    for name, value in NARROW[1].items():
+        monkeypatch.setattr(refining, name, value)
+    for seed in range(120):
+        sack = family(3 + seed % 8, Random(seed))
+        optimum = brute_answer(sack)
+        for allowed_bytes in (0, 600, 2500, 2**30) if optimum else ():
+            found, bounds = [], []
+            search = SimpleNamespace(best=optimum - 1, found=found.append, bound=bounds.append, add_nodes=int)
+            list(refining.Refinement(sack, sack.capacity, search, allowed_bytes).turns())
+            assert optimum in [sum(compress(sack.values, each)) for each in found if not knapsack.check(sack, each)]
+            assert min(bounds, default=optimum) >= optimum
 
 
 @pytest.mark.parametrize("size", [31, 32, 33, 64, 65, 140])

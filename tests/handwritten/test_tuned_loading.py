@@ -2,6 +2,7 @@ from itertools import product
 from operator import mul
 from random import Random
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -74,6 +75,16 @@ def test_cuts_match_brute_force_where_they_are_tight(family, monkeypatch):
         first = max(0, rng.choice(subset_sums(weights)) + rng.randint(-1, 1))
         cargo = Loading(weights, (first, max(0, sum(weights) - first + rng.choice((0, 1, 2, first)))))
         assert answer("tuned", cargo) == answer(limited(1), cargo) == answer(limited(4), cargo) == brute_answer(cargo)
+
+
+def test_scans_of_two_lists_miss_no_pair():
+    for seed in range(40):
+        lists = [np.array([0, *sorted(Random(seed + side).sample(range(1, 14), seed % 5))]) for side in (0, 99)]
+        sums = [one + other for one, other in product(*lists)]
+        for limit in range(28):
+            assert sum(tables.best_pair(*lists, limit)[:2]) == max(load for load in sums if load <= limit)
+            one, other, _ = tables.least_pair(*lists, limit)
+            assert (one + other if one >= 0 else None) == min((load for load in sums if load >= limit), default=None)
 
 
 def test_rounding_passes_no_sum():

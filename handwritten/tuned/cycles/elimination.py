@@ -4,7 +4,7 @@ Vertices are eliminated one by one, and the remaining neighbours of each become 
 edges dealt with so far then fall into pieces, each of which meets the rest of the graph in a few vertices. As in
 `sweep`, how a choice of edges in a piece can be completed depends only on its pattern at those vertices, so a piece
 is a table of patterns with their counts. To eliminate a vertex, the tables that hold it are joined, and the rows in
-which it has two edges are kept.
+which it has two edges are kept: it has no edge left to get, so no other row is part of a cycle.
 
 The sweep has one piece, so it needs a graph that is long and thin. This needs only one that is thin, like a tree.
 """
@@ -192,7 +192,8 @@ def _fill(n: int, tables: Longs, rows: Longs, index: Longs, at: Longs) -> int:
 def _join(pattern: int, other: int, remaining: int, leaving: int) -> int:
     """Return the pattern of two choices together, less the slot `leaving`, or -1 if no cycle can hold both.
 
-    A cycle may close only if that gives two edges to all the `remaining` vertices, those not yet eliminated.
+    A cycle may close only if that gives two edges to all the `remaining` vertices, those not yet eliminated: it
+    can get no more edges, so it would miss any other vertex. For the same reason, two cycles may not close.
     """
     closed, u = 0, -1
     while other >> 4 * (u + 1):

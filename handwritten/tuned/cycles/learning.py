@@ -277,7 +277,11 @@ def _undo(net: Network, state: State, depth: int) -> None:
 
 @kernel
 def _forbid_loop(net: Network, state: State, rules: Ints) -> int:
-    """Add and return a rule against the loop that has just closed. If it holds every vertex, count it."""
+    """Add and return a rule against the loop that has just closed. If it holds every vertex, count it.
+
+    The loop's vertices have dropped all their other edges by now. The rule omits those dropped before any choice,
+    which no cycle that is left to find can take.
+    """
     literals, loop, inside, at = state.scratch[0], state.scratch[1], state.scratch[3], state.counters
     e = state.trail[at[APPLIED]] >> 1
     v, length = net.ends[e, 0], 0
@@ -346,7 +350,10 @@ def _learn(net: Network, state: State, rules: Ints, rule: int) -> None:
 
 @kernel
 def _shorten(state: State, rules: Ints, size: int, marks: int) -> int:
-    """Remove the new rule's literals that are false whenever its others are. Clear the marks; return the new size."""
+    """Remove the new rule's literals that are false whenever its others are. Clear the marks; return the new size.
+
+    Such a literal can hold only if another one does, so the shorter rule says the same.
+    """
     truth, edges = state.truth, state.edges
     literals, marked, path = state.scratch[0], state.scratch[1], state.scratch[2]
     kept = 0
@@ -408,7 +415,10 @@ def _link(state: State, rules: Ints) -> None:
 
 @kernel
 def _forget(net: Network, state: State, rules: Ints, since: int) -> None:
-    """Restart, and drop the long rules that have not been used since dead end number `since`."""
+    """Restart, and drop the long rules that have not been used since dead end number `since`.
+
+    That changes no count: the rules of vertices and of counted cycles are kept, and the others only save time.
+    """
     _undo(net, state, 0)
     at = state.counters
     rule, end, at[END] = 0, at[END], 0

@@ -24,7 +24,10 @@ SLICE = 10_000
 
 
 def refute(net: Network) -> Method:
-    """Return 0 if prices rule out a cycle, and otherwise None."""
+    """Return 0 if prices rule out a cycle, and otherwise None.
+
+    Every cycle agrees with `forced_edges`, so it is among the 1-trees that do, and no others are looked at.
+    """
     status = forced_edges(net)
     if status is None:
         return 0

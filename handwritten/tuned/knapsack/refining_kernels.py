@@ -102,6 +102,9 @@ def decide(
 def thin(states: Numbers, width: int, are_real: bool) -> int:
     """Leave one state for all whose weights differ only in the last few bits. Return how many are left.
 
+    Of real states the most promising is left, so the pass proves nothing. Otherwise the one left has the least weight
+    and the greatest value of them all, so whatever completes any of them completes it, to no lower value.
+
     It ignores the fewest bits that leave three quarters of `width`, so that the next stage need not thin again.
     """
     joined_by = np.zeros(65, np.int64)  # how many neighbours become alike with each further bit ignored
