@@ -144,10 +144,10 @@ def test_forgetting_keeps_the_rules_of_counted_cycles(monkeypatch):
 
 
 def test_elimination_takes_no_two_loops_for_a_cycle():
-    # Two loops of four can close in one join, and between them give every vertex two edges.
-    for seed in range(6):
-        graph = shuffled(8, list(networkx.circulant_graph(8, [1, 2 + seed % 2]).edges), Random(seed))
-        assert finish(eliminate(network_of(graph), None, plenty)) == len(problem.brute_force(graph))
+    # Here two loops close in one join, and between them give every vertex two edges.
+    edges = "07 08 15 16 17 24 25 26 34 36 38 45 47 48 58"
+    graph = Graph(9, tuple((int(u), int(v)) for u, v in edges.split()))
+    assert finish(eliminate(network_of(graph), None, plenty)) == len(problem.brute_force(graph))
 
 
 def test_elimination_counts_a_graph_that_branches():

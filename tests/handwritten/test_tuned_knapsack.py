@@ -95,12 +95,12 @@ def test_refining_matches_brute_force_in_any_memory(sack, allowed_bytes):
 @pytest.mark.parametrize("family", [equally_dense, crowded, partial(halving, capacity=256), knapsack.uncorrelated])
 def test_refining_finds_an_optimum_that_is_better_by_one(family, monkeypatch):
     """No cut has anything to spare here: `best` stays one short of brute force's optimum."""
-    for name, value in NARROW[1].items():
-        monkeypatch.setattr(refining, name, value)
+    monkeypatch.setattr(refining, "GROWTH", 2)
     for seed in range(120):
         sack = family(3 + seed % 8, Random(seed))
         optimum = brute_answer(sack)
-        for allowed_bytes in (0, 600, 2500, 2**30) if optimum else ():
+        for first_width, allowed_bytes in ((1, 0), (1, 2500), (1, 2**30), (64, 2500)) if optimum else ():
+            monkeypatch.setattr(refining, "FIRST_WIDTH", first_width)
             found, bounds = [], []
             search = SimpleNamespace(best=optimum - 1, found=found.append, bound=bounds.append, add_nodes=int)
             list(refining.Refinement(sack, sack.capacity, search, allowed_bytes).turns())
