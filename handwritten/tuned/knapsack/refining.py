@@ -76,7 +76,8 @@ class Refinement:
         if self.best < 0:
             self.search.found(self.fixed.chosen)
         history_bytes = n * TRAIL_BYTES // BLOCK
-        while width * (4 * STATE_BYTES + history_bytes) <= half:
+        widest = half // (4 * STATE_BYTES + history_bytes)
+        while width <= widest:
             # Two passes' envelopes share the other half. Each stride is a multiple of the one before.
             cuts = max(1, min(MAX_CUTS, half // (2 * width * ENVELOPE_BYTES)))
             stride = 1 << (n // cuts).bit_length()
@@ -86,7 +87,7 @@ class Refinement:
                 or (yield from self._relax(width, stride, backwards=True))
             ):
                 return
-            width *= GROWTH
+            width = max(width + 1, min(GROWTH * width, widest))
         yield from self._find(max(1, half // ((n + 4) * STATE_BYTES + history_bytes)), may_thin=False)
 
     def _find(self, width: int, may_thin: bool) -> Steps:
