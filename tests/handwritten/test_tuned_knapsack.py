@@ -1,5 +1,7 @@
+from functools import partial
 from itertools import compress, product
 from random import Random
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
@@ -53,6 +55,18 @@ def halving(size, rng, capacity=2**14):
     return Knapsack(weights, values, capacity)
 
 
+def equally_dense(size, rng):
+    """Every bound is tight, and in floating point 49 * (1 / 49) is less than 1."""
+    values = [rng.choice((1, 2, 4, 8, 9, 17)) for _ in range(size)]
+    return Knapsack([49 * value for value in values], values, 49 * rng.randint(1, sum(values)))
+
+
+def crowded(size, rng):
+    """Small numbers of nearly equal density, so that states differ by one."""
+    weights = [rng.randint(1, 20) for _ in range(size)]
+    return Knapsack(weights, [weight + rng.randint(0, 2) for weight in weights], rng.randint(1, sum(weights)))
+
+
 def unfillable(size, bits):
     """All but one item are equally dense and even, and the capacity is odd, so no bound ever cuts."""
     rng = Random(0)
@@ -78,6 +92,22 @@ def test_refining_matches_brute_force_in_any_memory(sack, allowed_bytes):
     assert answer(refined(allowed_bytes), sack) == answer(in_turns, sack) == brute_answer(sack)
 
 
+@pytest.mark.parametrize("family", [equally_dense, crowded, partial(halving, capacity=256), knapsack.uncorrelated])
+def test_refining_finds_an_optimum_that_is_better_by_one(family, monkeypatch):
+    """No cut has anything to spare here: `best` stays one short of brute force's optimum."""
+    monkeypatch.setattr(refining, "GROWTH", 2)
+    for seed in range(120):
+        sack = family(3 + seed % 8, Random(seed))
+        optimum = brute_answer(sack)
+        for first_width, allowed_bytes in ((1, 0), (1, 2500), (1, 2**30), (64, 2500)) if optimum else ():
+            monkeypatch.setattr(refining, "FIRST_WIDTH", first_width)
+            found, bounds = [], []
+            search = SimpleNamespace(best=optimum - 1, found=found.append, bound=bounds.append, add_nodes=int)
+            list(refining.Refinement(sack, sack.capacity, search, allowed_bytes).turns())
+            assert optimum in [sum(compress(sack.values, each)) for each in found if not knapsack.check(sack, each)]
+            assert min(bounds, default=optimum) >= optimum
+
+
 @pytest.mark.parametrize("size", [31, 32, 33, 64, 65, 140])
 def test_refining_matches_a_table_across_blocks_of_stages(size):
     for seed in range(4):
@@ -98,6 +128,28 @@ def test_fixing_and_bundling_keep_the_optimum(sack, shortfall):
     fixed = fix_items(sack, sack.capacity, best)
     free = ([sum(numbers[item] for item in each) for each in fixed.free] for numbers in (sack.weights, sack.values))
     assert best_of(*free, fixed.room, fixed.value) == brute_answer(sack)
+
+
+def test_rounding_the_capacity_and_the_ceiling_keeps_the_optimum():
+    for seed in range(150):
+        rng = Random(seed)
+        units = [rng.randint(1, 9) for _ in range(rng.randint(4, 9))]
+        weights, values = ([step * unit + (rng.random() < 0.15) for unit in units] for step in (4, 5))
+        sack = Knapsack(weights, values, rng.randint(1, sum(weights)))
+        assert answer(in_turns, sack) == brute_answer(sack)
+
+
+def test_rounding_proves_what_no_fractional_bound_does():
+    units = Random(0).sample(range(1, 30_000), 100)
+    thirds, half = [3 * unit for unit in units], sum(units[::2])
+    # In the first, no choice weighs 2 modulo 3. In the second, the fractional bound is 1 modulo 3, and no value is.
+    for sack, optimum in (
+        (Knapsack([1, *thirds], [2, *(2 * weight for weight in thirds)], 3 * half + 2), 6 * half + 2),
+        (Knapsack([*thirds, 4, 5], [*thirds, 3, 3], 3 * half + 1), 3 * half),
+    ):
+        done = run("tuned", sack)
+        assert (done.status, done.answer) == ("solved", optimum)
+        assert done.nodes < 10**7
 
 
 def test_bundles_make_every_number_of_equal_items():
