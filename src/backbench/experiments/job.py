@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, field
+from operator import methodcaller
 from typing import Any
 
 from backbench.running.supervisor import Supervisor
@@ -13,7 +14,7 @@ from .imports import Distant, distant_files
 from .plan import Series, solvers_in
 from .resuming import experiment_to_resume, require_same_imports
 from .reusing import EarlierRuns
-from .runners import InTurn, Runner, SideBySide
+from .runners import InTurn, Runner, SideBySide, threads_for
 from .settings import Settings
 from .source_watch import SourceWatch
 from .store import Experiment, Store
@@ -56,7 +57,7 @@ class Job:
             proven = {each.identity for each in earlier}
             proven -= {each.identity for each in earlier if distant_files(each.libraries)}
             new = {key for key, (_, identity) in hashes.items() if identity not in proven}
-            distant = self._load_solvers(new, supervisors[0], watch, advance)
+            distant = self._load_solvers(new, supervisors, watch, advance)
             if self.experiment:
                 require_same_imports(store, self.experiment, distant)
             runner = self._runner(stack, supervisors, watch)
@@ -74,7 +75,11 @@ class Job:
             yield supervisors[0]
 
     def _load_solvers(
-        self, new: set[tuple[str, str]], supervisor: Supervisor, watch: SourceWatch, advance: Callable[[int, str], None]
+        self,
+        new: set[tuple[str, str]],
+        supervisors: list[Supervisor],
+        watch: SourceWatch,
+        advance: Callable[[int, str], None],
     ) -> dict[tuple[str, str], Distant]:
         """Load the `new` solvers, and return their distant files. One that will not load stops the command at once."""
         distant = {}
@@ -83,10 +88,12 @@ class Job:
                 is_remote = solver.is_listed and self.settings.cluster and not solver.settings
                 if (series.problem.name, solver.label) in new and not is_remote:
                     advance(0, f"loading {solver.label} for {series.problem.name} (the first time, this compiles)")
-                    supervisor.prepare(series.problem, solver, series.task, self.settings.limits)
+                    prepare = methodcaller("prepare", series.problem, solver, series.task, self.settings.limits)
+                    with threads_for(needed := supervisors[: max(1, len(series.cases))]) as threads:
+                        list(threads.map(prepare, needed))
                     if solver.runs_in_worker:
                         watch.check(solver)
-                    watch.add(solver, libraries := supervisor.imports(solver))
+                    watch.add(solver, libraries := supervisors[0].imports(solver))
                     distant[series.problem.name, solver.label] = distant_files(libraries)
         return distant
 

@@ -3,6 +3,7 @@
 import queue
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, Protocol
@@ -76,18 +77,25 @@ class SideBySide:
             return supervisor
 
         idle = list(self.supervisors)
-        with ThreadPoolExecutor(self.jobs) as threads:
-            try:
-                while True:
-                    for assignment in islice(assignments, len(idle)):
-                        threads.submit(work, idle.pop(), assignment).add_done_callback(news.put)
-                    if len(idle) == self.jobs:
-                        return
-                    if isinstance(item := news.get(), tuple):
-                        yield item
-                    else:
-                        idle.append(item.result())
-            except BaseException:
-                for supervisor in self.supervisors:
-                    supervisor.interrupt()
-                raise
+        with threads_for(self.supervisors) as threads:
+            while True:
+                for assignment in islice(assignments, len(idle)):
+                    threads.submit(work, idle.pop(), assignment).add_done_callback(news.put)
+                if len(idle) == self.jobs:
+                    return
+                if isinstance(item := news.get(), tuple):
+                    yield item
+                else:
+                    idle.append(item.result())
+
+
+@contextmanager
+def threads_for(supervisors: list[Supervisor]) -> Iterator[ThreadPoolExecutor]:
+    """Lend a thread for each supervisor. An error interrupts them all, so that no thread is waited for."""
+    with ThreadPoolExecutor(len(supervisors)) as threads:
+        try:
+            yield threads
+        except BaseException:
+            for supervisor in supervisors:
+                supervisor.interrupt()
+            raise

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from backbench.core.errors import counted
-from backbench.core.records import Case, Run
+from backbench.core.records import RESOLUTION_S, Case, Run
 
 from .fault import Fault, cut, fact_lines
 
@@ -31,7 +31,7 @@ class Work(NamedTuple):
             return self.time_s / self.rival_run.time_s
         return (self.run.nodes or 0) if self.in_nodes else self.time_s
 
-    def rank(self, least_rival_s: float = 0) -> tuple[bool, float]:
+    def rank(self, least_rival_s: float = RESOLUTION_S) -> tuple[bool, float]:
         """Return a key that sorts the worst last. A run that did not finish is worse than any that did."""
         if self.rival_run:
             return self.rival_run.has_finished, self.time_s / max(self.rival_run.time_s, least_rival_s)
