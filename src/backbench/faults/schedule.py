@@ -8,6 +8,7 @@ from typing import Literal
 LARGEST_SMALL = 8
 ROUND_S, SLOW_S = 0.0005, 0.01
 MAX_MISSES = 30
+BACKOFF = 1.5  # each miss in a row makes a stream wait so much longer
 
 Outcome = Literal["finished", "unfinished", "missed"]
 """A turn is missed if its instance was tried before, was out of scope, or was declined."""
@@ -58,7 +59,7 @@ class Schedule:
             stream.has_opened_next = True
         stream.misses = stream.misses + 1 if outcome == "missed" else 0
         if stream.misses < MAX_MISSES and stream.timed_out < 2:
-            stream.due += 1 + (stream.size / 4) ** 2 + delay
+            stream.due += (1 + (stream.size / 4) ** 2) * BACKOFF**stream.misses + delay
             self._push(stream)
 
     def _open_next(self, family: str, after: int, due: float) -> None:

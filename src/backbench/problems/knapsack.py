@@ -44,8 +44,8 @@ def objective(sack: Knapsack, chosen: Solution) -> int:
 def brute_force(sack: Knapsack) -> list[Solution] | None:
     if len(sack.weights) > 15:
         return None
-    subsets = zip(subset_sums(sack.weights), subset_sums(sack.values))
-    worth = [value if weight <= sack.capacity else -1 for weight, value in subsets]
+    subsets, capacity = zip(subset_sums(sack.weights), subset_sums(sack.values)), sack.capacity
+    worth = [value if weight <= capacity else -1 for weight, value in subsets]
     return [choice_of(worth.index(max(worth)), len(sack.weights))]
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import gzip
+import json
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
@@ -74,7 +75,8 @@ def _runs_table(results: Results, swept: list[str]) -> pd.DataFrame:
 def _packed(table: pd.DataFrame) -> str:
     """Return a table as compressed JSON, cut short if it is too large."""
     while True:
-        text = table.to_json(orient="split", index=False, double_precision=15)
+        rows = table.to_json(orient="values", double_precision=15)  # "split" without an index is several times slower
+        text = f'{{"columns":{json.dumps(table.columns.tolist())},"data":{rows}}}'
         if len(packed := gzip.compress(text.encode(), 3, mtime=0)) <= MAX_TABLE_BYTES:
             return base64.b64encode(packed).decode()
         table = table.head(len(table) * 3 // 4)

@@ -142,11 +142,10 @@ class Supervisor:
         return run, suspended_s
 
     def _load(self, problem: Problem[Any], solver: Solver, limits: Limits) -> WorkerProcess:
-        if solver in self._workers and not self._workers[solver].is_idle():
+        worker = self._workers.get(solver)
+        if not (worker and worker.is_idle()):
             self.retire(solver)
-        if solver not in self._workers:
-            self._workers[solver] = WorkerProcess(self._folder, self._echo, limits.threads)
-        worker = self._workers[solver]
+            worker = self._workers[solver] = WorkerProcess(self._folder, self._echo, limits.threads)
         if self._interrupted:
             worker.interrupt()
         if (problem.reference, "") not in worker.ready:
