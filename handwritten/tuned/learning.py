@@ -19,7 +19,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .compiling import bare_kernel
-from .cycles.network import HasRoom, Ints, Longs, Method, Network, Report
+from .cycles.network import Ints, Longs, Method, Network, Report
+from .memory import HasRoom
 
 # A rule is a stretch of one array: these three fields, NEED + 1 links, and SIZE literals. The first NEED + 1 literals
 # are *watched*: the rule forces nothing while none of them is false. Each link is the next rule with the same watch.
@@ -77,7 +78,10 @@ class State(NamedTuple):
 
 
 def learn(m: int, given: Rules, report: Report | None, has_room: HasRoom, net: Network = NO_GRAPH) -> Method:
-    """With `report`, find values for `m` variables, and return 0 if there are none. Without, count a graph's cycles."""
+    """With `report`, find values for `m` variables. Without it, count a graph's cycles.
+
+    It returns 0 if there is no solution, and None once it has reported one, or if it gives up for lack of memory.
+    """
     room = 3 * m + 32  # the most that one step adds
     size = int(len(given.literals) + (LINKS + 2) * len(given.needs) + given.needs.sum()) + 4 * room
     if size > FOREVER or not has_room(4 * size + BYTES_PER_VARIABLE * m):

@@ -1,11 +1,16 @@
 """How much memory a search may still take."""
 
+from collections.abc import Callable
+
 import psutil
 
 from backbench.core.contract import Search
 
 # So little is always granted, as asking the system would take longer than a small search does.
 SMALL_BYTES = 1 << 22
+
+HasRoom = Callable[[int], bool]
+"""A callback that says whether the run may take so many more bytes."""
 
 
 def spare_bytes(search: Search) -> int:

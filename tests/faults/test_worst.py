@@ -126,6 +126,11 @@ def test_a_mutation_that_returns_no_instance_is_refused(here):
 def test_files_of_the_users_and_impossible_sizes_are_refused(here):
     with pytest.raises(InputError, match="no family of hamilton has an instance of size 5"):
         worst("hamilton", "textbook", size=5, family="cubic", out=None)
+    with pytest.raises(InputError, match="limit"):
+        worst("queens", "textbook", size=200_000, family="empty,completion", out=None)
+    (here / "taken").touch()
+    with pytest.raises(InputError, match="cannot write"):
+        worst("queens", "textbook", size=5, out="taken")
     (here / "results/worst").mkdir(parents=True)
     (here / "results/worst/instance.json").write_text("mine")
     with pytest.raises(InputError, match="did not write"):

@@ -76,6 +76,14 @@ def test_flow_shops_whose_proof_needs_nogoods(seed, optimum):
     assert answer("tuned", jobshop.flow(15, Random(seed))) == optimum
 
 
+def test_short_operations_beside_long_ones_agree_with_cpsat():
+    """Times creep round a cycle of the short ones, so its dead end is explained by the cycle's orders."""
+    for seed in range(30):
+        rng = Random(seed)
+        shop = JobShop([[(each, rng.choice((1, 1, 2, 1000))) for each in rng.sample(range(4), 4)] for _ in range(6)])
+        assert_is_the_least_limit(shop, answer("cpsat", shop), seed)
+
+
 def test_a_cycle_of_short_operations_under_a_long_limit_ends():
     shop = JobShop([[(0, 1), (1, 1), (2, 1)], [(2, 1), (1, 1), (0, 1)], [(1, 1), (0, 1), (2, 1)], [(3, 2**58)]])
     assert all(jobshop.check(shop, within(shop, 2**59, seed)) is None for seed in range(20))

@@ -13,7 +13,7 @@ from sys import getsizeof
 
 from backbench.core.contract import Search
 
-from ..memory import has_room
+from ..memory import SMALL_BYTES, has_room
 
 MAX_DIGITS = 4000
 TOO_MANY = 10**MAX_DIGITS
@@ -26,25 +26,25 @@ States = dict[tuple[int, ...], int]
 def count_colorings(neighbours: Sequence[Sequence[int]], k: int, search: Search) -> int:
     """Where the next vertex's states outgrow the memory, those so far are counted to the end before the others."""
     place, total = _places(neighbours), 0
-    # In a state, bit 0 stands for the vertex that is coloured next.
-    barred = [
-        sum(1 << place[each] - here - 1 for each in neighbours[v] if place[each] > here) for v, here in place.items()
-    ]
+    order = list(place)
     waiting: list[tuple[int, States]] = [(0, {(): 1})]
     while waiting:
         here, states = waiting.pop()
-        if here == len(barred):
+        if here == len(order):
             total += sum(states.values())
             continue
+        # In a state, bit 0 stands for the vertex that is coloured next.
+        barred = sum(1 << place[other] - here - 1 for other in neighbours[order[here]] if place[other] > here)
         following: States = defaultdict(int)
         most = FEWEST_STATES
         while states:
             search.node()
             masks, ways = states.popitem()
-            for changed, colors in _choices(masks, barred[here], k):
+            for changed, colors in _choices(masks, barred, k):
                 following[changed] += ways * colors
             if len(following) >= most:
-                if not has_room(search, 4 * most * _bytes_of(masks, ways)):
+                # Many stages may be waiting, so not even a little is taken for granted.
+                if not has_room(search, SMALL_BYTES + 4 * most * _bytes_of(masks, ways)):
                     break
                 most *= 2
         waiting += [(stage, left) for stage, left in ((here, states), (here + 1, following)) if left]

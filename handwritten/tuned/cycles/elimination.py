@@ -15,7 +15,8 @@ from collections.abc import Generator, Iterator
 import numpy as np
 
 from ..compiling import kernel
-from .network import Flags, HasRoom, Longs, Method, Network, Report
+from ..memory import HasRoom
+from .network import Flags, Longs, Method, Network, Report
 from .sweep import FULL, SLOTS
 
 # The fields of a table: its range of rows, the two tables that it joins, how many vertices those have eliminated,

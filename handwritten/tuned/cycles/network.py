@@ -13,8 +13,6 @@ Longs = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 Report = Callable[[Flags], None]
 """A callback that receives a cycle, as a flag for each edge."""
-HasRoom = Callable[[int], bool]
-"""A callback that says whether the run may take so many more bytes."""
 Method = Generator[int, None, int | None]
 """A search that yields a node count after each slice of work. It returns the number of cycles, or None if unknown."""
 

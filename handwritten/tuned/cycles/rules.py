@@ -3,7 +3,8 @@
 import numpy as np
 
 from .. import learning
-from .network import HasRoom, Method, Network, Report
+from ..memory import HasRoom
+from .network import Method, Network, Report
 
 
 def learn(net: Network, report: Report | None, has_room: HasRoom) -> Method:

@@ -14,7 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compiling import kernel
-from .network import HasRoom, Ints, Longs, Method, Network, Report
+from ..memory import HasRoom
+from .network import Ints, Longs, Method, Network, Report
 
 SLOTS = FULL = 15
 # A slot holds its mate XOR itself, so that an empty slot and a vertex without edges are both zero.

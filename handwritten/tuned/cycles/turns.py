@@ -20,10 +20,10 @@ import numpy as np
 from backbench.core.contract import Search
 
 from .. import learning
-from ..memory import has_room
+from ..memory import HasRoom, has_room
 from .branching import branch
 from .elimination import eliminate
-from .network import Flags, HasRoom, Ints, Method, Network, Report, network, vertex_order
+from .network import Flags, Ints, Method, Network, Report, network, vertex_order
 from .order import narrow_order
 from .prices import refute
 from .rules import learn

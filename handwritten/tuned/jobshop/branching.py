@@ -228,6 +228,8 @@ def _apply_events(shop: Layout, tree: Tree) -> bool:
             return _refuse_cycle(shop, tree, event)
         if tree.watchers[bound] != NONE and not _apply_nogoods(shop, tree, bound):
             return False
+        if event != tree.latest[bound]:  # a nogood raised it again, which starts a new chain
+            continue
         if bound < 2 * n:
             if not _apply_lead(shop, tree, int(bound >= n), bound - n * (bound >= n), chain):
                 return False

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..cycles.network import HasRoom
+from ..memory import HasRoom
 from . import branching
 from .branching import Layout, Tree
 from .shop import Numbers, Shop

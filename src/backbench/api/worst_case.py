@@ -5,6 +5,7 @@ import shlex
 from dataclasses import replace
 from math import inf
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 from backbench.catalog.cases import to_json
@@ -56,7 +57,7 @@ def worst(
         )
         search(examiner, climb := Climb(examiner, suspect, rival, supply, scope, size, checker.budget, bar.spend))
         bar.describe("measuring")
-        result = WorstResult(subject, climb.effort, interface=describe_interface(suspect))
+        result = WorstResult(subject, climb.effort, refuted=examiner.refuted, interface=describe_interface(suspect))
         measured = result if climb.finding else _measure(climb, result)
         if finding := climb.finding:
             others = [each for each in parties if each != finding.solver]
@@ -101,10 +102,11 @@ def _why_nothing(climb: Climb) -> str:
 def _check_folder(folder: Path) -> None:
     """Refuse now what could not be saved after the search."""
     try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=folder).close()
     except OSError as error:
-        raise InputError(f"cannot write in {folder.parent}: {error.strerror}; choose another --out") from None
-    if folder.is_dir() and any(folder.iterdir()) and not (folder / COMMAND).is_file():
+        raise InputError(f"cannot write in {folder}: {error.strerror}; choose another --out") from None
+    if any(folder.iterdir()) and not (folder / COMMAND).is_file():
         raise InputError(f"{folder} holds files that backbench did not write there; choose another --out")
 
 

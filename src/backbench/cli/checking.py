@@ -90,4 +90,4 @@ def worst(
     from backbench.api.worst_case import worst
 
     say(result := worst(**keywords(context)))
-    raise Exit(1 if result.fault else 0)
+    raise Exit(1 if result.fault or result.refuted else 0)

@@ -88,6 +88,7 @@ class Job:
                 is_remote = solver.is_listed and self.settings.cluster and not solver.settings
                 if (series.problem.name, solver.label) in new and not is_remote:
                     advance(0, f"loading {solver.label} for {series.problem.name} (the first time, this compiles)")
+                    supervisors[0].load(series.problem, solver, self.settings.limits)  # alone, as it may compile
                     prepare = methodcaller("prepare", series.problem, solver, series.task, self.settings.limits)
                     with threads_for(needed := supervisors[: max(1, len(series.cases))]) as threads:
                         list(threads.map(prepare, needed))

@@ -76,12 +76,13 @@ class Climb:
             is_enough = number >= FAMILY_SEEDS or monotonic() - started > FAMILY_SHARE * self.budget_s
             if problem.mutate and self._leaders and is_enough:
                 break
-            for family in families:
+            for family in families.copy():
                 try:
                     yield self.supply.draw(family, self.size, number)
-                except InputError:  # a parameter need not suit every family
-                    if not self.supply.sample or len(families) == 1:
+                except InputError:  # a parameter or the size need not suit every family
+                    if len(families) == 1:
                         raise
+                    families.remove(family)
         # Without a rival, nothing can be shown to be worse than a run that did not finish.
         while (ranked := self.leaders) and (self.rival or not ranked[0].run.ran_out):
             # Mostly the best line goes on, but another may have further to climb.

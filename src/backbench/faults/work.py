@@ -95,6 +95,8 @@ class WorstResult:
     edge_cases: list[str] = field(default_factory=list)
     """Those that the fault's instance, or the worst one, belongs to."""
     saved: dict[str, str] = field(default_factory=dict)
+    refuted: dict[str, str] = field(default_factory=dict)
+    """The proof against each brute force, known value or other solver that turned out to be wrong itself."""
     interface: str = ""
     """For code as written, how it was run and read."""
 
@@ -115,4 +117,4 @@ class WorstResult:
             lines = [f"{self.subject}, measured afresh", *fact_lines(facts | kind | self.saved, 18)]
         else:
             lines = [str(self.fault), *fact_lines(kind)]
-        return "\n\n".join(filter(None, ("\n".join(lines), self.interface)))
+        return "\n\n".join(filter(None, ("\n".join(lines), self.interface, *self.refuted.values())))

@@ -72,7 +72,7 @@ class Supervisor:
 
     def prepare(self, problem: Problem[Any], solver: Solver, task: Task, limits: Limits, avoid: bytes = b"") -> None:
         """Load the solver and run it once on a tiny instance other than `avoid`, so that no run pays for either."""
-        worker, key = self._load(problem, solver, limits), (problem.reference, task)
+        worker, key = self.load(problem, solver, limits), (problem.reference, task)
         if key in worker.ready or not solver.runs_in_worker or (solver, problem.reference) in self._unwarmable:
             return
         worker.ready.add(key)
@@ -112,7 +112,7 @@ class Supervisor:
                 if warm:
                     self.prepare(problem, solver, case.task, limits, avoid=request.fields)
                 else:
-                    self._load(problem, solver, limits)
+                    self.load(problem, solver, limits)
             except InputError as error:
                 run = Run(status="crashed", detail=str(error), cause="will not load")
                 break
@@ -141,7 +141,8 @@ class Supervisor:
             worker.seen.add(request.key)
         return run, suspended_s
 
-    def _load(self, problem: Problem[Any], solver: Solver, limits: Limits) -> WorkerProcess:
+    def load(self, problem: Problem[Any], solver: Solver, limits: Limits) -> WorkerProcess:
+        """Return an idle worker in which the solver is loaded. Raises InputError if it will not load."""
         worker = self._workers.get(solver)
         if not (worker and worker.is_idle()):
             self.retire(solver)
