@@ -142,7 +142,7 @@ def test_forgetting_keeps_the_rules_of_counted_cycles(monkeypatch):
     for name, value in (("FIRST_MEMORY", 0), ("MEMORY_GROWTH", 1)):
         monkeypatch.setattr(learning, name, value)
     graph = Graph(8, tuple(combinations(range(8), 2))[5:])
-    assert finish(learning.learn(network_of(graph), None, plenty)) == len(problem.brute_force(graph))
+    assert finish(learn(network_of(graph), None, plenty)) == len(problem.brute_force(graph))
 
 
 def test_elimination_takes_no_two_loops_for_a_cycle():
