@@ -109,7 +109,7 @@ def _times(checker: Checker, graded: list[_Graded]) -> tuple[dict[str, str], str
                 supervisor.run(supply.problem, solver, case, checker.limits, repeat=0)
                 for case in cases[:TIMED_INSTANCES]
             ]
-        taken = [run.time_s if run.status in ("solved", "unproved") else float("inf") for run in runs]
+        taken = [run.time_s if run.has_finished else float("inf") for run in runs]
         time_s, count = median(taken or [float("inf")]), len(runs)
         shown = f"{time_s * 1000:,.2f} ms" if time_s <= checker.limits.time_s else "no answer"
         times[result.solver] = shown + (f" ({task})" if len({each.task for each in sound}) > 1 else "")

@@ -10,7 +10,7 @@ from typing import Any
 
 from backbench.catalog.cases import to_json
 from backbench.catalog.options import check_count
-from backbench.catalog.problems import PROBLEMS
+from backbench.catalog.problems import relative_reference
 from backbench.catalog.solver_names import LABEL, SolverChoice
 from backbench.catalog.solvers import Solver
 from backbench.core.errors import InputError, blaming
@@ -130,8 +130,8 @@ def _command(climb: Climb, file: Path) -> str:
     problem, limits, solvers = climb.supply.problem, climb.examiner.limits, [*filter(None, (climb.solver, climb.rival))]
     if not all(each.relative_spec for each in solvers):
         return ""
-    reference = problem.reference if problem.reference in PROBLEMS else os.path.relpath(problem.reference)
-    words = ["backbench", "compare" if climb.rival else "solve", reference, str(file), "--task", climb.supply.task]
+    words = ["backbench", "compare" if climb.rival else "solve", relative_reference(problem), str(file)]
+    words += ["--task", climb.supply.task]
     if climb.rival:
         words += ["--solvers", ",".join(map(_labelled, solvers)), "--out", str(file.with_name("results"))]
     else:

@@ -52,6 +52,11 @@ def _from_file(path: Path, source: bytes) -> Problem[Any]:
     return replace(problem, reference=str(path))
 
 
+def relative_reference(problem: Problem[Any]) -> str:
+    """Return the text that names a problem in a command run from the current folder."""
+    return problem.reference if problem.reference in PROBLEMS else os.path.relpath(problem.reference)
+
+
 def problem_files(problem: Problem[Any]) -> list[Path]:
     """Return the files of a user's problem. A built-in one has none."""
     return [] if problem.reference in PROBLEMS else source_files(Path(problem.reference))

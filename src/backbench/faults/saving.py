@@ -9,7 +9,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from backbench.catalog.problems import PROBLEMS
+from backbench.catalog.problems import relative_reference
 from backbench.catalog.solver_names import choose_solver
 from backbench.core.errors import InputError
 from backbench.core.records import Known, Limits
@@ -67,13 +67,12 @@ def _save(problem: Problem[Any], shrunk: Shrunk, fault: Fault, limits: Limits, o
     cases = [replace(finding.case, known=known)]
     if not shrunk.repeats or not first_complaint(problem, choose_solver(problem, spec), cases, limits, shrunk.earlier):
         return _without_test(fault, "it would not fail every time")
-    reference = problem.reference if problem.reference in PROBLEMS else os.path.relpath(problem.reference)
     options: dict[str, object] = {"task": fault.task, "expected": finding.right_answer, "time_limit": limits.time_s}
     options |= {"threads": limits.threads, **({"after": fault.earlier} if fault.earlier else {})}
     test = TEST.format(
         label=label,
         folder=os.path.relpath(Path.cwd(), folder.resolve()),
-        problem=reference,
+        problem=relative_reference(problem),
         solver=spec,
         options="".join(f"        {name}={value!r},\n" for name, value in options.items()),
     )

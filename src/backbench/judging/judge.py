@@ -53,7 +53,7 @@ def judge(problem: Direction, case: Case, runs: Sequence[Run], outside: Sequence
     for each in outside:
         if verdict := refuter.refute(each, trusted):
             refuted.append((each.solver, verdict.detail))
-        elif each.status in ("solved", "unproved"):
+        elif each.has_finished:
             trusted.append(each)
     reference = next((each for each in trusted if each.status == "solved"), None)
 
@@ -107,13 +107,13 @@ class _Refuter:
         shown = self.case.notation.answer
         if run.bound is not None and (proof := self._past_bound(run, references)):
             return Verdict("wrong", f"it claims that no solution beats {shown(run.bound)}, but {proof}", "bound")
-        if run.status in ("solved", "unproved") and (found := self._against_answer(run, references)):
+        if run.has_finished and (found := self._against_answer(run, references)):
             return Verdict("wrong", f"it answers {shown(run.answer)}, but {found[0]}", found[1])
         return None
 
     def bound_in_dispute(self, runs: list[Run]) -> tuple[list[Run], str]:
         """Return the runs of which one claims, without a solution to show, more than another says is possible."""
-        claims = [run for run in runs if run.status in ("solved", "unproved") and run.solution is None]
+        claims = [run for run in runs if run.has_finished and run.solution is None]
         pairs = [(claim, run) for claim in claims for run in runs if self._beats(claim.answer, run.limit)]
         if not pairs:
             return [], ""

@@ -246,7 +246,7 @@ class Recorder(BackdatingSearch):
         run = self._run
         for solution, time_s in self._backlog.drain() if self._backlog else ():
             if self._is_checking_too_long():
-                if run.status in ("solved", "unproved"):
+                if run.has_finished:
                     run.status, run.detail, run.cause = "timeout", SLOW_CHECKING, "slow-checking"
                 break
             self._check(solution, time_s)
