@@ -12,9 +12,9 @@ if TYPE_CHECKING:
     from backbench.api.worst_case import worst
     from backbench.core.contract import Search
     from backbench.core.errors import InputError
+    from backbench.core.problem import Family, Problem
     from backbench.core.records import Known
     from backbench.formats.source import Reading, Source
-    from backbench.problems.definition import Family, Problem
     from backbench.report.results import Results
 
 __all__ = [
@@ -32,8 +32,8 @@ _HOMES = {
     "worst": "api.worst_case",
     "Search": "core.contract",
     "InputError": "core.errors",
-    "Family": "problems.definition",
-    "Problem": "problems.definition",
+    "Family": "core.problem",
+    "Problem": "core.problem",
     "Known": "core.records",
     "Results": "report.results",
     "Reading": "formats.source",

@@ -16,8 +16,8 @@ from backbench.catalog.plain_solvers import own_task
 from backbench.catalog.problems import choose_task, load_problem
 from backbench.catalog.solver_names import SolverChoice, choose_solver, with_interface
 from backbench.core.records import Answer, Known, Limits
-from backbench.faults.replay import first_complaint
 from backbench.probing.understanding import understand
+from backbench.searches.replay import first_complaint
 
 __tracebackhide__ = True  # pytest shows the user's line and our message, not our frames
 

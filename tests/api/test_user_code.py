@@ -8,7 +8,7 @@ import pytest
 from commands import ROOT, backbench
 
 from backbench import InputError, compare
-from backbench.adapters.python_files import load_file
+from backbench.running.python_files import load_file
 from backbench.testing import assert_solves
 
 PAIRS = re.findall(r"```python pairs.py\n(.*?)```", (ROOT / "docs/solvers.md").read_text(encoding="utf-8"), re.DOTALL)[

@@ -10,10 +10,10 @@ from support import run
 from backbench.catalog.problems import load_problem
 from backbench.catalog.solver_names import choose_solver
 from backbench.core.records import Limits
-from backbench.faults.scope import ORDINARY, Scope
-from backbench.faults.supply import Supply
 from backbench.judging.judge import judge, references
 from backbench.probing.understanding import understand
+from backbench.searches.scope import ORDINARY, Scope
+from backbench.searches.supply import Supply
 
 SMALL = {
     "knapsack": ("tiny", (3, 4, 6)),

@@ -12,18 +12,18 @@ from backbench.catalog.problems import choose_task, load_problem
 from backbench.catalog.solver_names import SolverChoice, choose_solver, choose_solvers, with_interface
 from backbench.catalog.solvers import Solver
 from backbench.core.contract import Task
-from backbench.faults.examiner import Examiner
-from backbench.faults.fault import Fault
-from backbench.faults.rounds import Round, Rounds
-from backbench.faults.saving import write_up
-from backbench.faults.scope import ORDINARY, Scope
-from backbench.faults.shrink import Shrunk
-from backbench.faults.supply import Supply, supply_and_scope
-from backbench.faults.verdict import CheckResult, Line
 from backbench.probing.explaining import describe_interface, transcript
 from backbench.probing.understanding import open_bench, understand
 from backbench.report.checks import refuse_foreign_checks, save_checks
 from backbench.running.supervisor import Supervisor
+from backbench.searches.examiner import Examiner
+from backbench.searches.fault import Fault
+from backbench.searches.rounds import Round, Rounds
+from backbench.searches.saving import write_up
+from backbench.searches.scope import ORDINARY, Scope
+from backbench.searches.shrink import Shrunk
+from backbench.searches.supply import Supply, supply_and_scope
+from backbench.searches.verdict import CheckResult, Line
 
 from .progress import Bar, progress_bar
 

@@ -17,12 +17,12 @@ from backbench.experiments.plan import plan, remarks
 from backbench.experiments.settings import Settings
 from backbench.experiments.store import Experiment, Store, open_store
 from backbench.experiments.suite import SUITE
-from backbench.faults.failed_runs import FailedRun, shrink_failures
 from backbench.probing.understanding import understand_all
 from backbench.report.export import export, refuse_foreign_files
 from backbench.report.page import chart_library
 from backbench.report.results import Results, load_results
 from backbench.running.supervisor import Supervisor
+from backbench.searches.failed_runs import FailedRun, shrink_failures
 
 from .progress import Bar, progress_bar
 

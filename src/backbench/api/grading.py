@@ -16,11 +16,11 @@ from backbench.catalog.submissions import submissions
 from backbench.core.contract import Task
 from backbench.core.errors import InputError
 from backbench.core.input_limits import MAX_THREADS
-from backbench.faults.fault import cut
-from backbench.faults.scope import ORDINARY
-from backbench.faults.verdict import CheckResult
 from backbench.report.checks import refuse_foreign_checks, save_checks, save_notes
 from backbench.running.supervisor import Supervisor
+from backbench.searches.fault import cut
+from backbench.searches.scope import ORDINARY
+from backbench.searches.verdict import CheckResult
 
 from .checking import Checker
 from .progress import Bar, progress_bar

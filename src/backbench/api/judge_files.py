@@ -13,14 +13,14 @@ from backbench.catalog.problems import choose_task, load_problem
 from backbench.catalog.solver_names import choose_solvers
 from backbench.conventions import conventions_of
 from backbench.core.errors import InputError, counted
+from backbench.core.problem import Problem
 from backbench.core.records import Answer, Case, Limits
 from backbench.core.writing import replace_file
-from backbench.faults.examiner import Examiner
-from backbench.faults.scope import ORDINARY, Scope
-from backbench.faults.supply import Supply, supply_and_scope
 from backbench.plain.inputs import Input
-from backbench.problems.definition import Problem
 from backbench.running.supervisor import Supervisor
+from backbench.searches.examiner import Examiner
+from backbench.searches.scope import ORDINARY, Scope
+from backbench.searches.supply import Supply, supply_and_scope
 
 MAX_CASES = 1000
 LARGEST_SIZE = 14

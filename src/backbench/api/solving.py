@@ -11,10 +11,10 @@ from backbench.catalog.problems import load_problem
 from backbench.catalog.solver_names import SolverChoice, choose_solver
 from backbench.core.contract import Solution
 from backbench.core.errors import InputError, blaming
+from backbench.core.problem import Problem
 from backbench.core.records import Answer, Case, FileNote, Run, Verdict
 from backbench.judging.judge import judge, references
 from backbench.probing.understanding import understand_all
-from backbench.problems.definition import Problem
 from backbench.report.images import check_picture_name, save_picture
 from backbench.running.supervisor import Supervisor
 

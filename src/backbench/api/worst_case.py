@@ -16,14 +16,14 @@ from backbench.catalog.solvers import Solver
 from backbench.core.errors import InputError, blaming
 from backbench.core.input_limits import MAX_SIZE
 from backbench.core.writing import replace_file
-from backbench.faults.climb import Climb
-from backbench.faults.examiner import Examiner
-from backbench.faults.scope import edge_cases
-from backbench.faults.search import search
-from backbench.faults.shrink import shrink
-from backbench.faults.work import Work, WorstResult
 from backbench.probing.explaining import describe_interface
 from backbench.running.supervisor import Supervisor
+from backbench.searches.climb import Climb
+from backbench.searches.examiner import Examiner
+from backbench.searches.scope import edge_cases
+from backbench.searches.search import search
+from backbench.searches.shrink import shrink
+from backbench.searches.work import Work, WorstResult
 
 from .checking import Checker
 from .progress import progress_bar

@@ -13,10 +13,10 @@ from backbench.catalog.instance_files import reader_for
 from backbench.core.contract import Task
 from backbench.core.errors import InputError, blaming, unknown
 from backbench.core.input_limits import MAX_SIZE
+from backbench.core.problem import Problem
 from backbench.core.records import Case
 from backbench.formats.detection import Format
 from backbench.formats.json_text import loads
-from backbench.problems.definition import Problem
 
 
 def parse_params(typed: Mapping[str, str]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import tokenize
 from collections.abc import Iterator
 from pathlib import Path
 
-from backbench.adapters.python_files import import_root
+from backbench.running.python_files import import_root
 
 from .engines import package_folder
 

@@ -14,13 +14,13 @@ from typing import Any, NamedTuple
 from backbench.catalog.folders import list_files
 from backbench.core.contract import Task
 from backbench.core.errors import InputError, blaming, counted, unknown
+from backbench.core.problem import Problem
 from backbench.core.records import Case, FileNote, Known, Notation
 from backbench.formats.detection import with_advice
 from backbench.formats.json_text import is_json, read_json
 from backbench.formats.layouts import Layout
 from backbench.formats.numerals import CONVENTIONS, places_of, shifted
 from backbench.formats.source import FormatError, Reader, Reading, Source
-from backbench.problems.definition import Problem
 
 
 class CasesAndNotes(NamedTuple):

@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from backbench.core.errors import InputError, counted
+from backbench.core.problem import Problem
 from backbench.core.records import BestKnown, Case, FileNote
 from backbench.formats.numerals import EXACT, Number, is_number, marks_shown
 from backbench.formats.source import HEAD_ROWS, Row, Source
-from backbench.problems.definition import Problem
 
 COLUMNS = ("instance", "lower", "upper")
 UNKNOWN = re.compile(r"|[-–—?]|n/?a|nan|none|null|[+-]?inf(inity)?", re.IGNORECASE)  # noqa: RUF001

@@ -6,11 +6,11 @@ from dataclasses import MISSING, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Self
 
-from backbench.adapters.minizinc_model import Interface, Sources, included_files, inspect_model, read_sources
-from backbench.adapters.python_files import existing_file
 from backbench.core.contract import Search
 from backbench.core.errors import InputError, nearest
-from backbench.problems.definition import Problem
+from backbench.core.problem import Problem
+from backbench.modeling.minizinc_model import Interface, Sources, included_files, inspect_model, read_sources
+from backbench.running.python_files import existing_file
 
 from .solvers import Loaded, Ship, Solver, WholeFileSolver
 
@@ -49,7 +49,7 @@ class MiniZincSolver(WholeFileSolver):
     runs_in_worker = False
 
     def load(self, problem: Problem[Any]) -> Loaded:
-        from backbench.adapters.minizinc import run_minizinc
+        from backbench.modeling.minizinc import run_minizinc
 
         model, interface = inspect_model(self.carried or read_sources(Path(self.path)), self.setting("engine"))
         derived = DERIVED.get(problem.reference, {})

@@ -9,8 +9,8 @@ from backbench.catalog.cases import families_with, generated_case, parse_params
 from backbench.catalog.instance_files import read_files
 from backbench.catalog.problems import choose_task
 from backbench.core.errors import InputError, nearest
+from backbench.core.problem import Problem
 from backbench.core.records import Case, FileNote
-from backbench.problems.definition import Problem
 
 from .cases import given_case
 from .options import typed_params

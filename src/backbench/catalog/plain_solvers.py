@@ -8,15 +8,15 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any, NamedTuple, Self
 
-from backbench.adapters.program import BackdatingSearch
 from backbench.conventions import conventions_of
+from backbench.core.problem import Problem
 from backbench.plain.building import command_for
 from backbench.plain.inputs import Input
 from backbench.plain.output import Output, as_plain_data
 from backbench.plain.program import run_as_written
 from backbench.plain.reading import Claim, Reader, Reading
 from backbench.plain.script import Call, names_in, parse_call
-from backbench.problems.definition import Problem
+from backbench.running.program import BackdatingSearch
 
 from .code_files import code_files
 from .solvers import Loaded, Ship, Solver, WholeFileSolver

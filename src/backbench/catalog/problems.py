@@ -7,10 +7,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from backbench.adapters.python_files import existing_file, load_file, source_files
 from backbench.core.contract import Task
 from backbench.core.errors import InputError, describe, unknown
-from backbench.problems.definition import Problem
+from backbench.core.problem import Problem
+from backbench.running.python_files import existing_file, load_file, source_files
 
 from .engines import ENGINES
 

@@ -10,15 +10,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from backbench.adapters.python_files import existing_file
 from backbench.core.contract import Solve
 from backbench.core.errors import InputError, unknown
 from backbench.core.input_limits import MAX_SEED
+from backbench.core.problem import Problem
 from backbench.core.records import AGREEMENT_COLUMNS, TOO_CLOSE, UNDECIDED, VIRTUAL_BEST
 from backbench.core.text import printable
 from backbench.plain.building import SUFFIXES
 from backbench.plain.recognising import follows_contract
-from backbench.problems.definition import Problem
+from backbench.running.python_files import existing_file
 
 from .engines import missing_engines
 from .minizinc_solver import minizinc_solver
@@ -211,7 +211,7 @@ def _program(spec: str) -> Solver:
 
 
 def _function(solve: Solve) -> FunctionSolver:
-    from backbench.adapters.functions import file_of, identify, name_of, neighbours_of, pack_function, source_of
+    from backbench.running.functions import file_of, identify, name_of, neighbours_of, pack_function, source_of
 
     name, path = name_of(solve), file_of(solve)
     file = FileSolver(name, "", path, name) if path else None

@@ -13,11 +13,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from backbench.adapters.program import run_program
-from backbench.adapters.python_files import load_file, source_files
 from backbench.core.contract import Solve
 from backbench.core.errors import InputError
-from backbench.problems.definition import Problem
+from backbench.core.problem import Problem
+from backbench.running.program import run_program
+from backbench.running.python_files import load_file, source_files
 
 from .cases import to_text
 from .code_files import code_files

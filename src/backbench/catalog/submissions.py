@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Container, Iterable
 from pathlib import Path
 
-from backbench.adapters.python_files import imported_names
 from backbench.core.errors import InputError
 from backbench.core.records import STORE_NAME
 from backbench.core.text import printable
 from backbench.plain.building import SUFFIXES
+from backbench.running.python_files import imported_names
 
 from .code_files import code_files
 from .solver_names import Choice, SolverChoice, read_choices

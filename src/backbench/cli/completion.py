@@ -6,7 +6,7 @@ from typing import Any
 from typer import Context
 
 from backbench.catalog.problems import PROBLEMS, load_problem
-from backbench.problems.definition import Problem
+from backbench.core.problem import Problem
 
 
 def problems() -> list[str]:

@@ -8,9 +8,9 @@ from typer import Argument
 
 from backbench.catalog.engines import ENGINES
 from backbench.catalog.problems import PROBLEMS, built_in_solvers, load_problem
+from backbench.core.problem import Problem
 from backbench.core.records import STORE_NAME
 from backbench.experiments.store import open_store
-from backbench.problems.definition import Problem
 
 from . import completion
 from .options import Out

@@ -4,7 +4,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
-from backbench.problems.definition import Problem
+from backbench.core.problem import Problem
 
 from .definition import Conventions, from_fields
 

@@ -7,7 +7,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 from backbench.core.contract import Task
-from backbench.problems.definition import Problem
+from backbench.core.problem import Problem
 
 from .forms import Form, numbers
 

@@ -13,12 +13,12 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from backbench.adapters.python_files import import_root
 from backbench.catalog.code_files import code_files
 from backbench.catalog.problems import PROBLEMS
 from backbench.catalog.solvers import Solver
 from backbench.core.errors import InputError, describe
 from backbench.core.records import Limits, Run
+from backbench.running.python_files import import_root
 from backbench.running.worker import pack
 
 from . import provenance

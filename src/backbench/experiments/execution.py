@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from backbench.catalog.cases import to_json
 from backbench.catalog.solvers import Solver
 from backbench.core.errors import InputError
+from backbench.core.problem import Problem
 from backbench.core.records import Case, Run
 from backbench.judging.judge import judge, references
-from backbench.problems.definition import Problem
 
 from .plan import Series
 from .reusing import EarlierRuns

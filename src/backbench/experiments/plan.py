@@ -17,8 +17,8 @@ from backbench.catalog.solvers import Solver
 from backbench.core.contract import Task
 from backbench.core.errors import InputError, unknown
 from backbench.core.input_limits import MAX_RUNS
+from backbench.core.problem import Problem
 from backbench.core.records import Case, FileNote
-from backbench.problems.definition import Problem
 
 from .settings import Settings
 from .suite import CHECKED_SIZES, HEADLINES

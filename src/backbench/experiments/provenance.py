@@ -19,7 +19,7 @@ from backbench.catalog.code_size import lines_of_code
 from backbench.catalog.engines import ENGINES, package_folder
 from backbench.catalog.problems import PROBLEMS, problem_files
 from backbench.catalog.solvers import Solver
-from backbench.problems.definition import Problem
+from backbench.core.problem import Problem
 
 from .plan import Series, solvers_in
 from .settings import Settings

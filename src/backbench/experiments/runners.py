@@ -9,8 +9,8 @@ from itertools import islice
 from typing import Any, Protocol
 
 from backbench.catalog.solvers import Solver
+from backbench.core.problem import Problem
 from backbench.core.records import Case, Limits, Run
-from backbench.problems.definition import Problem
 from backbench.running.supervisor import Supervisor
 
 

@@ -10,9 +10,9 @@ from typing import Any
 
 from backbench.core.contract import Solution, Task
 from backbench.core.errors import InputError, describe
+from backbench.core.problem import Problem
 from backbench.core.records import Answer, Run
 from backbench.core.text import brief
-from backbench.problems.definition import Problem
 
 MAX_LISTED = 10_000
 MAX_LISTED_NUMBERS = 500_000

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from backbench.core.errors import blaming
+from backbench.core.problem import Problem
 from backbench.core.records import Answer, Case, Ruling, Run, Verdict, word_refutation
 from backbench.core.text import brief
-from backbench.problems.definition import Problem
 
 from .evidence import Evidence
 

@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from backbench.conventions.definition import Conventions
+from backbench.core.problem import Problem
 from backbench.formats.layouts import PAIRS, Layout
-from backbench.problems.definition import Problem
 
 MODE = re.compile(r"\s*(args|lines):")
 CONSTANT = r"[0-9]+|'[^' ]+'"

@@ -5,10 +5,10 @@ import tempfile
 from collections.abc import Sequence
 from time import perf_counter
 
-from backbench.adapters.failure_line import failure_line
-from backbench.adapters.program import BackdatingSearch, ProgramError
-from backbench.adapters.program_output import ProgramOutput
 from backbench.core.errors import describe_exit
+from backbench.running.failure_line import failure_line
+from backbench.running.program import BackdatingSearch, ProgramError
+from backbench.running.program_output import ProgramOutput
 
 from .output import Output
 from .printed import SAYS_NONE

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from backbench.conventions.definition import Conventions
 from backbench.conventions.forms import Decoded, numbers
 from backbench.core.contract import Task
-from backbench.problems.definition import Problem
+from backbench.core.problem import Problem
 
 from .output import RETURNED, Output
 from .printed import ELLIPSIS, SAYS_NONE

@@ -19,8 +19,8 @@ from pathlib import Path
 from types import CodeType
 from typing import Any, cast
 
-from backbench.adapters.python_files import load_file
 from backbench.core.errors import InputError
+from backbench.running.python_files import load_file
 
 from .output import Output, as_plain_data
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from backbench.catalog.plain_solvers import PlainSolver, Runner
 from backbench.catalog.solvers import Loaded, Solver
+from backbench.core.problem import Problem
 from backbench.core.records import Case, Limits, Run
 from backbench.plain.output import Output
-from backbench.problems.definition import Problem
 from backbench.running.supervisor import Supervisor
 
 

@@ -7,10 +7,10 @@ from typing import Any
 from backbench.catalog.plain_solvers import Interface, PlainSolver, SourceSolver
 from backbench.catalog.solvers import Solver
 from backbench.conventions import conventions_of
+from backbench.core.problem import Problem
 from backbench.core.records import Case, Run
 from backbench.core.text import brief
 from backbench.plain.output import Output
-from backbench.problems.definition import Problem
 
 from .bench import Bench
 

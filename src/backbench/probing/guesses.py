@@ -9,9 +9,9 @@ from typing import Any
 from backbench.catalog.plain_solvers import Interface, PlainSolver
 from backbench.conventions import conventions_of
 from backbench.core.errors import InputError
+from backbench.core.problem import Problem
 from backbench.plain.building import C_SUFFIXES
 from backbench.plain.script import parse_file
-from backbench.problems.definition import Problem
 
 from .calls import Group, Guess, Proposer
 

@@ -13,9 +13,9 @@ from backbench.catalog.solvers import Solver
 from backbench.conventions import conventions_of
 from backbench.core.contract import Task
 from backbench.core.errors import InputError, blaming
+from backbench.core.problem import Problem
 from backbench.core.records import Case, Limits
 from backbench.judging.judge import references
-from backbench.problems.definition import Problem
 from backbench.running.supervisor import Supervisor
 
 from .bench import Bench

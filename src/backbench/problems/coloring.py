@@ -14,11 +14,11 @@ from random import Random
 from backbench.core.contract import Solution, Task
 from backbench.core.errors import counted
 from backbench.core.input_limits import MAX_VERTICES
+from backbench.core.problem import Family, Problem
 from backbench.core.records import Known, Notation
 from backbench.formats.coloring import COLORING_FORMATS
 from backbench.formats.detection import by_name, detect
 from backbench.formats.vertices import Edge, undirected
-from backbench.problems.definition import Family, Problem
 
 from .coloring_picture import draw_coloring
 from .fields import freeze, whole

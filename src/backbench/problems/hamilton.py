@@ -11,11 +11,11 @@ from random import Random
 
 from backbench.core.contract import Solution, Task
 from backbench.core.input_limits import MAX_EDGES, within
+from backbench.core.problem import Family, Problem
 from backbench.core.records import Known, Notation
 from backbench.formats.detection import by_name, detect
 from backbench.formats.graphs import graph_formats
 from backbench.formats.vertices import Edge, undirected
-from backbench.problems.definition import Family, Problem
 
 from .graph import Graph as Graph  # its public name is backbench.problems.hamilton.Graph
 from .graph import describe, random_edges, shrink

@@ -15,9 +15,9 @@ from typing import NamedTuple
 from backbench.core.contract import Solution
 from backbench.core.errors import counted
 from backbench.core.input_limits import MAX_ITEMS, within
+from backbench.core.problem import Family, Problem
 from backbench.core.records import Notation
 from backbench.formats.jobshop import FORMATS, read, write_text
-from backbench.problems.definition import Family, Problem
 
 from .choices import LARGEST_ORDINARY, near_a_word_limit
 from .fields import freeze, listed, whole

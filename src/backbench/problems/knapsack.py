@@ -7,9 +7,9 @@ from random import Random
 
 from backbench.core.contract import Solution
 from backbench.core.errors import counted
+from backbench.core.problem import Family, Problem
 from backbench.core.records import Notation
 from backbench.formats.knapsack import FORMATS, read
-from backbench.problems.definition import Family, Problem
 
 from .choices import check_choice, choice_of, first_fits, item_quirks, near_a_fit, near_a_word_limit, subset_sums
 from .fields import freeze, whole, wholes

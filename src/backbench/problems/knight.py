@@ -8,9 +8,9 @@ from random import Random
 
 from backbench.core.contract import Solution, Task
 from backbench.core.input_limits import MAX_INSTANCES, MAX_SQUARES, within
+from backbench.core.problem import Family, Problem
 from backbench.core.records import Known, Notation
 from backbench.formats.source import Reading, Source
-from backbench.problems.definition import Family, Problem
 
 from .fields import flag, freeze, pair, whole
 from .paths import every_path, one_direction

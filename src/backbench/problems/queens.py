@@ -8,9 +8,9 @@ from random import Random
 
 from backbench.core.contract import Solution, Task
 from backbench.core.input_limits import MAX_QUEENS, within
+from backbench.core.problem import Family, Problem
 from backbench.core.records import Known, Notation
 from backbench.formats.source import Reading, Source
-from backbench.problems.definition import Family, Problem
 
 from .fields import freeze, listed, pair, whole
 from .pictures import draw_queens

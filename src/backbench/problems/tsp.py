@@ -14,10 +14,10 @@ import numpy as np
 from backbench.core.contract import Solution
 from backbench.core.errors import counted
 from backbench.core.input_limits import MAX_MATRIX_ROWS, MAX_POINTS, within
+from backbench.core.problem import Family, Problem
 from backbench.core.records import Notation
 from backbench.formats.detection import by_name, detect
 from backbench.formats.tsp import tsp_formats
-from backbench.problems.definition import Family, Problem
 
 from .choices import LARGEST_ORDINARY, near_a_word_limit
 from .cities import Cities as Cities  # its public name is backbench.problems.tsp.Cities

@@ -10,7 +10,7 @@ from pathlib import Path
 from backbench.core.errors import InputError
 from backbench.core.text import as_text, printable
 from backbench.core.writing import replace_file
-from backbench.faults.verdict import CheckResult, Row
+from backbench.searches.verdict import CheckResult, Row
 
 TABLE, HEADER = "checks.csv", ",".join(Row._fields)
 

@@ -13,16 +13,16 @@ from copy import copy
 from time import perf_counter
 from typing import Any, NoReturn, SupportsFloat, SupportsIndex
 
-from backbench.adapters.program import BackdatingSearch
 from backbench.core.contract import Label, Solution, Solve, Stop, Task
 from backbench.core.errors import InputError, describe, type_and_place
+from backbench.core.problem import Problem
 from backbench.core.records import Limits, Run, Status
 from backbench.core.text import brief
 from backbench.judging.evidence import Evidence
-from backbench.problems.definition import Problem
 
 from .backlog import Backlog
 from .clock import Clock
+from .program import BackdatingSearch
 from .tree import TreeBuilder
 
 HEARTBEAT_S = 0.05

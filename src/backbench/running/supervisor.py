@@ -12,8 +12,8 @@ from backbench.catalog.problems import PROBLEMS
 from backbench.catalog.solvers import Solver
 from backbench.core.contract import Solution, Task
 from backbench.core.errors import InputError, describe_exit
+from backbench.core.problem import Problem
 from backbench.core.records import RESOLUTION_S, Case, Limits, Run
-from backbench.problems.definition import Problem
 
 from .monitor import monitor
 from .process import Request, WorkerDied, WorkerProcess

@@ -22,8 +22,8 @@ from backbench.catalog.problems import load_problem, problem_files
 from backbench.catalog.solvers import Solver
 from backbench.core.contract import Solve, Task
 from backbench.core.errors import InputError, describe
+from backbench.core.problem import Problem
 from backbench.core.records import Limits, Run
-from backbench.problems.definition import Problem
 
 from . import libraries, system
 from .channel import Channel

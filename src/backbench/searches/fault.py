@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from backbench.catalog.cases import to_json
+from backbench.core.problem import Problem
 from backbench.core.records import Notation
-from backbench.problems.definition import Problem
 
 from .shrink import Shrunk
 

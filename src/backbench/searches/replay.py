@@ -6,8 +6,8 @@ from typing import Any
 from backbench.catalog.cases import to_json
 from backbench.catalog.solver_names import choose_solvers
 from backbench.catalog.solvers import Solver
+from backbench.core.problem import Problem
 from backbench.core.records import Case, Limits
-from backbench.problems.definition import Problem
 from backbench.running.supervisor import Supervisor
 
 from .examiner import Examiner

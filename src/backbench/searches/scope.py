@@ -7,7 +7,7 @@ from math import inf
 from typing import Any, NamedTuple
 
 from backbench.core.errors import InputError, blaming, unknown
-from backbench.problems.definition import Problem
+from backbench.core.problem import Problem
 
 ORDINARY = "ordinary"
 

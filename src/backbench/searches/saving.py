@@ -12,8 +12,8 @@ from typing import Any
 from backbench.catalog.problems import relative_reference
 from backbench.catalog.solver_names import choose_solver
 from backbench.core.errors import InputError
+from backbench.core.problem import Problem
 from backbench.core.records import Known, Limits
-from backbench.problems.definition import Problem
 
 from .fault import Fault, describe_fault
 from .replay import first_complaint

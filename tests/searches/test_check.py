@@ -16,13 +16,13 @@ from backbench import check, compare
 from backbench.api.checking import Checker
 from backbench.catalog.problems import PROBLEMS, load_problem
 from backbench.catalog.solver_names import choose_solvers
-from backbench.faults.examiner import Examiner
-from backbench.faults.hunt import Hunt
-from backbench.faults.scope import edge_cases
-from backbench.faults.shrink import shrink
 from backbench.problems import knapsack
 from backbench.problems.knapsack import Knapsack
 from backbench.running.supervisor import Supervisor
+from backbench.searches.examiner import Examiner
+from backbench.searches.hunt import Hunt
+from backbench.searches.scope import edge_cases
+from backbench.searches.shrink import shrink
 from backbench.testing import assert_correct, assert_solves
 
 PLANTED = runpy.run_path(str(SOLVERS / "planted.py"))

@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from random import Random
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from backbench.core.contract import Solution, Solve, Task
-from backbench.core.records import Known, Notation
-from backbench.formats.source import Reader
+from .contract import Solution, Solve, Task
+from .records import Known, Notation
+
+if TYPE_CHECKING:
+    from backbench.formats.source import Reader
 
 Instance = TypeVar("Instance")
 
@@ -81,9 +83,9 @@ class Problem(Generic[Instance]):
     quirks: Callable[[Instance], Mapping[str, bool]] | None = None
     """For each edge case, simplest first, whether the instance is one. An instance that is none is ordinary."""
 
-    read: Reader | None = None
+    read: "Reader | None" = None
     """The instances in a file that is not JSON, and whose format the user did not name."""
-    formats: Mapping[str, Reader] = field(default_factory=dict)
+    formats: Mapping[str, "Reader"] = field(default_factory=dict)
     """The readers that --format can name."""
     describe: Callable[[Instance, Notation], str] | None = None
     """The size of an instance in words, to say how a file was read."""

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from backbench import InputError, check, compare
 from backbench.catalog.problems import load_problem
-from backbench.faults.scope import Range, Scope, edge_cases, parse_ranges
 from backbench.problems.knapsack import Knapsack
+from backbench.searches.scope import Range, Scope, edge_cases, parse_ranges
 from backbench.testing import assert_correct
 
 pytestmark = pytest.mark.slow

@@ -7,9 +7,9 @@ from math import inf
 from typing import Any
 
 from backbench.catalog.solvers import Solver
+from backbench.core.problem import Problem
 from backbench.core.records import Answer, Case, Limits, Ruling, Run, word_refutation
 from backbench.judging.judge import BRUTE_FORCE, judge, references
-from backbench.problems.definition import Problem
 from backbench.running.supervisor import Supervisor
 
 from .scope import measures

@@ -17,10 +17,10 @@ import psutil
 
 from backbench.core.contract import Solution
 from backbench.core.errors import describe_exit
+from backbench.running.program import QUIET_S, BackdatingSearch, ProgramError
+from backbench.running.program_output import ProgramOutput
 
 from .minizinc_model import SECTION, Message, Model, read_message, word_complaint
-from .program import QUIET_S, BackdatingSearch, ProgramError
-from .program_output import ProgramOutput
 
 COMPLETE = ("OPTIMAL_SOLUTION", "ALL_SOLUTIONS", "UNSATISFIABLE")
 # Gecode and Chuffed have 32-bit integers. Where a `var int` would pass that, they find no solution and call it a proof.

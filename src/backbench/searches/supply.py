@@ -9,8 +9,8 @@ from typing import Any
 from backbench.catalog.cases import families_with, generated_case
 from backbench.core.contract import Task
 from backbench.core.errors import InputError, unknown
+from backbench.core.problem import Problem
 from backbench.core.records import Case
-from backbench.problems.definition import Problem
 
 from .scope import ANY, Range, Scope, edge_case_names, measures, parse_ranges
 

@@ -1,0 +1,1 @@
+"""Turns a user's model into a problem or a solver."""
