@@ -10,13 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from backbench.api.checking import check
+from backbench.as_written import own_task, understand
 from backbench.catalog.cases import given_case
 from backbench.catalog.instance_files import read_files
-from backbench.catalog.plain_solvers import own_task
 from backbench.catalog.problems import choose_task, load_problem
 from backbench.catalog.solver_names import SolverChoice, choose_solver, with_interface
 from backbench.core.records import Answer, Known, Limits
-from backbench.probing.understanding import understand
 from backbench.searches.replay import first_complaint
 
 __tracebackhide__ = True  # pytest shows the user's line and our message, not our frames

@@ -5,15 +5,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from backbench.as_written import describe_interface, own_task, transcript, understand
 from backbench.catalog.cases import parse_params
 from backbench.catalog.options import checked_limits, names, seconds, typed_params
-from backbench.catalog.plain_solvers import PlainSolver, own_task
 from backbench.catalog.problems import choose_task, load_problem
 from backbench.catalog.solver_names import SolverChoice, choose_solver, choose_solvers, with_interface
 from backbench.catalog.solvers import Solver
 from backbench.core.contract import Task
-from backbench.probing.explaining import describe_interface, transcript
-from backbench.probing.understanding import open_bench, understand
 from backbench.report.checks import refuse_foreign_checks, save_checks
 from backbench.running.supervisor import Supervisor
 from backbench.searches.examiner import Examiner
@@ -96,9 +94,8 @@ class Checker:
     def write_up(self, shrunk: Shrunk, *, with_transcript: bool) -> Fault:
         """Describe a fault and save it. The transcript shows what code as written was given, and what it gave."""
         fault, finding = write_up(self.definition, shrunk, self.limits, self.folder), shrunk.finding
-        if with_transcript and isinstance(finding.solver, PlainSolver) and not fault.earlier:
-            with open_bench(self.definition, self.limits) as bench:
-                return replace(fault, transcript=transcript(bench, finding.solver, finding.case))
+        if with_transcript and not fault.earlier:
+            return replace(fault, transcript=transcript(self.definition, finding.solver, finding.case, self.limits))
         return fault
 
     def _line(self, found: Round) -> Line:

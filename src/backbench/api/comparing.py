@@ -8,6 +8,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from backbench.as_written import understand_all
 from backbench.catalog.cases import parse_params
 from backbench.catalog.options import as_typed, many, memory_bytes, names, size_list, typed_params
 from backbench.catalog.solver_names import SolverChoices, labelled_choice, read_choices
@@ -17,7 +18,6 @@ from backbench.experiments.plan import plan, remarks
 from backbench.experiments.settings import Settings
 from backbench.experiments.store import Experiment, Store, open_store
 from backbench.experiments.suite import SUITE
-from backbench.probing.understanding import understand_all
 from backbench.report.export import export, refuse_foreign_files
 from backbench.report.page import chart_library
 from backbench.report.results import Results, load_results

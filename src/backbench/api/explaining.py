@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from backbench.as_written import understand_all
 from backbench.catalog.options import checked_limits
 from backbench.catalog.picking import pick_case
 from backbench.catalog.problems import load_problem
@@ -11,7 +12,6 @@ from backbench.catalog.solver_names import choose_solvers
 from backbench.core.errors import InputError
 from backbench.core.records import Tree
 from backbench.judging.judge import judge, references
-from backbench.probing.understanding import understand_all
 from backbench.report.images import check_picture_name, save_picture
 from backbench.report.trees import draw_trees
 from backbench.running.supervisor import Supervisor

@@ -7,16 +7,15 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from backbench.as_written import layout_writer
 from backbench.catalog.cases import parse_params, to_text, write_instance
 from backbench.catalog.options import check_count, names, typed_params
 from backbench.catalog.problems import choose_task, load_problem
 from backbench.catalog.solver_names import choose_solvers
-from backbench.conventions import conventions_of
 from backbench.core.errors import InputError, counted
 from backbench.core.problem import Problem
 from backbench.core.records import Answer, Case, Limits
 from backbench.core.writing import replace_file
-from backbench.plain.inputs import Input
 from backbench.running.supervisor import Supervisor
 from backbench.searches.examiner import Examiner
 from backbench.searches.scope import ORDINARY, Scope
@@ -68,10 +67,7 @@ def _writer(problem: Problem[Any], format: str | None, example: Any) -> Callable
     """Return a function that gives an instance as text, or None if the layout has no place for some of it."""
     if format is None or format in problem.format_names or example is None:
         return partial(write_instance, problem, format=format) if format else partial(to_text, problem)
-    conventions = conventions_of(problem)
-    layout = Input(problem, conventions, format, example)
-    told = conventions.facts_in(layout.names)
-    return lambda instance: layout.text(instance) if conventions.needs(instance) <= told else None
+    return layout_writer(problem, format, example)
 
 
 def _different(supply: Supply, scope: Scope, size: int | None, count: int) -> Iterator[Case]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from backbench.as_written import understand_all
 from backbench.catalog.options import checked_limits
 from backbench.catalog.picking import pick_case
 from backbench.catalog.problems import load_problem
@@ -14,7 +15,6 @@ from backbench.core.errors import InputError, blaming
 from backbench.core.problem import Problem
 from backbench.core.records import Answer, Case, FileNote, Run, Verdict
 from backbench.judging.judge import judge, references
-from backbench.probing.understanding import understand_all
 from backbench.report.images import check_picture_name, save_picture
 from backbench.running.supervisor import Supervisor
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
 
+from backbench.as_written import describe_interface
 from backbench.catalog.cases import to_json
 from backbench.catalog.options import check_count
 from backbench.catalog.problems import relative_reference
@@ -16,7 +17,6 @@ from backbench.catalog.solvers import Solver
 from backbench.core.errors import InputError, blaming
 from backbench.core.input_limits import MAX_SIZE
 from backbench.core.writing import replace_file
-from backbench.probing.explaining import describe_interface
 from backbench.running.supervisor import Supervisor
 from backbench.searches.climb import Climb
 from backbench.searches.examiner import Examiner

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from backbench.as_written import as_written, follows_contract
 from backbench.core.contract import Solve
 from backbench.core.errors import InputError, unknown
 from backbench.core.input_limits import MAX_SEED
@@ -17,12 +18,10 @@ from backbench.core.problem import Problem
 from backbench.core.records import AGREEMENT_COLUMNS, TOO_CLOSE, UNDECIDED, VIRTUAL_BEST
 from backbench.core.text import printable
 from backbench.plain.building import SUFFIXES
-from backbench.plain.recognising import follows_contract
 from backbench.running.python_files import existing_file
 
 from .engines import missing_engines
 from .minizinc_solver import minizinc_solver
-from .plain_solvers import CallSolver, SourceSolver
 from .problems import PROBLEMS
 from .solver_settings import EXAMPLE, OPENING, grid, has_open_settings, split_settings, write_grid, write_settings
 from .solvers import FileSolver, FunctionSolver, ListedSolver, ProgramSolver, Solver
@@ -175,7 +174,7 @@ def _solver(problem: Problem[Any], spec: str | Solve, settings: Container[str]) 
     if callable(spec):
         solver = _function(spec)
         if solver.file and not follows_contract(Path(solver.file.path), solver.file.function):
-            return CallSolver(solver.label, solver.file.relative_source, solver.file.path, solver.file.function)
+            return as_written(solver.label, solver.file.relative_source, solver.file.path, solver.file.function)
         return solver
     if spec in problem.solvers:
         return ListedSolver(spec, spec, spec)
@@ -187,9 +186,9 @@ def _solver(problem: Problem[Any], spec: str | Solve, settings: Container[str]) 
     if path.endswith(".py") or spec.endswith(SUFFIXES):
         file, label = existing_file(path), Path(path).stem + ("" if function in ("", "solve") else f":{function}")
         if "input" in settings or not path.endswith(".py"):
-            return SourceSolver(label, spec, str(file))
+            return as_written(label, spec, str(file), is_program=True)
         if "call" in settings or not follows_contract(file, function or "solve"):
-            return CallSolver(label, spec, str(file), function)
+            return as_written(label, spec, str(file), function)
         return FileSolver(label, spec, str(file), function or "solve")
     if problem.reference in PROBLEMS and (advice := missing_engines(problem.name).get(spec)):
         raise InputError(advice)

@@ -3,13 +3,11 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from time import monotonic
 
+from backbench.as_written import was_unreadable
 from backbench.catalog.cases import to_json
-from backbench.catalog.plain_solvers import PlainSolver
 from backbench.catalog.solvers import Solver
-from backbench.conventions import conventions_of
 from backbench.core.errors import InputError
 
 from .examiner import Examiner, Finding, Trial
@@ -126,16 +124,8 @@ class Hunt:
                 self.finding = finding
                 return True
             self.finding = self.finding or finding
-        if run.status == "unsupported" and self._reaches_plain_code(trial.case.instance):
+        if was_unreadable(run):
             self.tally.unread.append(to_json(self.examiner.problem, trial.case.instance))
         else:
             self.tally.add(trial)
         return False
-
-    def _reaches_plain_code(self, instance: object) -> bool:
-        """Whether code as written is run on an instance. It cannot decline, so if we do, we could not read it."""
-        return self._told is not None and conventions_of(self.examiner.problem).needs(instance) <= self._told
-
-    @cached_property
-    def _told(self) -> set[str] | None:
-        return self.suspect.told(self.examiner.problem) if isinstance(self.suspect, PlainSolver) else None

@@ -9,11 +9,11 @@ from commands import backbench, table
 from samples import C_KNAPSACK, PYTHON, TABLE, TOO_STRICT
 
 from backbench import InputError, check, check_all, compare
+from backbench.as_written.conventions import conventions_of
+from backbench.as_written.inputs import Input
+from backbench.as_written.printed import Printed
+from backbench.as_written.recognising import follows_contract
 from backbench.catalog.problems import load_problem
-from backbench.conventions import conventions_of
-from backbench.plain.inputs import Input
-from backbench.plain.printed import Printed
-from backbench.plain.recognising import follows_contract
 from backbench.problems.graph import Graph
 from backbench.running.failure_line import failure_line
 

@@ -1,16 +1,21 @@
 """Runs plain code in a worker, under the usual limits, and brings back its output instead of a judged run."""
 
 import pickle
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from backbench.catalog.plain_solvers import PlainSolver, Runner
+from backbench.as_written.output import Output
+from backbench.as_written.solver import PlainSolver, Runner
 from backbench.catalog.solvers import Loaded, Solver
 from backbench.core.problem import Problem
 from backbench.core.records import Case, Limits, Run
-from backbench.plain.output import Output
 from backbench.running.supervisor import Supervisor
+
+PROBE_LIMIT_S = 2.0
 
 
 @dataclass(frozen=True)
@@ -55,3 +60,10 @@ class Bench:
             run = self.supervisor.run(self.problem, relay, case, self.limits)
             self._outputs[key] = pickle.loads(mailbox.read_bytes()) if run.status == "solved" else run
         return self._outputs[key]
+
+
+@contextmanager
+def open_bench(problem: Problem[Any], limits: Limits) -> Iterator[Bench]:
+    with Supervisor() as supervisor, TemporaryDirectory() as folder:
+        limits = Limits(max(min(limits.time_s, 5 * PROBE_LIMIT_S), PROBE_LIMIT_S), limits.memory_bytes, limits.threads)
+        yield Bench(problem, supervisor, limits, Path(folder))

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from backbench.catalog.plain_solvers import Interface
-from backbench.conventions.definition import Conventions
-from backbench.plain.script import WHOLE_SCRIPT, assigned_in, globals_used_by, names_in, setup_for, top_level
+from backbench.as_written.conventions.definition import Conventions
+from backbench.as_written.script import WHOLE_SCRIPT, assigned_in, globals_used_by, names_in, setup_for, top_level
+from backbench.as_written.solver import Interface
 
 from .binding import Binder, Binding, Parameter, parameters_of
 from .items import item_arguments

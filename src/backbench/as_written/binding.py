@@ -8,8 +8,8 @@ from itertools import islice, product
 from math import prod
 from typing import NamedTuple
 
-from backbench.conventions.definition import Argument, Conventions, name_matches
-from backbench.plain.script import names_in
+from backbench.as_written.conventions.definition import Argument, Conventions, name_matches
+from backbench.as_written.script import names_in
 
 MAX_COMBINATIONS, MAX_BINDINGS = 50_000, 24
 

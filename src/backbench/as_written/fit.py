@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, NamedTuple
 
+from backbench.as_written.output import RETURNED, Output
+from backbench.as_written.reading import ANY_FORM, Claim, Reader, Reading
 from backbench.core.records import Answer, Case
-from backbench.plain.output import RETURNED, Output
-from backbench.plain.reading import ANY_FORM, Claim, Reader, Reading
 
 # Parts that could hardly hold anything but the answer, or a solution.
 OBVIOUS_ANSWER = re.compile(

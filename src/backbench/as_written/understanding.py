@@ -1,38 +1,26 @@
 """Makes plain code ready to run, or says why it cannot be."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from collections.abc import Callable, Sequence
 from time import monotonic
 from typing import Any
 
-from backbench.catalog.plain_solvers import PlainSolver
+from backbench.as_written.conventions import conventions_of
+from backbench.as_written.solver import PlainSolver
 from backbench.catalog.solvers import Solver
-from backbench.conventions import conventions_of
 from backbench.core.contract import Task
 from backbench.core.errors import InputError, blaming
 from backbench.core.problem import Problem
 from backbench.core.records import Case, Limits
 from backbench.judging.judge import references
-from backbench.running.supervisor import Supervisor
 
-from .bench import Bench
+from .bench import open_bench
 from .explaining import describe_interface, refusal
 from .fit import Probe
 from .guesses import groups_of_guesses
 from .prober import Prober
 
-PROBE_LIMIT_S = 2.0
 BUDGET_S = 60.0
-
-
-@contextmanager
-def open_bench(problem: Problem[Any], limits: Limits) -> Iterator[Bench]:
-    with Supervisor() as supervisor, TemporaryDirectory() as folder:
-        limits = Limits(max(min(limits.time_s, 5 * PROBE_LIMIT_S), PROBE_LIMIT_S), limits.memory_bytes, limits.threads)
-        yield Bench(problem, supervisor, limits, Path(folder))
 
 
 def understand(problem: Problem[Any], solver: Solver, task: Task | None, limits: Limits) -> Solver:

@@ -8,20 +8,21 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any, NamedTuple, Self
 
-from backbench.conventions import conventions_of
+from backbench.as_written.conventions import conventions_of
+from backbench.as_written.inputs import Input
+from backbench.as_written.output import Output, as_plain_data
+from backbench.as_written.program import run_as_written
+from backbench.as_written.reading import Claim, Reader, Reading
+from backbench.as_written.script import Call, names_in, parse_call
+from backbench.catalog.code_files import code_files
+from backbench.catalog.solvers import Loaded, Ship, Solver, WholeFileSolver
 from backbench.core.problem import Problem
+from backbench.core.records import Run
 from backbench.plain.building import command_for
-from backbench.plain.inputs import Input
-from backbench.plain.output import Output, as_plain_data
-from backbench.plain.program import run_as_written
-from backbench.plain.reading import Claim, Reader, Reading
-from backbench.plain.script import Call, names_in, parse_call
 from backbench.running.program import BackdatingSearch
 
-from .code_files import code_files
-from .solvers import Loaded, Ship, Solver, WholeFileSolver
-
 NOT_EXACT = re.compile(rb"(?m)^EXACT *= *False\b")
+UNREADABLE = "its answer was not found in its output"
 Runner = Callable[[Any, BackdatingSearch], Output]
 
 
@@ -125,6 +126,21 @@ class SourceSolver(PlainSolver):
         return run
 
 
+def as_written(label: str, spec: str, path: str, function: str = "", *, is_program: bool = False) -> Solver:
+    """Return the solver for a source file. It is ready to run once `understand` has seen it."""
+    return (SourceSolver if is_program or not path.endswith(".py") else CallSolver)(label, spec, path, function)
+
+
+def was_unreadable(run: Run) -> bool:
+    """Whether code as written was run, and we could not read what it gave."""
+    return run.status == "unsupported" and run.detail.startswith(UNREADABLE)
+
+
+def doubt_about(solver: Solver) -> str:
+    """Say why the solver cannot pass even if no fault is found, or nothing."""
+    return ""
+
+
 def own_task(solver: Solver) -> Any:
     """Return the task that plain code was found to do, or None."""
     return solver.setting("task") if isinstance(solver, PlainSolver) else None
@@ -133,7 +149,7 @@ def own_task(solver: Solver) -> Any:
 def _report(claim: Claim, instance: Any, reader: Reader, search: BackdatingSearch) -> object:
     """Pass a claim on to `search`, and return its bare answer."""
     if not claim.is_readable:
-        search.decline("its answer was not found in its output")
+        search.decline(UNREADABLE)
     if claim.malformed is not None:
         search.found(claim.malformed)
     for solution in claim.solutions:

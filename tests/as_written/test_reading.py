@@ -9,13 +9,13 @@ from samples import TABLE
 from support import run
 
 from backbench import check
+from backbench.as_written.conventions import conventions_of
+from backbench.as_written.output import Output
+from backbench.as_written.printed import Printed
+from backbench.as_written.program import run_as_written
+from backbench.as_written.reading import Claim, Reader, Reading
+from backbench.as_written.script import Call
 from backbench.catalog.problems import load_problem
-from backbench.conventions import conventions_of
-from backbench.plain.output import Output
-from backbench.plain.printed import Printed
-from backbench.plain.program import run_as_written
-from backbench.plain.reading import Claim, Reader, Reading
-from backbench.plain.script import Call
 from backbench.problems.graph import Graph
 from backbench.problems.knapsack import Knapsack
 

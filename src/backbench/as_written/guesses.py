@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from backbench.catalog.plain_solvers import Interface, PlainSolver
-from backbench.conventions import conventions_of
+from backbench.as_written.conventions import conventions_of
+from backbench.as_written.script import parse_file
+from backbench.as_written.solver import Interface, PlainSolver
 from backbench.core.errors import InputError
 from backbench.core.problem import Problem
 from backbench.plain.building import C_SUFFIXES
-from backbench.plain.script import parse_file
 
 from .calls import Group, Guess, Proposer
 

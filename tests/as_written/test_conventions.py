@@ -7,11 +7,11 @@ import pytest
 from samples import PROGRAMS, PYTHON
 from support import run
 
+from backbench.as_written.understanding import understand
 from backbench.catalog.problems import load_problem
 from backbench.catalog.solver_names import choose_solver
 from backbench.core.records import Limits
 from backbench.judging.judge import judge, references
-from backbench.probing.understanding import understand
 from backbench.searches.scope import ORDINARY, Scope
 from backbench.searches.supply import Supply
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from time import monotonic
 
-from backbench.catalog.plain_solvers import Interface, PlainSolver
-from backbench.conventions import conventions_of
+from backbench.as_written.conventions import conventions_of
+from backbench.as_written.output import Output
+from backbench.as_written.reading import Reader, Reading
+from backbench.as_written.solver import Interface, PlainSolver
 from backbench.core.contract import Task
 from backbench.core.records import Run
 from backbench.plain.building import C_SUFFIXES
-from backbench.plain.output import Output
-from backbench.plain.reading import Reader, Reading
 
 from .bench import Bench
 from .calls import Group, Guess

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import permutations
 
-from backbench.conventions.definition import Argument, Conventions, name_matches
+from backbench.as_written.conventions.definition import Argument, Conventions, name_matches
 
 from .binding import Parameter, parameters_of
 

@@ -4,15 +4,15 @@ import shlex
 from collections.abc import Sequence
 from typing import Any
 
-from backbench.catalog.plain_solvers import Interface, PlainSolver, SourceSolver
+from backbench.as_written.conventions import conventions_of
+from backbench.as_written.output import Output
+from backbench.as_written.solver import Interface, PlainSolver, SourceSolver
 from backbench.catalog.solvers import Solver
-from backbench.conventions import conventions_of
 from backbench.core.problem import Problem
-from backbench.core.records import Case, Run
+from backbench.core.records import Case, Limits, Run
 from backbench.core.text import brief
-from backbench.plain.output import Output
 
-from .bench import Bench
+from .bench import open_bench
 
 MAX_GUESSES_SHOWN = 6
 MAX_TRANSCRIPT, MAX_LINES = 600, 14
@@ -30,6 +30,12 @@ def describe_interface(solver: Solver) -> str:
     )
 
 
+def what_is_checked(solver: Solver) -> str:
+    """Return "the answer", "the solution" or both, for code as written. For any other solver, return nothing."""
+    parts = ("answer", "solution") if isinstance(solver, PlainSolver) else ()
+    return " and ".join(f"the {part}" for part in parts if solver.setting(part))
+
+
 def describe_output(output: Output | Run, most: int) -> str:
     if isinstance(output, Run):
         return (
@@ -42,9 +48,12 @@ def describe_output(output: Output | Run, most: int) -> str:
     return f"it {' and '.join(said) or 'gave nothing'}"
 
 
-def transcript(bench: Bench, solver: PlainSolver, case: Case) -> dict[str, str]:
+def transcript(problem: Problem[Any], solver: Solver, case: Case, limits: Limits) -> dict[str, str]:
     """Return what the code is given for an instance, and what it returns and prints."""
-    facts, output = {}, bench.output(solver, case)
+    if not isinstance(solver, PlainSolver):
+        return {}
+    with open_bench(problem, limits) as bench:
+        facts, output = {}, bench.output(solver, case)
     if isinstance(solver, SourceSolver):
         facts["its input"] = solver.input(bench.problem).text(case.instance).rstrip()[:MAX_TRANSCRIPT]
     if isinstance(output, Output):

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from backbench.conventions.definition import Conventions
-from backbench.conventions.forms import Decoded, numbers
+from backbench.as_written.conventions.definition import Conventions
+from backbench.as_written.conventions.forms import Decoded, numbers
 from backbench.core.contract import Task
 from backbench.core.problem import Problem
 

@@ -1,9 +1,11 @@
 """Writes an instance as a program wants to read it."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
-from backbench.conventions.definition import Conventions
+from backbench.as_written.conventions import conventions_of
+from backbench.as_written.conventions.definition import Conventions
 from backbench.core.problem import Problem
 from backbench.formats.layouts import PAIRS, Layout
 
@@ -45,6 +47,14 @@ class Input:
         text = self.text(instance)
         first, _, rest = text.partition("\n")
         return (first.split(), rest) if self._mode == "args" else ([], text)
+
+
+def layout_writer(problem: Problem[Any], notation: str, example: Any) -> Callable[[Any], str | None]:
+    """Return a function that gives an instance as text, or None if the layout has no place for some of it."""
+    conventions = conventions_of(problem)
+    layout = Input(problem, conventions, notation, example)
+    told = conventions.facts_in(layout.names)
+    return lambda instance: layout.text(instance) if conventions.needs(instance) <= told else None
 
 
 def _lines(value: Any) -> str:
