@@ -9,7 +9,7 @@ from made_up import run
 
 from backbench import analysis
 from backbench.analysis.pairs import median_interval
-from backbench.experiments.settings import Settings
+from backbench.experiments.plan import Settings
 
 
 def simulated(pairs, trials, noise, speedup=1.0, spread=2.0):

@@ -8,8 +8,7 @@ import pytest
 
 from backbench import InputError, compare
 from backbench.catalog.problems import PROBLEMS, load_problem
-from backbench.experiments.plan import plan
-from backbench.experiments.suite import HEADLINES, SUITE
+from backbench.experiments.plan import HEADLINES, SUITE, plan
 from backbench.report.answer import Answer
 
 

@@ -14,10 +14,8 @@ from backbench.catalog.options import as_typed, many, memory_bytes, names, size_
 from backbench.catalog.solver_names import SolverChoices, labelled_choice, read_choices
 from backbench.core.errors import InputError
 from backbench.experiments.job import Job
-from backbench.experiments.plan import plan, remarks
-from backbench.experiments.settings import Settings
+from backbench.experiments.plan import SUITE, Settings, plan, remarks
 from backbench.experiments.store import Experiment, Store, open_store
-from backbench.experiments.suite import SUITE
 from backbench.report.export import export, refuse_foreign_files
 from backbench.report.page import chart_library
 from backbench.report.results import Results, load_results

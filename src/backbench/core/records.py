@@ -147,6 +147,8 @@ class Run:
     jobs: int = 1
     reused: int | None = None
     """The experiment that made this run, if it is an earlier one."""
+    started: str = ""
+    """In a merged experiment, when the experiment that made this run began."""
 
     solution: Solution | None = None
     """The best, or else the first, solution that passed the checker."""

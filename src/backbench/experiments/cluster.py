@@ -22,8 +22,8 @@ from backbench.running.python_files import import_root
 from backbench.running.worker import pack
 
 from . import provenance
+from .execution import Assignment
 from .remote import RemoteTask, Shipment, end_session
-from .runners import Assignment
 from .source_watch import SourceWatch
 
 try:

@@ -9,13 +9,11 @@ from typing import Any
 from backbench.running.supervisor import Supervisor
 
 from . import provenance
-from .execution import Entry, Execution
+from .execution import Entry, Execution, InTurn, Runner, SideBySide, threads_for
 from .imports import Distant, distant_files
-from .plan import Series, solvers_in
+from .plan import Series, Settings, solvers_in
 from .resuming import experiment_to_resume, require_same_imports
 from .reusing import EarlierRuns
-from .runners import InTurn, Runner, SideBySide, threads_for
-from .settings import Settings
 from .source_watch import SourceWatch
 from .store import Experiment, Store
 

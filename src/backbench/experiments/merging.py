@@ -13,8 +13,7 @@ from backbench.judging.judge import judge
 
 from .merged_solvers import MergedSolvers, last_started
 from .reusing import content_key
-from .store import Experiment, Store
-from .store_rows import Setup, StoredInstance
+from .store import Experiment, Setup, Store, StoredInstance
 
 SETUP = "conditions"
 """The swept parameter that keeps machines and limits apart. A family might well have one called "setup"."""

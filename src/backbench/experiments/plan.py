@@ -1,27 +1,89 @@
-"""Plans which instances an experiment has, and which solvers meet them. Bad input is found here, before any run."""
+"""Plans an experiment: which instances it has, and which solvers run on them.
+
+`Settings` holds what the user chose. `plan` turns that into a list of `Series`, each of one problem and task. Without
+a problem, the plan is the default suite. Bad input is found here, before anything runs.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice, product
 from math import prod
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 from backbench.catalog.cases import families_with, generated_case, given_case, parse_params, parse_value
 from backbench.catalog.engines import ENGINES, missing_engines
 from backbench.catalog.instance_files import read_files
 from backbench.catalog.known_values import with_known_values
-from backbench.catalog.options import check_total_size
+from backbench.catalog.options import check_count, check_total_size, checked_limits
 from backbench.catalog.problems import PROBLEMS, built_in_solvers, choose_task, load_problem
 from backbench.catalog.solver_names import SOLVER_FORM, SolverChoice, choose_solvers, read_choices
 from backbench.catalog.solvers import Solver
 from backbench.core.contract import Task
 from backbench.core.errors import InputError, unknown
-from backbench.core.input_limits import MAX_RUNS
+from backbench.core.input_limits import MAX_RUNS, MAX_THREADS
 from backbench.core.problem import Problem
-from backbench.core.records import Case, FileNote
+from backbench.core.records import Case, FileNote, Limits
 
-from .settings import Settings
-from .suite import CHECKED_SIZES, HEADLINES
+
+@dataclass(frozen=True)
+class Settings:
+    """Plain JSON values, so that the store can hold them and `--resume` can compare them."""
+
+    problem: str | None = None
+    files: list[str] = field(default_factory=list)
+    format: str | None = None
+    decimal: str | None = None
+    task: str | None = None
+    family: list[str] = field(default_factory=list)
+    sizes: list[int] | Literal["auto", "suite"] = field(default_factory=list)
+    """With "suite", the default suite's headline families grow, and the others stay small."""
+    seeds: int = 6  # the fewest pairs that can show a difference at 95%
+    params: dict[str, str] = field(default_factory=dict)
+    sweep: dict[str, list[str]] = field(default_factory=dict)
+    solvers: list[str] = field(default_factory=list)
+    with_solvers: list[str] = field(default_factory=list)
+    time_limit: float = Limits.time_s
+    memory_limit: int = Limits.memory_bytes
+    threads: int = 1
+    repeat: int = 1
+    jobs: int = 1
+    cluster: bool = False
+    known: str | None = None
+    reuse: bool = False
+
+    def __post_init__(self) -> None:
+        check_count("--seeds", self.seeds, MAX_RUNS)
+        check_count("--repeat", self.repeat, MAX_RUNS)
+        check_count("--jobs", self.jobs, MAX_THREADS)
+        checked_limits(self.time_limit, self.memory_limit, self.threads)
+        if self.cluster and self.jobs > 1:
+            raise InputError("--jobs does not go with --cluster: Dask's workers decide how many run at once")
+        if self.cluster and self.reuse:
+            raise InputError("--reuse does not go with --cluster, whose machines may differ; join results with merge")
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(self.time_limit, self.memory_limit, self.threads)
+
+
+SUITE = Settings(sizes="suite", seeds=3, time_limit=0.3)
+"""The default suite, which `compare` runs without a problem. With three seeds, one unlucky instance stops no solver."""
+CHECKED_SIZES = 2
+"""Every other family and task runs at this many of its smallest default sizes, to check agreement."""
+
+# The family on which each problem's solvers grow: the one nearest to what its users meet, whoever wins there.
+HEADLINES = {
+    "queens": "empty",  # the puzzle as it is set
+    "knapsack": "weak",  # what is worth more tends to cost more
+    "loading": "random",  # ships have some room to spare
+    "knight": "corner",  # the puzzle as it is set
+    "hamilton": "planted",  # sparse, with a cycle to find; most of `threshold` is refuted by one vertex's degree
+    "coloring": "random",  # as the DIMACS challenge drew them
+    "tsp": "uniform",  # places on a map
+    "jobshop": "square",  # as Taillard drew them
+}
+LARGEST_IN_SUITE = {"knight": 250}
+"""A tour lists every square, so the tours of larger boards would take more space than all the other results."""
 
 # Each size up to 16, where searches grow exponentially, and then ten steps to each power of ten.
 AUTO_SIZES = (
@@ -69,10 +131,10 @@ def plan(
 def _with_known_values(series: list[Series], path: str, settings: Settings) -> list[Series]:
     if settings.problem is None or settings.sizes == "auto" or series[0].task != "optimize":
         raise InputError("--known needs a problem with the task optimize, and does not go with --sizes auto")
-    cases = [case for each in series for case in each.cases]
+    cases = [case for part in series for case in part.cases]
     cases, note = with_known_values(series[0].problem, cases, path, settings.decimal)
     remaining = iter(cases)
-    first, *others = (replace(each, cases=list(islice(remaining, len(each.cases)))) for each in series)
+    first, *others = (replace(part, cases=list(islice(remaining, len(part.cases)))) for part in series)
     return [replace(first, notes=[*first.notes, note]), *others]
 
 
@@ -99,23 +161,24 @@ def _series(
     if settings.params and not settings.files:
         raise InputError("params are for files and families; the given instances are complete")
     files = read_files(problem, task, settings.files, parse_params(settings.params), settings.format, settings.decimal)
-    cases = files.cases + [given_case(problem, task, each, f"given#{number}") for number, each in enumerate(instances)]
+    given = [given_case(problem, task, instance, f"given#{number}") for number, instance in enumerate(instances)]
+    cases = files.cases + given
     _check_runs(len(cases) * len(chosen) * settings.repeat)
     return [Series(problem, task, chosen, cases, notes=files.notes)]
 
 
 def solvers_in(series: Sequence[Series]) -> dict[Solver, Problem[Any]]:
     """Return each solver of a plan once, with a problem that it runs on."""
-    return {solver: each.problem for each in series for solver in each.solvers}
+    return {solver: part.problem for part in series for solver in part.solvers}
 
 
 def remarks(settings: Settings, series: Sequence[Series], *, has_seeds: bool) -> Iterator[str]:
     """Say how each file was read, and what the user might expect but the plan leaves out."""
-    yield from (str(note) for each in series for note in each.notes)
+    yield from (str(note) for part in series for note in part.notes)
     if not settings.solvers:
-        problems = {each.problem.reference: None for each in series if each.problem.reference in PROBLEMS}
+        problems = {part.problem.reference: None for part in series if part.problem.reference in PROBLEMS}
         yield from {f"{advice}.": None for name in problems for advice in missing_engines(name).values()}
-    families = (each.problem.families[each.growth.family if each.growth else each.cases[0].family] for each in series)
+    families = (part.problem.families[part.growth.family if part.growth else part.cases[0].family] for part in series)
     if has_seeds and settings.seeds > 1 and not any(family.seeded for family in families):
         yield "--seeds adds nothing, as there is only one instance of each size; --repeat times it again."
 
@@ -141,7 +204,7 @@ def _default_suite(settings: Settings, solvers: Sequence[SolverChoice], has_extr
             raise InputError(advice[0]) if advice else unknown("solver", source, listed)
     suite: list[Series] = []
     for problem in map(load_problem, PROBLEMS):
-        fitting = [each for each in choices if each.source in problem.solvers]
+        fitting = [choice for choice in choices if choice.source in problem.solvers]
         chosen = choose_solvers(problem, fitting if choices else problem.solvers)
         for task in problem.tasks:
             if chosen and settings.task in (None, task):
@@ -155,15 +218,22 @@ def _part_of_suite(problem: Problem[Any], task: Task, solvers: list[Solver], set
     """Yield a problem's series for one task. The headline family grows under the chosen task, or else the first."""
     has_headline = settings.sizes == "suite" and task == choose_task(problem, settings.task)
     for name in _usual_families(problem, task):
-        sizes = "auto" if has_headline and name == HEADLINES[problem.name] else settings.sizes
-        yield from _generated(problem, task, solvers, replace(settings, family=[name], sizes=sizes))
+        own = replace(settings, family=[name])
+        if has_headline and name == HEADLINES[problem.name]:
+            largest = LARGEST_IN_SUITE.get(problem.name, AUTO_SIZES[-1])
+            yield from _generated(problem, task, solvers, replace(own, sizes="auto"), largest)
+        else:
+            yield from _generated(problem, task, solvers, own)
 
 
 def _usual_families(problem: Problem[Any], task: Task) -> list[str]:
     return [name for name, family in problem.families.items() if family.default_sizes(task)]
 
 
-def _generated(problem: Problem[Any], task: Task, solvers: list[Solver], settings: Settings) -> Iterator[Series]:
+def _generated(
+    problem: Problem[Any], task: Task, solvers: list[Solver], settings: Settings, largest: int = AUTO_SIZES[-1]
+) -> Iterator[Series]:
+    """Yield a series for each family and each combination of swept values. Growing ones stop at the size `largest`."""
     for name, values in settings.sweep.items():
         if name in settings.params or not values:
             raise InputError(f"cannot sweep {name}: it needs values, and no --param of that name")
@@ -172,19 +242,19 @@ def _generated(problem: Problem[Any], task: Task, solvers: list[Solver], setting
     families = families_with(problem, settings.family or usual or problem.families, [*params, *settings.sweep])
     if left_out := set(settings.family) - set(families):
         families_with(problem, left_out, [*params, *settings.sweep])  # raises, naming the parameter
-    sizes = {name: _sizes(problem, name, task, settings) for name in families}
+    sizes = {name: _sizes(problem, name, task, settings, largest) for name in families}
     if not any(sizes.values()) or (settings.family and not all(sizes.values())):
         name = next(name for name in families if not sizes[name])
         raise InputError(f"give --sizes that the family {name} has: {problem.families[name].offered_sizes}")
     swept_values = [
-        [_sweep_value(name, each) for each in dict.fromkeys(typed)] for name, typed in settings.sweep.items()
+        [_sweep_value(name, text) for text in dict.fromkeys(typed)] for name, typed in settings.sweep.items()
     ]
-    each_size = {
+    per_size = {
         name: prod(map(len, swept_values)) * (settings.seeds if problem.families[name].seeded else 1) for name in sizes
     }
-    _check_runs(sum(len(sizes[name]) * each_size[name] for name in sizes) * len(solvers) * settings.repeat)
+    _check_runs(sum(len(sizes[name]) * per_size[name] for name in sizes) * len(solvers) * settings.repeat)
     if settings.sizes != "auto":
-        check_total_size(sum(sum(sizes[name]) * each_size[name] for name in sizes))
+        check_total_size(sum(sum(sizes[name]) * per_size[name] for name in sizes))
     for name, swept in product(filter(sizes.get, families), product(*swept_values)):
         growth = Growth(name, settings.seeds, params, dict(zip(settings.sweep, swept)), sizes[name])
         if settings.sizes == "auto":
@@ -202,11 +272,11 @@ def _sweep_value(name: str, typed: str) -> Any:
     return value
 
 
-def _sizes(problem: Problem[Any], name: str, task: Task, settings: Settings) -> list[int]:
+def _sizes(problem: Problem[Any], name: str, task: Task, settings: Settings, largest: int) -> list[int]:
     family = problem.families[name]
     if settings.sizes == "auto":
         least = min(family.default_sizes(task), default=4)
-        return [size for size in AUTO_SIZES if size >= least and family.has_size(size)]
+        return [size for size in AUTO_SIZES if least <= size <= largest and family.has_size(size)]
     if settings.sizes == "suite":
         return sorted(family.default_sizes(task))[:CHECKED_SIZES]
     return [size for size in settings.sizes or family.default_sizes(task) if family.has_size(size)]

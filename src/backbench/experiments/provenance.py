@@ -21,9 +21,8 @@ from backbench.catalog.problems import PROBLEMS, problem_files
 from backbench.catalog.solvers import Solver
 from backbench.core.problem import Problem
 
-from .plan import Series, solvers_in
-from .settings import Settings
-from .store_rows import Setup
+from .plan import Series, Settings, solvers_in
+from .store import Setup
 
 LIBRARIES = ("backbench", *(library for engine in ENGINES for library in engine.libraries), "numpy", "networkx")
 

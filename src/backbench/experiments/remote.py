@@ -15,7 +15,7 @@ from backbench.running.supervisor import Supervisor
 from backbench.running.worker import unpack
 
 from . import provenance
-from .runners import Assignment, run_in_turn
+from .execution import Assignment, run_in_turn
 
 IDLE_S = 5  # a command that was killed never says that it is done
 

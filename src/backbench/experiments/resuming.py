@@ -9,7 +9,7 @@ from backbench.core.errors import InputError
 from backbench.running.libraries import version_of
 
 from .imports import Distant, distant_files
-from .settings import Settings
+from .plan import Settings
 from .store import Experiment, Store
 
 

@@ -11,8 +11,7 @@ from backbench.core.records import Run
 from backbench.running.libraries import version_of
 
 from .imports import Distant, distant_files
-from .store import Store
-from .store_rows import Setup
+from .store import Setup, Store
 
 
 class EarlierRuns:

@@ -7,17 +7,133 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cache
+from operator import attrgetter
 from pathlib import Path
 from time import monotonic
 from typing import Any, NamedTuple
 
 from backbench.core.errors import InputError
-from backbench.core.records import FileNote, Ruling, Run
+from backbench.core.records import Case, FileNote, Notation, Ruling, Run, Verdict
 from backbench.core.text import printable
 
-from . import store_rows as rows
 from .store_file import connect
-from .store_rows import Setup, StoredInstance
+
+# The fields of a run that are columns as they are, and those that only the judge needs, which share one column.
+PLAIN = (
+    *("solver", "repeat", "status", "nodes", "build_s", "time_s", "cpu_s", "memory_mb", "waited_s", "host", "jobs"),
+    *("source", "identity", "reused"),
+)
+TEXT = ("node_unit", "detail", "cause")
+REPORTED = ("answer", "value", "flaw", "flaw_kind", "distinct", "digest", "bound")
+_plain, _text, _reported = attrgetter(*PLAIN), attrgetter(*TEXT), attrgetter(*REPORTED)
+
+JUDGED_RUN = ("verdict", "evidence", "kind", "confirmed")
+JSON = ("reported", "libraries", "trace", "bounds", "solution", "listed")
+RUN = (*PLAIN, *TEXT, "solver_seed", "answer", "bound", *JSON)
+JUDGED_INSTANCE = ("verdict", "answer", "culprits", "refuted", "best_known", "known_bound")
+INSTANCE = (
+    *("problem", "minimize", "task", "family", "size", "seed", "instance", "swept", "places", "generated"),
+    *("data", "outside", "machine", "time_limit_s", "memory_limit", "threads", "jobs"),
+)
+
+
+class Setup(NamedTuple):
+    """Where, and under which limits, runs were made. Times can be paired only within one."""
+
+    machine: str
+    time_limit_s: float
+    memory_limit: int
+    threads: int
+    jobs: int
+
+
+class StoredInstance(NamedTuple):
+    """An instance with all that it takes to judge it again, even without its problem's code."""
+
+    problem: str
+    minimize: bool
+    case: Case
+    data: str
+    """The instance as JSON."""
+    outside: Sequence[Run]
+    """Brute force and known values."""
+    setup: Setup
+
+    def is_better(self, value: int, than: int) -> bool:
+        return value < than if self.minimize else value > than
+
+
+def instance_row(instance: StoredInstance) -> tuple[Any, ...]:
+    problem, minimize, case, data, outside, setup = instance
+    origin = (case.task, printable(case.family), case.size, case.seed, printable(case.name))
+    swept = json.dumps(case.swept, default=float) if case.swept else None
+    references = json.dumps([(each.solver, each.status, each.solution, _reported(each)) for each in outside])
+    places = case.notation.places.get("answer", 0)
+    return problem, minimize, *origin, swept, places, case.generated, data, references, *setup
+
+
+def read_instance(row: Sequence[Any]) -> StoredInstance:
+    problem, minimize, task, family, size, seed, name, swept, places, generated, data, references, *setup = row
+    notation, swept = Notation(places={"answer": places}), json.loads(swept or "{}")
+    case = Case(task, None, name, family, size, seed, swept, notation=notation, generated=bool(generated))
+    outside = [
+        Run(solver, status=status, solution=_tuple(solution), **dict(zip(REPORTED, reported)))
+        for solver, status, solution, reported in json.loads(references or "[]")
+    ]
+    return StoredInstance(problem, bool(minimize), case, data, outside, Setup(*setup))
+
+
+def run_row(run: Run, notation: Notation, *, with_list: bool) -> tuple[Any, ...]:
+    """Return the columns `RUN`. A count's list of solutions is long, so it is kept only while it is needed."""
+    return (
+        *_plain(run),
+        *map(printable, _text(run)),
+        *(run.seed, notation.answer(run.answer), notation.answer(run.bound)),
+        json.dumps(_reported(run)),
+        _libraries_json(run.libraries),
+        json.dumps(run.trace) if run.trace else None,
+        json.dumps(run.bounds) if run.bounds else None,
+        None if run.solution is None else json.dumps(run.solution),
+        json.dumps(run.listed) if with_list and run.listed else None,
+    )
+
+
+def read_run(row: Sequence[Any]) -> Run:
+    columns = dict(zip(RUN, row))
+    reported, libraries, trace, bounds, solution, listed = (json.loads(columns[name] or "null") for name in JSON)
+    return Run(
+        **{name: columns[name] for name in (*PLAIN, *TEXT)},
+        **dict(zip(REPORTED, reported or ())),
+        seed=columns["solver_seed"],
+        libraries=tuple((libraries or {}).items()),
+        trace=list(map(tuple, trace or ())),
+        bounds=list(map(tuple, bounds or ())),
+        solution=_tuple(solution),
+        listed=list(map(tuple, listed or ())),
+    )
+
+
+def ruling_row(ruling: Ruling, notation: Notation) -> tuple[str, ...]:
+    """Return the columns `JUDGED_INSTANCE`."""
+    known = notation.answer(ruling.best_known), notation.answer(ruling.known_bound)
+    culprits = printable(", ".join(ruling.culprits))
+    return ruling.verdict, notation.answer(ruling.answer), culprits, printable(ruling.refutation), *known
+
+
+def verdict_row(verdict: Verdict) -> tuple[Any, ...]:
+    """Return the columns `JUDGED_RUN`."""
+    return verdict.verdict, printable(verdict.detail), verdict.kind, verdict.confirmed
+
+
+@cache
+def _libraries_json(libraries: tuple[tuple[str, str], ...]) -> str | None:
+    return json.dumps(dict(libraries)) if libraries else None
+
+
+def _tuple(solution: list[int] | None) -> tuple[int, ...] | None:
+    return None if solution is None else tuple(solution)
+
 
 # A commit waits for the disk, which takes longer than many runs, so quick runs share one.
 COMMIT_EVERY_S = 0.2
@@ -29,10 +145,10 @@ def _insert(table: str, *columns: str) -> str:
 
 # Each can be run twice, as happens when Ctrl-C comes just after a commit.
 OF_INSTANCE = "WHERE experiment = ? AND position = ?"
-INSERT_INSTANCE = _insert("instances", "experiment", "position", *rows.INSTANCE, *rows.JUDGED_INSTANCE)
-INSERT_RUN = _insert("runs", "experiment", "position", "turn", *rows.RUN, *rows.JUDGED_RUN)
-UPDATE_INSTANCE = f"UPDATE instances SET {' = ?, '.join(rows.JUDGED_INSTANCE)} = ? {OF_INSTANCE}"
-UPDATE_RUN = f"UPDATE runs SET {' = ?, '.join(rows.JUDGED_RUN)} = ? {OF_INSTANCE} AND turn = ?"
+INSERT_INSTANCE = _insert("instances", "experiment", "position", *INSTANCE, *JUDGED_INSTANCE)
+INSERT_RUN = _insert("runs", "experiment", "position", "turn", *RUN, *JUDGED_RUN)
+UPDATE_INSTANCE = f"UPDATE instances SET {' = ?, '.join(JUDGED_INSTANCE)} = ? {OF_INSTANCE}"
+UPDATE_RUN = f"UPDATE runs SET {' = ?, '.join(JUDGED_RUN)} = ? {OF_INSTANCE} AND turn = ?"
 DROP_LISTS = f"UPDATE runs SET listed = NULL {OF_INSTANCE}"
 # A row is inserted once, and then only updated, so they can be run in batches in this order.
 STATEMENTS = (INSERT_INSTANCE, INSERT_RUN, UPDATE_INSTANCE, UPDATE_RUN, DROP_LISTS)
@@ -128,7 +244,7 @@ class Store:
         `key` is the experiment and the instance's position in it.
         """
         notation, statements = instance.case.notation, list[tuple[str, tuple[Any, ...]]]()
-        judged, verdicts = rows.ruling_row(ruling, notation), list(map(rows.verdict_row, ruling.verdicts))
+        judged, verdicts = ruling_row(ruling, notation), list(map(verdict_row, ruling.verdicts))
         keeps_lists = not complete or ruling.verdict == "disagree"  # they may be the evidence
         if stored:
             statements.append((UPDATE_INSTANCE, (*judged, *key)))
@@ -136,9 +252,9 @@ class Store:
             if not keeps_lists and instance.case.task == "count":
                 statements.append((DROP_LISTS, key))
         else:
-            statements.append((INSERT_INSTANCE, (*key, *rows.instance_row(instance), *judged)))
+            statements.append((INSERT_INSTANCE, (*key, *instance_row(instance), *judged)))
         for turn, run in enumerate(runs[stored:], stored):
-            row = rows.run_row(run, notation, with_list=keeps_lists)
+            row = run_row(run, notation, with_list=keeps_lists)
             statements.append((INSERT_RUN, (*key, turn, *row, *verdicts[turn])))
         with self._lock:
             self._pending += statements
@@ -167,13 +283,13 @@ class Store:
     def runs_of(self, key: tuple[int, int]) -> list[Run]:
         """An instance's committed runs."""
         with self._lock:
-            query = f"SELECT {', '.join(rows.RUN)} FROM runs {OF_INSTANCE} ORDER BY turn"
-            return list(map(rows.read_run, self.connection.execute(query, key)))
+            query = f"SELECT {', '.join(RUN)} FROM runs {OF_INSTANCE} ORDER BY turn"
+            return list(map(read_run, self.connection.execute(query, key)))
 
     def stored_instances(self, experiment: int) -> Iterator[tuple[int, StoredInstance]]:
         """Each instance with its position."""
-        query = f"SELECT position, {', '.join(rows.INSTANCE)} FROM instances WHERE experiment = ? ORDER BY position"
-        return ((row[0], rows.read_instance(row[1:])) for row in self.connection.execute(query, (experiment,)))
+        query = f"SELECT position, {', '.join(INSTANCE)} FROM instances WHERE experiment = ? ORDER BY position"
+        return ((row[0], read_instance(row[1:])) for row in self.connection.execute(query, (experiment,)))
 
     def instances_under(self, setup: Setup) -> Iterator[tuple[int, int, str, str]]:
         """The experiment, position, task and JSON of each instance that was run under this setup, oldest first."""
