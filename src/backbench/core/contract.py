@@ -40,6 +40,8 @@ class Search(ABC):
     """Whether the search is being drawn, in which case solutions that are no better are worth reporting too."""
     node_unit: str = "tree nodes"
     """What the solver counts. Set it if a node is anything but one step of a tree search."""
+    parameters: str = ""
+    """The engine, and each of its parameters that is not at its default. An adapter sets this, for the report."""
 
     @property
     @abstractmethod

@@ -128,6 +128,8 @@ class Run:
     """Why the run ended: "killed", "slow-checking", or the type and place of a crash."""
     nodes: int | None = None
     node_unit: str = ""
+    parameters: str = ""
+    """The solver's engine, and each of its parameters that was not at its default."""
     build_s: float | None = None
     time_s: float = 0.0
     cpu_s: float | None = None

@@ -294,6 +294,7 @@ class Recorder(BackdatingSearch):
         self._listener(progress, news)
 
     def _copy_nodes(self) -> None:
+        self._run.parameters = str(self.parameters)
         if _child_did[COUNT]:  # the parent's nodes alone would be a false count
             self._run.nodes, self._run.node_unit = None, ""
         elif self._nodes or self._counts_nodes:

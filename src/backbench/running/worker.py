@@ -17,7 +17,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from backbench.adapters.settings import apply_settings, imported_adapters
 from backbench.catalog.problems import load_problem, problem_files
 from backbench.catalog.solvers import Solver
 from backbench.core.contract import Solve, Task
@@ -29,6 +28,7 @@ from . import libraries, system
 from .channel import Channel
 from .clock import Clock
 from .recorder import Recorder
+from .settings import apply_settings
 
 RECURSION_LIMIT = 200_000
 STACK_BYTES = 120 << 20  # Linux keeps 128 MB free below the stack, so it can grow this far without an exec
@@ -72,8 +72,7 @@ class Worker:
             problem = load_problem(reference)
             solve, scope = solver.load(problem)
             scope.get("warm_up", lambda: None)()
-            adapters = imported_adapters() if solver.runs_in_worker else []
-            solve, settings = apply_settings(solve, dict(solver.settings), solver.own_settings, adapters)
+            solve, settings = apply_settings(solve, dict(solver.settings), solver.own_settings, scope.get("ENGINE"))
             tasks, exact = scope.get("TASKS", problem.tasks), solver.setting("exact", scope.get("EXACT", True))
             self.loaded[reference] = Loaded(
                 problem,
