@@ -103,7 +103,7 @@ def test_a_class_gets_one_table_and_a_note_each(here):
     (note,) = (here / "results/notes").glob("bob*")
     assert note.read_text().startswith("bob/main.py: wrong on ordinary input")
     note.write_text(note.read_text() + "See me after class.")
-    with pytest.raises(InputError, match="would replace"):
+    with pytest.raises(InputError, match="has been edited"):
         check_all("knapsack", "class")
 
 
@@ -133,7 +133,8 @@ def test_cases_for_an_online_judge(here):
     for text, answer in texts.items():
         capacity, n, *numbers = map(int, text.split())
         assert answer == f"{scope['_fill'](numbers[:n], numbers[n:], capacity)[0]}\n"
-    assert "exists already" in backbench("generate", "knapsack", "--cases", 1, "--out", "judge", code=2)
+    (here / "judge/01.out").write_text("mine")
+    assert "has been edited" in backbench("generate", "knapsack", "--cases", 1, "--out", "judge", code=2)
     assert "ask for fewer" in backbench("generate", "queens", "--cases", 2, "--size", 6, "--out", "few", code=2)
 
 

@@ -85,7 +85,8 @@ def test_generate_gives_the_instance_that_compare_runs(here):
     generated = compare("knapsack", family="weak", sizes=12, seeds=2, solvers="textbook", out=None).runs.iloc[1]
     read = compare("knapsack", "a.json", solvers="textbook", out=None).runs.iloc[0]
     assert (read["answer"], read["nodes"]) == (generated["answer"], generated["nodes"])
-    assert "exists already" in backbench("generate", "queens", "--out", "a.json", code=2)
+    (here / "a.json").write_text("mine")
+    assert "has been edited" in backbench("generate", "queens", "--out", "a.json", code=2)
 
 
 def test_generate_writes_a_layout_that_reads_back(here):

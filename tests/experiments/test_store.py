@@ -135,9 +135,12 @@ def test_a_second_command_leaves_a_busy_folder_alone(here):
         assert "another command" in backbench("compare", "queens", code=2)
 
 
-def test_a_csv_that_cannot_be_replaced(here, mine):
-    (here / "results/runs.csv/in the way").mkdir(parents=True)
-    with pytest.raises(InputError, match=r"cannot write results/runs\.csv.*backbench report results"):
+def test_a_csv_that_cannot_be_replaced(here, mine, monkeypatch):
+    def put_in_the_way(*_):  # as if it came while the solvers ran
+        (here / "results/runs.csv/in the way").mkdir(parents=True, exist_ok=True)
+
+    monkeypatch.setattr("backbench.report.export.require_replaceable", put_in_the_way)
+    with pytest.raises(InputError, match=r"results/runs\.csv is in the way.*backbench report results"):
         compare(**SMALL)
     assert len(table("agreement")) == 2
     shutil.rmtree(here / "results/runs.csv")

@@ -19,7 +19,7 @@ def test_an_input_file_is_not_replaced(here):
     (here / "scores.csv").write_text("problem,task,family,solver,my_score\n")
     before = contents(here)
     said = backbench("compare", "knapsack", "files.csv", "--param", "capacity=1", "--out", ".", code=2)
-    assert "scores.csv, files.csv" in said
+    assert "scores.csv is in the way" in said
     assert contents(here) == before
 
 

@@ -12,7 +12,7 @@ from backbench.catalog.problems import choose_task, load_problem
 from backbench.catalog.solver_names import SolverChoice, choose_solver, choose_solvers, with_interface
 from backbench.catalog.solvers import Solver
 from backbench.core.contract import Task
-from backbench.report.checks import refuse_foreign_checks, save_checks
+from backbench.report.checks import require_checks_savable, save_checks
 from backbench.running.supervisor import Supervisor
 from backbench.searches.examiner import Examiner
 from backbench.searches.fault import Fault
@@ -110,7 +110,7 @@ def check(problem: str | Path, solver: SolverChoice, **options: Any) -> CheckRes
     """
     checker = Checker(problem=problem, **options)
     if checker.folder:
-        refuse_foreign_checks(checker.folder)
+        require_checks_savable(checker.folder)
     with progress_bar(checker.budget, counted=False) as bar:
         result = checker.check(*checker.ready(solver), bar)
     if checker.folder:

@@ -16,7 +16,7 @@ from backbench.catalog.submissions import submissions
 from backbench.core.contract import Task
 from backbench.core.errors import InputError
 from backbench.core.input_limits import MAX_THREADS
-from backbench.report.checks import refuse_foreign_checks, save_checks, save_notes
+from backbench.report.checks import require_checks_savable, save_checks, save_notes
 from backbench.running.supervisor import Supervisor
 from backbench.searches.fault import cut
 from backbench.searches.scope import ORDINARY
@@ -65,7 +65,7 @@ def check_all(
     checker = Checker(problem=problem, **options)
     choices = submissions(many(solvers), checker.definition.solvers)
     if checker.folder:
-        refuse_foreign_checks(checker.folder, choices)
+        require_checks_savable(checker.folder, choices)
 
     def grade(label: str) -> _Graded:
         try:

@@ -15,7 +15,7 @@ from backbench.catalog.solver_names import choose_solvers
 from backbench.core.errors import InputError, counted
 from backbench.core.problem import Problem
 from backbench.core.records import Answer, Case, Limits
-from backbench.core.writing import replace_file
+from backbench.core.writing import remove_stale, require_replaceable, write_file
 from backbench.running.supervisor import Supervisor
 from backbench.searches.examiner import Examiner
 from backbench.searches.scope import ORDINARY, Scope
@@ -45,8 +45,8 @@ def write_cases(
     if not out:
         raise InputError("--cases needs --out, the folder for the files")
     paths = [out / f"{number:0{max(2, len(str(count)))}}.in" for number in range(1, count + 1)]
-    if taken := [file for path in paths for file in (path, path.with_suffix(".out")) if file.exists()]:
-        raise InputError(f"{taken[0]} exists already; remove it, or choose another folder")
+    files = [file for path in paths for file in (path, path.with_suffix(".out"))]
+    require_replaceable(files)
     definition, values = load_problem(problem), parse_params(typed_params(params))
     chosen_task = choose_task(definition, task)
     supply, scope = supply_and_scope(definition, chosen_task, names(family), values, seed or 0, [], names(within))
@@ -58,8 +58,10 @@ def write_cases(
         found = counted(len(written), "different instance")
         raise InputError(f"found only {found} that the layout can hold and whose answer is confirmed; ask for fewer")
     for path, (text, answer) in zip(paths, sorted(written, key=lambda each: len(each[0]))):
-        replace_file(path, text.encode())
-        replace_file(path.with_suffix(".out"), f"{answer}\n".encode())
+        write_file(path, text)
+        write_file(path.with_suffix(".out"), f"{answer}\n")
+    for file in {*out.glob("[0-9]*.in"), *out.glob("[0-9]*.out")} - {*files}:  # of an earlier, larger set
+        remove_stale(file)
     return paths
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from backbench.core.errors import InputError
 from backbench.experiments.merging import Merger
 from backbench.experiments.store import Experiment, Store, open_store
-from backbench.report.export import export, refuse_foreign_files
+from backbench.report.export import export, require_exportable
 from backbench.report.results import Results, load_results
 
 
@@ -20,7 +20,7 @@ def merge(
     Answers are judged across all of them. `tell`, such as `print`, hears what was left out, renamed or kept apart.
     """
     names, folder = list(map(str, folders)), Path(out)
-    refuse_foreign_files(folder)
+    require_exportable(folder)
     with ExitStack() as stack:
         merger = Merger([each for name in names for each in _experiments(name, stack, tell)])
     if not merger.experiments:

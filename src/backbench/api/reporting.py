@@ -5,7 +5,7 @@ from pathlib import Path
 from backbench.core.errors import InputError
 from backbench.experiments.store import open_store
 from backbench.report.answer import Answer
-from backbench.report.export import export
+from backbench.report.export import export, require_exportable
 from backbench.report.paper import CHART_FORMATS, TABLE_FORMATS, save_charts, save_tables
 from backbench.report.results import Results, load_results
 
@@ -26,6 +26,7 @@ def report(
         if given is not None and given not in formats:
             raise InputError(f"{option} must be {' or '.join(formats)}, not {given!r}")
     with open_store(folder, write=out is None) as store:
+        require_exportable(out or folder)
         results = load_results(store, experiment, folder)
         shown = results if solvers is None else results.only(_labels(solvers, results))
         export(results, out or folder, shown)

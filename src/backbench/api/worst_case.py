@@ -5,7 +5,6 @@ import shlex
 from dataclasses import replace
 from math import inf
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Any
 
 from backbench.as_written import describe_interface
@@ -16,7 +15,7 @@ from backbench.catalog.solver_names import LABEL, SolverChoice
 from backbench.catalog.solvers import Solver
 from backbench.core.errors import InputError, blaming
 from backbench.core.input_limits import MAX_SIZE
-from backbench.core.writing import replace_file
+from backbench.core.writing import remove_stale, require_replaceable, write_file
 from backbench.running.supervisor import Supervisor
 from backbench.searches.climb import Climb
 from backbench.searches.examiner import Examiner
@@ -29,7 +28,7 @@ from .checking import Checker
 from .progress import progress_bar
 
 FINALISTS, TIMINGS = 3, 3
-COMMAND = "rerun.txt"
+SAVED = ("rerun.txt", "instance.json", "instance.svg")
 
 
 def worst(
@@ -42,7 +41,7 @@ def worst(
     check_count("--size", size, MAX_SIZE)
     checker = Checker(problem=problem, **{"budget": 20.0, **options})
     if checker.folder:
-        _check_folder(checker.folder / "worst")
+        require_replaceable((checker.folder / "worst" / name for name in SAVED), checker.folder)
     definition, (suspect, task) = checker.definition, checker.ready(solver)
     rival = replace(checker, task=task, call=None, input=None, answer=None).ready(against)[0] if against else None
     witnesses, (supply, scope) = checker.witnesses(suspect), checker.supply_and_scope(task)
@@ -66,7 +65,7 @@ def worst(
             )
             return replace(result, fault=fault, edge_cases=edge_cases(definition, finding.case.instance))
         assert measured.worst
-        return replace(measured, saved=_save(climb, measured.worst, checker.folder / "worst") if checker.folder else {})
+        return replace(measured, saved=_save(climb, measured.worst, checker.folder) if checker.folder else {})
 
 
 def _measure(climb: Climb, result: WorstResult) -> WorstResult:
@@ -99,29 +98,19 @@ def _why_nothing(climb: Climb) -> str:
     return f"no family of {name} has an instance of size {climb.size} that is within the options"
 
 
-def _check_folder(folder: Path) -> None:
-    """Refuse now what could not be saved after the search."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise InputError(f"cannot write in {folder}: {error.strerror}; choose another --out") from None
-    if any(folder.iterdir()) and not (folder / COMMAND).is_file():
-        raise InputError(f"{folder} holds files that backbench did not write there; choose another --out")
-
-
-def _save(climb: Climb, found: Work, folder: Path) -> dict[str, str]:
-    file, picture = folder / "instance.json", folder / "instance.svg"
+def _save(climb: Climb, found: Work, results: Path) -> dict[str, str]:
+    folder = results / "worst"
+    rerun, file, picture = (folder / name for name in SAVED)
     command = _command(climb, file)
     go_back = f'cd "$(dirname "$0")"/{shlex.quote(os.path.relpath(Path.cwd(), folder.resolve()))}'
     script = (
         f"{go_back}\n{command}" if command else "# No command can name a function that is not at the top of a file."
     )
-    replace_file(folder / COMMAND, f"{script}\n".encode())  # first, as it marks the folder as ours
-    replace_file(file, f"{to_json(climb.supply.problem, found.case.instance)}\n".encode())
-    picture.unlink(missing_ok=True)
+    write_file(rerun, f"{script}\n", results)
+    write_file(file, f"{to_json(climb.supply.problem, found.case.instance)}\n", results)
+    remove_stale(picture, results)
     if svg := _picture(climb, found):
-        replace_file(picture, svg.encode())
+        write_file(picture, svg, results)
     return {"saved as": f"{file}, with {picture.name}" if svg else str(file)} | ({"rerun": command} if command else {})
 
 

@@ -2,15 +2,13 @@
 
 from pathlib import Path
 
-from backbench.core.errors import InputError
-from backbench.core.writing import replace_file
+from backbench.core.writing import require_replaceable, write_file
 
 from .answer import Answer
-from .export import start_of
 from .figures import Layout, figures
 from .images import save_chart, save_picture
 from .instance_table import instance_table
-from .typesetting import MARK, to_latex, to_markdown, to_svg
+from .typesetting import to_latex, to_markdown, to_svg
 
 CHART_FORMATS = ("svg", "png", "pdf")
 TABLE_FORMATS = {"latex": (".tex", to_latex), "markdown": (".md", to_markdown)}
@@ -28,16 +26,17 @@ def save_tables(answer: Answer, folder: Path, format: str) -> None:
         ],
     }
     paths = {name: folder / "tables" / f"{name}{suffix}" for name in tables}
-    for path in paths.values():
-        if (start := start_of(path)) and MARK.encode() not in start:
-            raise InputError(f"the tables would replace {path}, which backbench did not write; choose another --out")
+    require_replaceable(paths.values(), folder)
     for name, path in paths.items():
-        replace_file(path, write(tables[name]).encode(errors="backslashreplace"))
+        write_file(path, write(tables[name]), folder)
 
 
 def save_charts(answer: Answer, folder: Path, format: str) -> None:
     """Write each chart of the page under `charts/`, and its first table as `overview`."""
+    overview = folder / "charts" / f"overview.{format}"
+    specs = {overview.with_stem(figure.name): figure.spec for figure in figures(Layout(answer).sections())}
+    require_replaceable([overview, *specs], folder)
     if answer.tables:
-        save_picture(to_svg(answer.tables[0]), folder / "charts" / f"overview.{format}")
-    for figure in figures(Layout(answer).sections()):
-        save_chart(figure.spec, folder / "charts" / f"{figure.name}.{format}")
+        save_picture(to_svg(answer.tables[0]), overview, folder)
+    for path, spec in specs.items():
+        save_chart(spec, path, folder)

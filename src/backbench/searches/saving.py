@@ -14,6 +14,7 @@ from backbench.catalog.solver_names import choose_solver
 from backbench.core.errors import InputError
 from backbench.core.problem import Problem
 from backbench.core.records import Known, Limits
+from backbench.core.writing import write_file
 
 from .fault import Fault, describe_fault
 from .replay import first_complaint
@@ -44,8 +45,8 @@ def write_up(problem: Problem[Any], shrunk: Shrunk, limits: Limits, out: Path | 
     fault = describe_fault(problem, shrunk)
     try:
         return _save(problem, shrunk, fault, limits, out) if out else fault
-    except OSError as error:
-        raise InputError(f"{fault}\nIt could not be saved in {out}: {error.strerror}") from None
+    except InputError as error:
+        return replace(fault, notes=[*fault.notes, f"It was not saved: {error}."])
 
 
 def _save(problem: Problem[Any], shrunk: Shrunk, fault: Fault, limits: Limits, out: Path) -> Fault:
@@ -54,8 +55,7 @@ def _save(problem: Problem[Any], shrunk: Shrunk, fault: Fault, limits: Limits, o
     digest = sha256(ascii((spec, fault.task, written, fault.earlier)).encode()).hexdigest()[:8]
     label = re.sub(r"[^a-z0-9]+", "_", f"{problem.name}_{fault.solver}".lower())[:60] + f"_{digest}"
     folder = out / "failures" / label
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / "instance.json").write_text(written + "\n")
+    write_file(folder / "instance.json", written + "\n", out)
     fault = replace(fault, folder=str(folder))
     if finding.verdict == "disputed":  # no test can say which side must be fixed
         return fault
@@ -76,7 +76,7 @@ def _save(problem: Problem[Any], shrunk: Shrunk, fault: Fault, limits: Limits, o
         solver=spec,
         options="".join(f"        {name}={value!r},\n" for name, value in options.items()),
     )
-    (folder / f"test_{label}.py").write_text(test, encoding="utf-8")
+    write_file(folder / f"test_{label}.py", test, out)
     return replace(fault, has_test=True, rerun=f"pytest {shlex.quote(str(folder))}")
 
 
