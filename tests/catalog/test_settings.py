@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from backbench import InputError, compare, solve
 from backbench.catalog.problems import load_problem
 from backbench.catalog.solver_names import choose_solver, choose_solvers
-from backbench.catalog.solver_settings import grid, split_settings, write_settings
+from backbench.core.solver import grid, split_settings, write_settings
 
 KNAPSACK = load_problem("knapsack")
 SACK = {"weights": [2, 3, 4], "values": [3, 4, 6], "capacity": 6}

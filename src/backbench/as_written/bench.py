@@ -10,9 +10,9 @@ from typing import Any
 
 from backbench.as_written.output import Output
 from backbench.as_written.solver import PlainSolver, Runner
-from backbench.catalog.solvers import Loaded, Solver
 from backbench.core.problem import Problem
 from backbench.core.records import Case, Limits, Run
+from backbench.core.solver import Loaded, Solver
 from backbench.running.supervisor import Supervisor
 
 PROBE_LIMIT_S = 2.0

@@ -7,9 +7,9 @@ from typing import Any
 from backbench.as_written.conventions import conventions_of
 from backbench.as_written.output import Output
 from backbench.as_written.solver import Interface, PlainSolver, SourceSolver
-from backbench.catalog.solvers import Solver
 from backbench.core.problem import Problem
 from backbench.core.records import Case, Limits, Run
+from backbench.core.solver import Solver
 from backbench.core.text import brief
 
 from .bench import open_bench

@@ -11,7 +11,7 @@ from backbench.as_written.script import parse_file
 from backbench.as_written.solver import Interface, PlainSolver
 from backbench.core.errors import InputError
 from backbench.core.problem import Problem
-from backbench.plain.building import C_SUFFIXES
+from backbench.running.building import C_SUFFIXES
 
 from .calls import Group, Guess, Proposer
 

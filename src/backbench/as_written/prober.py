@@ -12,7 +12,7 @@ from backbench.as_written.reading import Reader, Reading
 from backbench.as_written.solver import Interface, PlainSolver
 from backbench.core.contract import Task
 from backbench.core.records import Run
-from backbench.plain.building import C_SUFFIXES
+from backbench.running.building import C_SUFFIXES
 
 from .bench import Bench
 from .calls import Group, Guess

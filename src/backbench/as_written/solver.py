@@ -14,11 +14,11 @@ from backbench.as_written.output import Output, as_plain_data
 from backbench.as_written.program import run_as_written
 from backbench.as_written.reading import Claim, Reader, Reading
 from backbench.as_written.script import Call, names_in, parse_call
-from backbench.catalog.code_files import code_files
-from backbench.catalog.solvers import Loaded, Ship, Solver, WholeFileSolver
 from backbench.core.problem import Problem
 from backbench.core.records import Run
-from backbench.plain.building import command_for
+from backbench.core.solver import Loaded, Ship, Solver, WholeFileSolver
+from backbench.running.building import command_for
+from backbench.running.code_files import code_files
 from backbench.running.program import BackdatingSearch
 
 NOT_EXACT = re.compile(rb"(?m)^EXACT *= *False\b")

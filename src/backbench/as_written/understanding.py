@@ -7,11 +7,11 @@ from typing import Any
 
 from backbench.as_written.conventions import conventions_of
 from backbench.as_written.solver import PlainSolver
-from backbench.catalog.solvers import Solver
 from backbench.core.contract import Task
 from backbench.core.errors import InputError, blaming
 from backbench.core.problem import Problem
 from backbench.core.records import Case, Limits
+from backbench.core.solver import Solver
 from backbench.judging.judge import references
 
 from .bench import open_bench

@@ -4,15 +4,15 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import replace
-from decimal import Decimal
 from random import Random
 from typing import Any
 
 from backbench.catalog.instance_files import reader_for
 from backbench.core.contract import Task
 from backbench.core.errors import InputError, blaming, unknown
-from backbench.core.input_limits import MAX_SIZE
+from backbench.core.instances import generate as generate  # TEMPORARY
+from backbench.core.instances import to_json as to_json  # TEMPORARY
+from backbench.core.instances import to_text as to_text  # TEMPORARY
 from backbench.core.problem import Problem
 from backbench.core.records import Case
 from backbench.formats.detection import Format
@@ -33,17 +33,6 @@ def parse_value(name: str, given: str) -> Any:
     return given
 
 
-def to_json(problem: Problem[Any], instance: Any) -> str:
-    try:
-        return json.dumps(problem.fields_of(instance))
-    except TypeError as error:
-        raise InputError(f"the fields of {problem.name} must be JSON values, such as tuples: {error}") from None
-
-
-def to_text(problem: Problem[Any], instance: Any) -> str:
-    return problem.text(instance) if problem.text else to_json(problem, instance) + "\n"
-
-
 def write_instance(problem: Problem[Any], instance: Any, format: str) -> str:
     """Return the instance as text in a layout, or in a named format that can be written."""
     if format == "json":
@@ -54,28 +43,6 @@ def write_instance(problem: Problem[Any], instance: Any, format: str) -> str:
         raise InputError(f"the format {format} is only read; to write, name a layout or a format that is one")
     with blaming(f"writing {format}"):
         return reader.write(problem.fields_of(instance))
-
-
-def generate(problem: Problem[Any], name: str, size: int, rng: Random, params: Mapping[str, Any]) -> Any:
-    """Generate one instance of a family. Any of `params` that the family does not take replaces a field."""
-    family = problem.families[name]
-    with blaming(f"family {name} at size {size}"):
-        if size > MAX_SIZE:
-            raise ValueError(f"the size is past the limit of {MAX_SIZE:,}")
-        own = {key: _cast(family.parameters[key], key, v) for key, v in params.items() if key in family.parameters}
-        instance = family.generate(size, rng, **own)
-        overrides = {key: value for key, value in params.items() if key not in own}
-        return replace(instance, **overrides) if overrides else instance
-
-
-def _cast(default: Any, name: str, value: Any) -> Any:
-    """Convert a parameter's value to the type of its default."""
-    if type(default) in (int, float):
-        if type(value) not in (int, Decimal) or value < 0 <= default or (type(default) is int and value % 1):
-            kind = "a whole number" if type(default) is int else "a number"
-            raise ValueError(f"{name} must be {kind} of 0 or more, not {value}")
-        return type(default)(value)
-    return float(value) if isinstance(value, Decimal) else value
 
 
 def families_with(problem: Problem[Any], names: Iterable[str], params: Iterable[str]) -> list[str]:

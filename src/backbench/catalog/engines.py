@@ -1,7 +1,6 @@
 """The built-in engines. An engine's solver for a problem is the module named after the problem in its package."""
 
 from importlib.util import find_spec
-from pathlib import Path
 from typing import NamedTuple
 
 from backbench.core.canvas import BLUE, GREEN, ORANGE, PINK, RED, SKY
@@ -44,9 +43,3 @@ ENGINES = (
 def missing_engines(problem: str) -> dict[str, str]:
     """Return the uninstalled engines that have a solver for a built-in problem, each with its installation advice."""
     return {each.name: each.how_to_install for each in ENGINES if each.how_to_install and each.solves(problem)}
-
-
-def package_folder(package: str) -> Path:
-    spec = find_spec(package)
-    assert spec and spec.submodule_search_locations
-    return Path(spec.submodule_search_locations[0])

@@ -9,10 +9,9 @@ from typing import Any, Self
 from backbench.core.contract import Search
 from backbench.core.errors import InputError, nearest
 from backbench.core.problem import Problem
+from backbench.core.solver import Loaded, Ship, Solver, WholeFileSolver
 from backbench.modeling.minizinc_model import Interface, Sources, included_files, inspect_model, read_sources
 from backbench.running.python_files import existing_file
-
-from .solvers import Loaded, Ship, Solver, WholeFileSolver
 
 Derived = Mapping[str, Callable[[Any], object]]
 

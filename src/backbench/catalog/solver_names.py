@@ -16,15 +16,24 @@ from backbench.core.errors import InputError, unknown
 from backbench.core.input_limits import MAX_SEED
 from backbench.core.problem import Problem
 from backbench.core.records import AGREEMENT_COLUMNS, TOO_CLOSE, UNDECIDED, VIRTUAL_BEST
+from backbench.core.solver import (
+    EXAMPLE,
+    OPENING,
+    Solver,
+    grid,
+    has_open_settings,
+    split_settings,
+    write_grid,
+    write_settings,
+)
 from backbench.core.text import printable
-from backbench.plain.building import SUFFIXES
+from backbench.running.building import SUFFIXES
 from backbench.running.python_files import existing_file
+from backbench.running.solvers import FileSolver, FunctionSolver, ListedSolver, ProgramSolver
 
 from .engines import missing_engines
 from .minizinc_solver import minizinc_solver
 from .problems import PROBLEMS
-from .solver_settings import EXAMPLE, OPENING, grid, has_open_settings, split_settings, write_grid, write_settings
-from .solvers import FileSolver, FunctionSolver, ListedSolver, ProgramSolver, Solver
 
 INTERPRETER = re.compile(r"(python|pypy)[\d.]*|node|ruby|perl|julia|java|Rscript|(ba|z)?sh|env")
 SOLVER_FORM = re.compile(rf"cmd:.*|\S*(\.py:\w+|\.mzn|{'|'.join(map(re.escape, SUFFIXES))})")
@@ -177,7 +186,7 @@ def _solver(problem: Problem[Any], spec: str | Solve, settings: Container[str]) 
             return as_written(solver.label, solver.file.relative_source, solver.file.path, solver.file.function)
         return solver
     if spec in problem.solvers:
-        return ListedSolver(spec, spec, spec)
+        return ListedSolver(spec, spec, spec, listed if isinstance(listed := problem.solvers[spec], str) else "")
     if spec.startswith("cmd:"):
         return _program(spec)
     if spec.endswith(".mzn"):
@@ -210,9 +219,9 @@ def _program(spec: str) -> Solver:
 
 
 def _function(solve: Solve) -> FunctionSolver:
-    from backbench.running.functions import file_of, identify, name_of, neighbours_of, pack_function, source_of
+    from backbench.running.functions import file_of, identify, name_of, neighbours_of, pack_function
 
     name, path = name_of(solve), file_of(solve)
     file = FileSolver(name, "", path, name) if path else None
-    code, neighbours = tuple(source_of(solve)), tuple(neighbours_of(solve))
-    return FunctionSolver(name, "", pack_function(solve), code, tuple(sys.path), neighbours, file, identify(solve))
+    neighbours = tuple(neighbours_of(solve))
+    return FunctionSolver(name, "", pack_function(solve), tuple(sys.path), neighbours, file, identify(solve))

@@ -9,10 +9,10 @@ from pathlib import Path
 from backbench.core.errors import InputError
 from backbench.core.records import STORE_NAME
 from backbench.core.text import printable
-from backbench.plain.building import SUFFIXES
+from backbench.running.building import SUFFIXES
+from backbench.running.code_files import code_files
 from backbench.running.python_files import imported_names
 
-from .code_files import code_files
 from .solver_names import Choice, SolverChoice, read_choices
 
 NOT_SUBMISSIONS = re.compile(r"\..*|__.*|test_.*\.py|conftest\.py|setup\.py|node_modules|venv")

@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from backbench.catalog.code_files import code_files
 from backbench.catalog.problems import PROBLEMS
-from backbench.catalog.solvers import Solver
 from backbench.core.errors import InputError, describe
 from backbench.core.records import Limits, Run
+from backbench.core.solver import Solver
+from backbench.running.code_files import code_files
 from backbench.running.python_files import import_root
 from backbench.running.worker import pack
 

@@ -15,11 +15,13 @@ from typing import Any
 import psutil
 
 from backbench.catalog.cases import to_json
-from backbench.catalog.code_size import lines_of_code
-from backbench.catalog.engines import ENGINES, package_folder
-from backbench.catalog.problems import PROBLEMS, problem_files
-from backbench.catalog.solvers import Solver
+from backbench.catalog.engines import ENGINES
+from backbench.catalog.problems import PROBLEMS
 from backbench.core.problem import Problem
+from backbench.core.solver import Solver
+from backbench.running.code_size import lines_of_code
+from backbench.running.python_files import package_folder, problem_files
+from backbench.running.solvers import NAME_IN_ARGUMENT
 
 from .plan import Series, Settings, solvers_in
 from .store import Setup
@@ -68,7 +70,7 @@ def fingerprints(plan: Sequence[Series]) -> dict[str, str]:
         hashes.setdefault(label, sha256()).update(b"\0".join(parts))
 
     for solver, problem in solvers_in(plan).items():
-        feed(f"the source of {solver.label}", *solver.source(problem))
+        feed(f"the source of {solver.label}", solver.pickled_code, *map(Path.read_bytes, solver.files(problem)))
     if plan[0].problem.reference not in PROBLEMS:
         feed("the problem file", *(path.read_bytes() for path in problem_files(plan[0].problem)))
     for series in plan:
@@ -82,10 +84,21 @@ def fingerprints(plan: Sequence[Series]) -> dict[str, str]:
 
 def solver_hashes(plan: Sequence[Series]) -> dict[tuple[str, str], tuple[str, str]]:
     """Return, by problem and label, the hash of each solver's source, and its identity."""
-    return {
-        (name, solver.label): (solver.source_hash(problem), solver.identity(problem))
-        for (name, solver), problem in _by_problem(plan).items()
-    }
+    return {(name, solver.label): _hashes(solver, problem) for (name, solver), problem in _by_problem(plan).items()}
+
+
+def _hashes(solver: Solver, problem: Problem[Any]) -> tuple[str, str]:
+    def without_folder(name: re.Match[str]) -> str:
+        return os.path.basename(name[0]) if os.path.isfile(name[0]) else name[0]
+
+    definition = problem_files(problem) or [package_folder("backbench.problems") / f"{problem.name}.py"]
+    files = [path.read_bytes() for path in [*solver.files(problem), *definition] if path.is_file()]
+    source = _hash(os.fsencode(NAME_IN_ARGUMENT.sub(without_folder, solver.origin)), *files)
+    return source, _hash(source.encode(), ascii(solver.settings).encode(), solver.pickled_code)
+
+
+def _hash(*parts: bytes) -> str:
+    return sha256(b"".join(sha256(part).digest() for part in parts)).hexdigest()[:16]
 
 
 def _by_problem(plan: Sequence[Series]) -> dict[tuple[str, Solver], Problem[Any]]:

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from backbench.catalog.problems import PROBLEMS, load_problem
-from backbench.catalog.solvers import Solver
 from backbench.core.errors import InputError
 from backbench.core.records import Case, Limits, Run
+from backbench.core.solver import Solver
 from backbench.running.supervisor import Supervisor
 from backbench.running.worker import unpack
 

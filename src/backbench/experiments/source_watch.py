@@ -6,9 +6,9 @@ from functools import cache
 from hashlib import sha256
 from pathlib import Path
 
-from backbench.catalog.problems import problem_files
-from backbench.catalog.solvers import Solver
 from backbench.core.errors import InputError
+from backbench.core.solver import Solver
+from backbench.running.python_files import problem_files
 
 from .imports import Libraries
 from .plan import Series, solvers_in

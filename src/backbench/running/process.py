@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 
 import psutil
 
-from backbench.catalog.solvers import Solver
 from backbench.core.contract import Task
 from backbench.core.records import Limits
+from backbench.core.solver import Solver
 
 from .channel import Channel
 from .clock import CLOCK_BYTES, Clock

@@ -3,12 +3,17 @@
 import ast
 import os
 import sys
+from dataclasses import replace
+from functools import cache
+from importlib import import_module
 from importlib.machinery import SourceFileLoader
 from importlib.util import find_spec, module_from_spec, spec_from_loader
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
-from backbench.core.errors import InputError
+from backbench.core.errors import InputError, describe
+from backbench.core.problem import Problem
 
 
 def existing_file(path: str | Path) -> Path:
@@ -41,6 +46,38 @@ def load_file(path: Path, tree: ast.Module | None = None) -> ModuleType:
     # Compile from source: cached bytecode is validated by size and time in whole seconds, so it can miss a quick edit.
     exec(compile(tree or path.read_bytes(), path, "exec"), vars(module))
     return module
+
+
+def problem_at(reference: str) -> Problem[Any]:
+    """Load a built-in problem by its name, or a user's by its file."""
+    if reference.endswith(".py"):
+        path = existing_file(reference)
+        return _problem_in(path, path.read_bytes())
+    problem: Problem[Any] = import_module(f"backbench.problems.{reference}").PROBLEM
+    return replace(problem, reference=reference)
+
+
+@cache
+def _problem_in(path: Path, source: bytes) -> Problem[Any]:
+    """Load a user's problem. The cache key includes the file's content, so that a notebook sees an edit."""
+    try:
+        problem = getattr(load_file(path), "PROBLEM", None)
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{path} will not load: {describe(error)}") from None
+    if not isinstance(problem, Problem):
+        raise InputError(f"{path} must set PROBLEM = backbench.Problem(...)")
+    return replace(problem, reference=str(path))
+
+
+def problem_files(problem: Problem[Any]) -> list[Path]:
+    """Return the files of a user's problem. A built-in one has none."""
+    return source_files(Path(problem.reference)) if problem.reference.endswith(".py") else []
+
+
+def package_folder(package: str) -> Path:
+    spec = find_spec(package)
+    assert spec and spec.submodule_search_locations
+    return Path(spec.submodule_search_locations[0])
 
 
 def source_files(path: Path) -> list[Path]:

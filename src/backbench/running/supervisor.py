@@ -7,13 +7,12 @@ from dataclasses import replace
 from random import Random
 from typing import Any, Self
 
-from backbench.catalog.cases import generate
-from backbench.catalog.problems import PROBLEMS
-from backbench.catalog.solvers import Solver
 from backbench.core.contract import Solution, Task
 from backbench.core.errors import InputError, describe_exit
+from backbench.core.instances import generate
 from backbench.core.problem import Problem
 from backbench.core.records import RESOLUTION_S, Case, Limits, Run
+from backbench.core.solver import Solver
 
 from .monitor import monitor
 from .process import Request, WorkerDied, WorkerProcess
@@ -134,7 +133,7 @@ class Supervisor:
     ) -> tuple[Run, float]:
         worker = self._workers[solver]
         run, suspended_s = monitor(worker, request, on_solution)
-        is_ours = solver.is_listed and request.problem in PROBLEMS  # those keep nothing between runs
+        is_ours = solver.is_listed and not request.problem.endswith(".py")  # those keep nothing between runs
         if worker.is_closed:
             del self._workers[solver]
         elif run.time_s > RESOLUTION_S and not is_ours:

@@ -17,16 +17,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from backbench.catalog.problems import load_problem, problem_files
-from backbench.catalog.solvers import Solver
 from backbench.core.contract import Solve, Task
 from backbench.core.errors import InputError, describe
 from backbench.core.problem import Problem
 from backbench.core.records import Limits, Run
+from backbench.core.solver import Solver
 
 from . import libraries, system
 from .channel import Channel
 from .clock import Clock
+from .python_files import problem_at, problem_files
 from .recorder import Recorder
 from .settings import apply_settings
 
@@ -69,7 +69,7 @@ class Worker:
 
     def load(self, reference: str, solver: Solver) -> None:
         try:
-            problem = load_problem(reference)
+            problem = problem_at(reference)
             solve, scope = solver.load(problem)
             scope.get("warm_up", lambda: None)()
             solve, settings = apply_settings(solve, dict(solver.settings), solver.own_settings, scope.get("ENGINE"))

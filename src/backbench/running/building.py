@@ -14,7 +14,8 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from backbench.core.errors import InputError
-from backbench.running.failure_line import failure_line
+
+from .failure_line import failure_line
 
 C_SUFFIXES = (".c", ".cpp", ".cc", ".cxx")
 SUFFIXES = (*C_SUFFIXES, ".java", ".js", ".py")

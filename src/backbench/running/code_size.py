@@ -6,9 +6,7 @@ import tokenize
 from collections.abc import Iterator
 from pathlib import Path
 
-from backbench.running.python_files import import_root
-
-from .engines import package_folder
+from .python_files import import_root, package_folder
 
 OWN_PACKAGES = ("backbench.handwritten", "backbench.models")
 NOT_CODE = (tokenize.COMMENT, tokenize.ENCODING)

@@ -4,8 +4,8 @@ import os
 import re
 from pathlib import Path
 
-from backbench.plain.building import sources_of
-from backbench.running.python_files import source_files
+from .building import sources_of
+from .python_files import source_files
 
 SCRIPT_SUFFIXES = (".js", ".mjs", ".cjs")
 RELATIVE_IMPORT = re.compile(r"""\b(?:require|import|from)\s*(?:\(\s*)?["'`](\.\.?/[^"'`\0\n]{0,200})["'`]""")

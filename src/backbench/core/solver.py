@@ -1,18 +1,108 @@
-"""Reads and writes a solver's settings: the brackets in `mine.py[depth=[2,4],order="by weight"]`."""
+"""What a solver is: a source of code, settings and a label.
+
+Each kind of source is a subclass of `Solver`, and lives with the code that runs it. The settings are the brackets in
+`mine.py[depth=[2,4],order="by weight"]`, which the second half of this module reads and writes.
+"""
 
 import json
+import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from itertools import product
 from math import prod
-from typing import Any
+from pathlib import Path
+from typing import Any, ClassVar, Self
 
-from backbench.core.errors import InputError
-from backbench.core.input_limits import MAX_GRID, MAX_NESTING
+from .contract import Solve
+from .errors import InputError
+from .input_limits import MAX_GRID, MAX_NESTING
+from .problem import Problem
 
 Pairs = tuple[tuple[str, Any], ...]
 """Settings by name, in order of name. A list is a tuple here, so that it can be hashed."""
+Loaded = tuple[Solve, Mapping[str, Any]]
+"""A solver's function, and other names from its module, such as `TASKS` and `warm_up`."""
+Ship = Callable[[Path], str]
+"""Sends a file to a cluster, and returns its path there."""
+
+
+@dataclass(frozen=True)
+class Solver(ABC):
+    """A source, settings and a label. Two are equal if they run the same code alike, whatever their labels."""
+
+    label: str = field(compare=False)
+    """The name in the results."""
+    spec: str = field(compare=False)
+    """How the user named its source. Empty for a function passed from Python."""
+    settings: Pairs = field(default=(), kw_only=True)
+
+    own_settings: ClassVar[tuple[str, ...]] = ("exact", "seed")
+    """The settings that this kind of solver reads itself. Any other goes to its function or its engine."""
+    is_listed: ClassVar[bool] = False
+    runs_in_worker: ClassVar[bool] = True
+
+    @abstractmethod
+    def load(self, problem: Problem[Any]) -> Loaded:
+        """Import the solver. Only a worker calls this."""
+
+    @abstractmethod
+    def files(self, problem: Problem[Any]) -> list[Path]:
+        """Return the files that the solver's name points to. What they import or include shows when it runs."""
+
+    def setting(self, name: str, default: Any = None) -> Any:
+        return dict(self.settings).get(name, default)
+
+    def with_setting(self, name: str, value: Any) -> Self:
+        return replace(self, settings=tuple(sorted({**dict(self.settings), name: value}.items())))
+
+    def seed(self, repeat: int) -> int:
+        return int(self.setting("seed", 1)) + repeat
+
+    @property
+    def origin(self) -> str:
+        """What all the settings of one source have in common."""
+        return self.spec
+
+    @property
+    def pickled_code(self) -> bytes:
+        """The code and values of a solver that is in no file."""
+        return b""
+
+    def entry_file(self, problem: Problem[Any]) -> Path | None:
+        """Return the Python file of this solver alone, if it has one."""
+        return None
+
+    def shipped(self, ship: Ship) -> Self:
+        """Send the solver's files to a cluster with `ship`, and return a solver that uses their paths there."""
+        return self
+
+    @property
+    def relative_spec(self) -> str:
+        """The text that names this solver in a command run from the current folder, or an empty one."""
+        return self.relative_source and self.relative_source + write_settings(self.settings)
+
+    @property
+    def relative_source(self) -> str:
+        return self.spec
+
+
+@dataclass(frozen=True)
+class WholeFileSolver(Solver):
+    """A solver that its file's path alone names."""
+
+    path: str
+
+    @property
+    def origin(self) -> str:
+        return self.path
+
+    @property
+    def relative_source(self) -> str:
+        return os.path.relpath(self.path)
+
 
 OPENING = re.compile(r"\[\s*[\w.-]+\s*=")
 # A quote opens a text only at the start of a value, so an apostrophe elsewhere needs no partner.
