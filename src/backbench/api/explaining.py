@@ -11,9 +11,10 @@ from backbench.catalog.problems import load_problem
 from backbench.catalog.solver_names import choose_solvers
 from backbench.core.errors import InputError
 from backbench.core.records import Tree
-from backbench.judging.judge import judge, references
+from backbench.judging.judge import judge
 from backbench.report.images import check_picture_name, save_picture
 from backbench.report.trees import draw_trees
+from backbench.running.brute_force import run_references
 from backbench.running.supervisor import Supervisor
 
 from .solving import SolveResult
@@ -41,7 +42,8 @@ def explain(
         for each in chosen:
             supervisor.prepare(definition, each, case.task, limits)
         runs = [supervisor.run(definition, each, case, limits, wants_tree=True) for each in chosen]
-    verdicts = judge(definition, case, runs, references(definition, case)).verdicts
+        outside = run_references(supervisor, definition, case, limits)
+    verdicts = judge(definition, case, runs, outside).verdicts
     results = [SolveResult(definition, case, run, verdict) for run, verdict in zip(runs, verdicts)]
     tell("\n".join(each.text(with_time=False) for each in results))  # most of the time went to recording the tree
     trees, ok = {}, all(result.ok for result in results)

@@ -14,8 +14,9 @@ from backbench.core.contract import Solution
 from backbench.core.errors import InputError, blaming
 from backbench.core.problem import Problem
 from backbench.core.records import Answer, Case, FileNote, Run, Verdict
-from backbench.judging.judge import judge, references
+from backbench.judging.judge import judge
 from backbench.report.images import check_picture_name, save_picture
+from backbench.running.brute_force import run_references
 from backbench.running.supervisor import Supervisor
 
 
@@ -125,9 +126,10 @@ def solve(
         solution = run.solution
         if solution is None and case.task == "count" and run.answer and "find" in definition.tasks:
             solution = supervisor.run(definition, chosen, replace(case, task="find"), limits).solution  # one to show
+        outside = run_references(supervisor, definition, case, limits)
     if solution is not None and not all_solutions:
         show(solution)
     if solution is not None and picture and definition.draw:
         save_picture(definition.draw(case.instance, solution, case.notation), Path(picture))
-    (verdict,) = judge(definition, case, [run], references(definition, case)).verdicts
+    (verdict,) = judge(definition, case, [run], outside).verdicts
     return SolveResult(definition, case, run, verdict, solution, listed if all_solutions else None, notes)

@@ -18,7 +18,8 @@ from backbench.catalog.solvers import Solver
 from backbench.core.errors import InputError
 from backbench.core.problem import Problem
 from backbench.core.records import Case, Limits, Run
-from backbench.judging.judge import judge, references
+from backbench.judging.judge import judge
+from backbench.running.brute_force import run_references
 from backbench.running.supervisor import Supervisor
 
 from .plan import Series
@@ -38,7 +39,7 @@ class Assignment:
     repeat: int
     runs: list[Run] = field(default_factory=list)
     """Those in the store."""
-    references: list[Run] | None = None
+    references: Sequence[Run] | None = None
 
 
 class Runner(Protocol):
@@ -161,6 +162,9 @@ class Execution:
     store: Store
     experiment: int
     runner: Runner
+    supervisor: Supervisor
+    """For brute force alone."""
+    limits: Limits
     rounds: int
     resuming: bool
     setup: Setup
@@ -203,7 +207,7 @@ class Execution:
     def _record(self, assignment: Assignment, runs: list[Run]) -> None:
         problem, case, stored = assignment.problem, assignment.case, len(assignment.runs)
         if assignment.references is None:
-            assignment.references = references(problem, case)
+            assignment.references = run_references(self.supervisor, problem, case, self.limits)
         assignment.runs += runs
         done = {run.solver for run in runs}
         assignment.solvers = [solver for solver in assignment.solvers if solver.label not in done]
@@ -228,6 +232,8 @@ class Execution:
             first = repeat % len(solvers)
             missing = [each for each in solvers[first:] + solvers[:first] if each.label not in done]
             assignment = Assignment(position, problem, case, missing, repeat, earlier)
+            if earlier and missing:
+                assignment.references = self.store.references_of((self.experiment, position))
             if self.reusable and missing:
                 identities = {each.label: self.hashes[problem.name, each.label][1] for each in missing}
                 data = to_json(problem, case.instance)

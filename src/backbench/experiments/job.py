@@ -66,7 +66,17 @@ class Job:
             setup = provenance.setup(self.settings, self.experiment.started)
             reusable = EarlierRuns(store, setup, distant) if self.settings.reuse else None
             execution = Execution(
-                store, self.experiment.id, runner, self.settings.repeat, self.resume, setup, hashes, reusable, advance
+                store,
+                self.experiment.id,
+                runner,
+                stack.enter_context(Supervisor()),
+                self.settings.limits,
+                self.settings.repeat,
+                self.resume,
+                setup,
+                hashes,
+                reusable,
+                advance,
             )
             execution.run(self.plan)
             self.entries = execution.entries

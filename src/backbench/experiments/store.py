@@ -286,6 +286,12 @@ class Store:
             query = f"SELECT {', '.join(RUN)} FROM runs {OF_INSTANCE} ORDER BY turn"
             return list(map(read_run, self.connection.execute(query, key)))
 
+    def references_of(self, key: tuple[int, int]) -> Sequence[Run]:
+        """A committed instance's brute force and known values."""
+        with self._lock:
+            query = f"SELECT {', '.join(INSTANCE)} FROM instances {OF_INSTANCE}"
+            return read_instance(self.connection.execute(query, key).fetchone()).outside
+
     def stored_instances(self, experiment: int) -> Iterator[tuple[int, StoredInstance]]:
         """Each instance with its position."""
         query = f"SELECT position, {', '.join(INSTANCE)} FROM instances WHERE experiment = ? ORDER BY position"

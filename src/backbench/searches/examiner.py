@@ -9,7 +9,8 @@ from typing import Any
 from backbench.catalog.solvers import Solver
 from backbench.core.problem import Problem
 from backbench.core.records import Answer, Case, Limits, Ruling, Run, word_refutation
-from backbench.judging.judge import BRUTE_FORCE, judge, references
+from backbench.judging.judge import BRUTE_FORCE, judge
+from backbench.running.brute_force import run_references
 from backbench.running.supervisor import Supervisor
 
 from .scope import measures
@@ -81,7 +82,11 @@ class Examiner:
             *done,
             *(self.supervisor.run(self.problem, each, case, limits, warm=warm) for each in suspects[len(done) :]),
         ]
-        outside = [each for each in references(self.problem, case) if each.solver not in self.refuted]
+        outside = [
+            each
+            for each in run_references(self.supervisor, self.problem, case, self.limits)
+            if each.solver not in self.refuted
+        ]
         is_tiny = any(run.ran_out for run in runs) and self._is_tiny(case, outside)
         if is_tiny and self.patience_s and self.patience_s > limits.time_s:
             patient = replace(limits, time_s=self.patience_s)
