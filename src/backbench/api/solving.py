@@ -10,10 +10,10 @@ from backbench.catalog.options import checked_limits
 from backbench.catalog.picking import pick_case
 from backbench.catalog.problems import load_problem
 from backbench.catalog.solver_names import SolverChoice, choose_solver
-from backbench.core.contract import Solution
 from backbench.core.errors import InputError, blaming
 from backbench.core.problem import Problem
 from backbench.core.records import Answer, Case, FileNote, Run, Verdict
+from backbench.core.values import AnySolution, solution_text, to_plain
 from backbench.judging.judge import judge
 from backbench.report.images import check_picture_name, save_picture
 from backbench.running.brute_force import run_references
@@ -28,8 +28,8 @@ class SolveResult:
     case: Case = field(repr=False)
     run: Run
     judged: Verdict
-    solution: Solution | None = None
-    solutions: list[Solution] | None = None
+    solution: AnySolution | None = None
+    solutions: list[AnySolution] | None = None
     notes: list[FileNote] = field(default_factory=list)
 
     @property
@@ -52,9 +52,9 @@ class SolveResult:
         facts["answer"] = case.notation.answer(run.answer) if is_decimal else run.answer
         if run.bound is not None:
             facts["bound"] = case.notation.answer(run.bound) if case.notation.places.get("answer") else run.bound
-        facts |= {"nodes": run.nodes, "node_unit": run.node_unit, "time_s": run.time_s, "solution": self.solution}
+        facts |= {"nodes": run.nodes, "node_unit": run.node_unit, "time_s": run.time_s, "solution": to_plain(self.solution)}
         if self.solutions is not None:
-            facts["solutions"] = self.solutions
+            facts["solutions"] = to_plain(self.solutions)
         if self.notes:
             facts |= {"read": " ".join(map(str, self.notes)), "names": list(map(str, case.notation.names))}
         return facts
@@ -110,13 +110,14 @@ def solve(
     case, notes = pick_case(definition, file, task=task, **which)
     chosen = choose_solver(definition, solver or next(iter(definition.solvers)))
     (chosen,) = understand_all(definition, [chosen], case.task, limits, tell or (lambda sentence: None))
-    listed: list[Solution] = []
+    listed: list[AnySolution] = []
 
-    def show(solution: Solution) -> None:
+    def show(solution: AnySolution) -> None:
         if not tell:
             return listed.append(solution)
         with blaming(f"showing a solution of {definition.name}"):
-            tell(f"{definition.show(case.instance, solution, case.notation) if definition.show else list(solution)}\n")
+            text = definition.show(case.instance, solution, case.notation) if definition.show else solution_text(solution)
+        tell(f"{text}\n")
 
     if tell and notes:
         tell("".join(f"{note}\n" for note in notes))

@@ -2,13 +2,16 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 from backbench.core.errors import InputError, counted
 from backbench.core.problem import Problem
 from backbench.core.records import BestKnown, Case, FileNote
+from backbench.core.values import as_number
 from backbench.formats.numerals import EXACT, Number, is_number, marks_shown
 from backbench.formats.source import HEAD_ROWS, Row, Source
 
@@ -16,7 +19,7 @@ COLUMNS = ("instance", "lower", "upper")
 UNKNOWN = re.compile(r"|[-–—?]|n/?a|nan|none|null|[+-]?inf(inity)?", re.IGNORECASE)  # noqa: RUF001
 
 
-class Entry(NamedTuple):
+class _Limits(NamedTuple):
     line: int
     lower: Number | None
     upper: Number | None
@@ -30,7 +33,7 @@ def with_known_values(
     table, result = _read_table(source), []
     matched: dict[str, Case] = {}
     for case in cases:
-        if name := next((each for each in _names(case) if each in table), None):
+        if name := next((alias for alias in _names(case) if alias in table), None):
             if (other := matched.setdefault(name, case)).instance != case.instance:
                 cause = f"{name} names both {other.name} and {case.name}; write more of each path"
                 raise source.error(table[name].line, cause)
@@ -51,12 +54,12 @@ def _names(case: Case) -> Iterator[str]:
         name = "/".join(parts[start:])
         # Only one extension goes, as ft10.small.txt is not ft10. The 1 of DSJC125.1 is none.
         stem = re.sub(r"\.[a-z][a-z0-9]*$", "", name.removesuffix(".gz"))
-        yield from (each + mark + label.lower() for each in (name, name.removesuffix(".gz"), stem))
+        yield from (file + mark + label.lower() for file in (name, name.removesuffix(".gz"), stem))
     if label:
         yield label.lower()
 
 
-def _read_table(source: Source) -> dict[str, Entry]:
+def _read_table(source: Source) -> dict[str, _Limits]:
     rows = source.cells(source.delimiter)
     header = next((row for _, row in zip(range(HEAD_ROWS), rows) if {*COLUMNS} <= {*_headings(row)}), None)
     if header is None or any(_headings(header).count(name) > 1 for name in COLUMNS):
@@ -80,13 +83,13 @@ def _read_table(source: Source) -> dict[str, Entry]:
         size = source.number(line, word.removeprefix("-"), "a bound", marks)
         return (-size if isinstance(size, int) else size.copy_negate()) if word.startswith("-") else size
 
-    table: dict[str, Entry] = {}
+    table: dict[str, _Limits] = {}
     for line, (name, lower, upper) in body:
-        entry = Entry(line, number(line, lower), number(line, upper))
-        first = table.setdefault(name.lower().replace("\\", "/").removeprefix("./"), entry)
-        if first[1:] != entry[1:]:
+        limits = _Limits(line, number(line, lower), number(line, upper))
+        first = table.setdefault(name.lower().replace("\\", "/").removeprefix("./"), limits)
+        if first[1:] != limits[1:]:
             raise source.error(line, f"{name} has other values in line {first.line}")
-        if entry.lower is not None and entry.upper is not None and entry.lower > entry.upper:
+        if limits.lower is not None and limits.upper is not None and limits.lower > limits.upper:
             raise source.error(line, f"the lower bound of {name}, {lower}, is above its upper bound, {upper}")
     return table
 
@@ -95,18 +98,20 @@ def _headings(row: Row) -> list[str]:
     return [re.sub(r"[ _-]?bound$", "", word.lower()) for word in row.words]
 
 
-def _best_known(problem: Problem[Any], case: Case, entry: Entry, source: Source) -> BestKnown | None:
-    """Scale an entry like the instance. Objectives are whole there, so a fraction is rounded inward."""
-    places = case.notation.places.get("answer", 0)
+def _best_known(problem: Problem[Any], case: Case, limits: _Limits, source: Source) -> BestKnown | None:
+    """Scale a row's numbers like the instance. If objectives are whole there, a fraction is rounded inward."""
 
-    def slack(number: Number) -> int:
-        """Return half a unit of the last digit of a decimal that has fewer places than the instance, so was rounded."""
-        shown = 0 if isinstance(number, int) else -int(number.as_tuple().exponent)
-        return int(10 ** (places - shown) // 2) if 0 < shown < places else 0
+    def scaled(number: Number | None, inward: Callable[[Decimal], int]) -> int | float | None:
+        if number is None:
+            return None
+        exact = EXACT.scaleb(number, case.notation.places.get("answer", 0))
+        return inward(exact) if problem.goal.is_whole else as_number(Fraction(exact))
 
-    lower = None if entry.lower is None else math.ceil(EXACT.scaleb(entry.lower, places)) - slack(entry.lower)
-    upper = None if entry.upper is None else math.floor(EXACT.scaleb(entry.upper, places)) + slack(entry.upper)
+    lower, upper = scaled(limits.lower, math.ceil), scaled(limits.upper, math.floor)
     if lower is not None and upper is not None and lower > upper:
-        raise source.error(entry.line, f"no objective of {case.name} can lie from {entry.lower} to {entry.upper}")
-    value, bound = (upper, lower) if problem.minimize else (lower, upper)
-    return None if value is None and bound is None else BestKnown(value, bound, f"the table {source.path}")
+        raise source.error(limits.line, f"no objective of {case.name} can lie from {limits.lower} to {limits.upper}")
+    if lower is None and upper is None:
+        return None
+    low, high = ("" if number is None else f"{Decimal(number):f}" for number in limits[1:])
+    basis = f"the table {source.path}"
+    return BestKnown(upper, lower, basis, (high, low)) if problem.minimize else BestKnown(lower, upper, basis, (low, high))

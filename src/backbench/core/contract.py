@@ -45,8 +45,8 @@ class Search(ABC):
 
     @property
     @abstractmethod
-    def best(self) -> int | None:
-        """The objective of the best solution that has been checked so far."""
+    def best(self) -> Any:
+        """The objective of the best solution that has been checked so far, or None."""
 
     @abstractmethod
     def node(self, depth: int | None = None, label: Label | None = None) -> None:
@@ -57,8 +57,11 @@ class Search(ABC):
         """Mark a branch that a cut spared the search, at the depth that its node would have had. It is not counted."""
 
     @abstractmethod
-    def found(self, solution: Iterable[SupportsIndex]) -> None:
-        """Report a solution, which is copied. Under `find` this ends the search."""
+    def found(self, solution: Iterable[SupportsIndex] | Mapping[str, Any]) -> None:
+        """Report a solution, which is copied. Under `find` this ends the search.
+
+        It is a list of integers or, if the problem names its variables, a dictionary such as `{"start": [0, 3, 5]}`.
+        """
 
     @abstractmethod
     def bound(self, value: SupportsFloat) -> None:

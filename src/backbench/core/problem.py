@@ -7,8 +7,9 @@ from functools import cached_property
 from random import Random
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from .contract import Solution, Solve, Task
+from .contract import Solve, Task
 from .records import Known, Notation
+from .values import Goal, Number
 
 if TYPE_CHECKING:
     from backbench.formats.source import Reader
@@ -55,7 +56,13 @@ class Problem(Generic[Instance]):
     """A frozen dataclass of JSON values. It raises ValueError on bad fields."""
     families: Mapping[str, Family[Instance]] = field(default_factory=dict)
     """The generators. A problem that has only files needs none."""
-    check: Callable[[Instance, Solution], str | None]
+    variables: Sequence[str] = ()
+    """With these names a solution is a dictionary, such as `{"start": [0, 3, 5]}`. Without, it is a list of integers.
+
+    A value may be a number, a Boolean, a string, None, a set, or lists of these, which arrive as tuples. If there is
+    only one variable, a solver may also report its list alone.
+    """
+    check: Callable[[Instance, Any], str | None]
     """What is wrong with a solution, or None. It must share no logic with any solver."""
     solvers: Mapping[str, Solve | str] = field(default_factory=dict)
     """By name: a solver, or the name of a module with a `solve`. `check` asks the first ones first."""
@@ -63,18 +70,25 @@ class Problem(Generic[Instance]):
     """The first is the default."""
     task_fields: Mapping[str, tuple[Task, ...]] = field(default_factory=dict)
     """Fields that are None by default, with the tasks that need them. Other tasks' generated instances have None."""
-    objective: Callable[[Instance, Solution], int] | None = None
+    objective: Callable[[Instance, Any], Number] | None = None
+    """What a valid solution is worth, as an int or a float."""
     minimize: bool = False
+    tolerance: float | None = None
+    """Objective values that differ by no more than this share count as equal.
+
+    By default that is one part in a million, and whole numbers are compared exactly. With 0, or an `objective` that is
+    annotated `-> int`, all values must be whole, and so a solver's bound of 6.2 can be rounded to 7.
+    """
 
     size: Callable[[Instance], int] | None = None
     """The size of an instance read from a file."""
-    canonical: Callable[[Instance, Solution], Solution] | None = None
+    canonical: Callable[[Instance, Any], Any] | None = None
     """One form for all the ways of writing a valid solution, where they count once."""
-    brute_force: Callable[[Instance], Iterable[Solution] | None] | None = None
+    brute_force: Callable[[Instance], Iterable[Any] | None] | None = None
     """Every solution, or None if that would be slow. If the only task is `optimize`, one best is enough."""
     known: Callable[[Instance, Task], Known | None] | None = None
     """A published answer."""
-    trivial: Callable[[Instance], Iterable[Iterable[int]]] | None = None
+    trivial: Callable[[Instance], Iterable[Any]] | None = None
     """A few quick guesses. Past the reach of brute force, those that pass the checker refute any worse answer."""
     shrink: Callable[[Instance], Iterable[Instance]] | None = None
     """Instances that are one step simpler, boldest step first."""
@@ -93,9 +107,9 @@ class Problem(Generic[Instance]):
     """Groups of fields that share a unit and may be decimals in a file. The first has the answer's unit."""
     text: Callable[[Instance], str] | None = None
     """What an external program reads. JSON by default."""
-    show: Callable[[Instance, Solution, Notation], str] | None = None
+    show: Callable[[Instance, Any, Notation], str] | None = None
     """A valid solution as text for people."""
-    draw: Callable[[Instance, Solution, Notation], str] | None = None
+    draw: Callable[[Instance, Any, Notation], str] | None = None
     """A valid solution as SVG."""
     sketch: Callable[[Instance], str] | None = None
     """An instance without a solution as SVG."""
@@ -111,10 +125,19 @@ class Problem(Generic[Instance]):
             raise ValueError("families must map names to Family(generate, sizes)")
         if not hasattr(self.instance, "__dataclass_fields__"):
             raise ValueError("instance must be a dataclass")
+        if isinstance(self.variables, str) or not all(isinstance(name, str) for name in self.variables):
+            raise ValueError(f'variables must be a list of names, such as ["start"], not {self.variables!r}')
+        if self.tolerance is not None and not 0 <= self.tolerance < 1:
+            raise ValueError(f"tolerance must be a share from 0 to below 1, such as 1e-6, not {self.tolerance!r}")
+
+    @cached_property
+    def goal(self) -> Goal:
+        is_whole = getattr(self.objective, "__annotations__", {}).get("return") in (int, "int")
+        return Goal(self.minimize, 0 if is_whole and self.tolerance is None else self.tolerance)
 
     @cached_property
     def field_names(self) -> tuple[str, ...]:
-        return tuple(each.name for each in fields(self.instance) if each.init)  # type: ignore[arg-type]
+        return tuple(field.name for field in fields(self.instance) if field.init)  # type: ignore[arg-type]
 
     @property
     def format_names(self) -> list[str]:
@@ -133,5 +156,6 @@ class Problem(Generic[Instance]):
     def size_of(self, instance: Instance) -> int | None:
         return self.size(instance) if self.size else None
 
-    def is_better(self, value: int, than: int) -> bool:
+    def is_better(self, value: Number, than: Number) -> bool:
+        """Whether a value is better by any amount. Only `goal.beats` is evidence against a solver."""
         return value < than if self.minimize else value > than

@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
+from fractions import Fraction
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
-from backbench.core.contract import Solution, Task
+from backbench.core.contract import Task
+from backbench.core.values import AnySolution, Number, as_number
 
 Status = Literal["solved", "unproved", "timeout", "memout", "crashed", "unsupported"]
-Answer = int | Literal["yes", "no"]
+Answer = Number | Literal["yes", "no"]
 
 STORE_NAME = "backbench.sqlite"
 RESOLUTION_S = 1e-4  # a switch of process or a cold cache moves a run by this much
@@ -29,9 +32,11 @@ class Known(NamedTuple):
 class BestKnown(NamedTuple):
     """Published limits on an optimum: the value of the best solution known, and a bound that none can beat."""
 
-    value: int | None
-    bound: int | None
+    value: Number | None
+    bound: Number | None
     basis: str
+    given: tuple[str, str] = ("", "")
+    """The value and the bound as they were published, perhaps rounded."""
 
 
 @dataclass(frozen=True)
@@ -45,15 +50,28 @@ class Notation:
     def name(self, index: int) -> str:
         return str(self.names[index] if self.names else "") or str(index)
 
-    def number(self, value: int, unit: str = "answer") -> str:
-        if not (places := self.places.get(unit, 0)):
+    def number(self, value: Number, unit: str = "answer") -> str:
+        places = self.places.get(unit, 0)
+        if isinstance(value, float):
+            return f"{value / 10**places:.12g}"  # further digits are the noise of adding floats
+        if not places:
             return str(value)
         whole, fraction = divmod(abs(value), 10**places)
         digits = f"{whole}.{fraction:0{places}}".rstrip("0").rstrip(".")
         return f"-{digits}" if value < 0 else digits
 
     def answer(self, answer: Answer | None) -> str:
-        return self.number(answer) if isinstance(answer, int) else answer or ""
+        return self.number(answer) if isinstance(answer, int | float) else answer or ""
+
+    def parse(self, text: str) -> Number | None:
+        """Undo `answer`. Returns None for what is no number."""
+        if not text[-1:].isdigit():
+            return None
+        return as_number(Fraction(text) * 10 ** self.places.get("answer", 0))
+
+    def margin(self, given: str) -> float:
+        """Return how far rounding may have moved a published answer: half a unit of its last digit."""
+        return 10.0 ** (self.places.get("answer", 0) + int(Decimal(given).as_tuple().exponent)) / 2 if given else 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +120,7 @@ class TreeNode(NamedTuple):
     no_better: int = 0
     pruned: int = 0
     label: tuple[str | int, ...] = ()
-    value: int | None = None
+    value: Number | None = None
     """The objective of the last improving solution."""
 
 
@@ -152,26 +170,32 @@ class Run:
     started: str = ""
     """In a merged experiment, when the experiment that made this run began."""
 
-    solution: Solution | None = None
+    solution: AnySolution | None = None
     """The best, or else the first, solution that passed the checker."""
-    value: int | None = None
+    value: Number | None = None
     """The objective of that solution."""
-    trace: list[tuple[float, int]] = field(default_factory=list)
+    trace: list[tuple[float, Number]] = field(default_factory=list)
     """The time and objective of each improvement."""
-    bound: int | None = None
+    bound: Number | None = None
     """The solver's claim that no solution is better than this."""
-    bounds: list[tuple[float, int]] = field(default_factory=list)
+    bounds: list[tuple[float, Number]] = field(default_factory=list)
     """The time and value of each tighter bound."""
     flaw: str = ""
     """A sentence on what is wrong with the run's own output, such as an invalid or repeated solution."""
     flaw_kind: str = ""
     distinct: int = 0
     """How many checked solutions are known to differ from each other."""
-    listed: list[Solution] = field(default_factory=list)
+    listed: list[AnySolution] = field(default_factory=list)
     """The first of those distinct solutions, in canonical form."""
     digest: int | None = None
     """A hash of the set of solutions, if the run listed all that it counted."""
     tree: Tree | None = None
+    solutions_reported: int | None = None
+    """Where checks are costly and come after the run: how many solutions it reported."""
+    solutions_checked: int | None = None
+    """How many of those were checked."""
+    given: tuple[str, str] = ("", "")
+    """For a table of best-known values that stands as a run: its answer and its bound as it wrote them."""
 
     @property
     def has_finished(self) -> bool:
@@ -213,10 +237,14 @@ class Ruling:
     verdicts: tuple[Verdict, ...]
     refuted: tuple[tuple[str, str], ...] = ()
     """The name of each reference (brute force or a known value) that is wrong, with the proof."""
-    best_known: int | None = None
+    best_known: Number | None = None
     """Under `optimize`, the best value that the references which stand say can be reached."""
-    known_bound: int | None = None
+    known_bound: Number | None = None
     """Under `optimize`, the tightest bound that they give."""
+    given: tuple[str, str] = ("", "")
+    """Those two as a table wrote them, where they come from one."""
+    known_margin: float = 0
+    """How far rounding may have moved `best_known`."""
 
     @property
     def refutation(self) -> str:

@@ -2,22 +2,42 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from backbench.core.errors import blaming
 from backbench.core.problem import Problem
-from backbench.core.records import Answer, Case, Ruling, Run, Verdict, word_refutation
-from backbench.core.text import brief
+from backbench.core.records import Answer, Case, Ruling, Run, Status, Verdict, word_refutation
+from backbench.core.values import AnySolution, Goal, brief_solution
 
-from .evidence import Evidence
+from .evidence import Evidence, as_solution, copy_of
 
 BRUTE_FORCE = "brute force"
 
 
-class Direction(Protocol):
+class HasGoal(Protocol):
     """All that the judge needs of a problem."""
 
-    def is_better(self, value: int, than: int) -> bool: ...
+    @property
+    def goal(self) -> Goal: ...
+
+
+class _Figure(NamedTuple):
+    """An answer or a bound. One from a table comes with its text, whose last digit may have been rounded."""
+
+    value: Answer | None
+    given: str = ""
+
+
+def _answer(run: Run) -> _Figure:
+    return _Figure(run.answer, run.given[0])
+
+
+def _bound(run: Run) -> _Figure:
+    return _Figure(run.bound, run.given[1])
+
+
+def _limit(run: Run) -> _Figure:
+    return _answer(run) if run.status == "solved" else _bound(run)
 
 
 def references(problem: Problem[Any], case: Case) -> list[Run]:
@@ -28,7 +48,8 @@ def references(problem: Problem[Any], case: Case) -> list[Run]:
         run = Run(BRUTE_FORCE, status="solved") if complete else Run("a simple rule")
         evidence = Evidence(problem, case.instance, case.task, run)
         if solutions is None:
-            guesses = map(tuple, problem.trivial(case.instance)) if problem.trivial else ()
+            trivial = problem.trivial(case.instance) if problem.trivial else ()
+            guesses = (as_solution(problem, copy_of(problem, guess)) for guess in trivial)
             solutions = {guess: None for guess in guesses if problem.check(case.instance, guess) is None}
         for solution in solutions:
             evidence.add(solution)
@@ -37,128 +58,123 @@ def references(problem: Problem[Any], case: Case) -> list[Run]:
         if complete:
             evidence.conclude(None)
         published = problem.known(case.instance, case.task) if problem.known else None
-    runs = [run, *(Run(each.basis, status="solved", answer=each.answer) for each in (published, case.known) if each)]
+    runs = [run]
+    runs += [Run(known.basis, status="solved", answer=known.answer) for known in (published, case.known) if known]
     if best := case.best_known:
-        is_optimum = best.value == best.bound
-        runs.append(Run(best.basis, status="solved" if is_optimum else "unproved", answer=best.value, bound=best.bound))
+        status: Status = "solved" if best.value == best.bound else "unproved"
+        runs.append(Run(best.basis, status=status, answer=best.value, bound=best.bound, given=best.given))
     return runs
 
 
-def judge(problem: Direction, case: Case, runs: Sequence[Run], outside: Sequence[Run]) -> Ruling:
+def judge(problem: HasGoal, case: Case, runs: Sequence[Run], outside: Sequence[Run]) -> Ruling:
     """Give a verdict on each run of one instance, and on the instance. `outside` is the result of `references`."""
-    refuter = _Refuter(problem, case, [*outside, *runs])
+    goal = problem.goal if case.task == "optimize" else Goal(minimize=False, tolerance=0)
+    refuter = _Refuter(goal, case, [*outside, *runs])
     # A file can state a wrong optimum, so a reference is checked against the evidence like any run.
     trusted: list[Run] = []
     refuted = []
-    for each in outside:
-        if verdict := refuter.refute(each, trusted):
-            refuted.append((each.solver, verdict.detail))
-        elif each.has_finished:
-            trusted.append(each)
-    reference = next((each for each in trusted if each.status == "solved"), None)
+    for source in outside:
+        if verdict := refuter.refute(source, trusted):
+            refuted.append((source.solver, verdict.detail))
+        elif source.has_finished:
+            trusted.append(source)
+    reference = next((source for source in trusted if source.status == "solved"), None)
 
     wrong = [refuter.refute(run, trusted) for run in runs]
     standing = [run for run, verdict in zip(runs, wrong) if run.status == "solved" and not verdict]
-    disputed, dispute = _dispute(case, standing) if len(standing) > 1 else ([], "")
+    is_unanimous = refuter.all_agree(standing)
+    disputed, dispute = _dispute(case, standing, is_unanimous) if len(standing) > 1 else ([], "")
     if not disputed and len(runs) > 1:
         disputed, dispute = refuter.bound_in_dispute([run for run, verdict in zip(runs, wrong) if not verdict])
     agreed = reference is not None or len({run.source or run.solver for run in standing}) > 1
     # Under `find`, a checked solution is its own proof.
-    proved = case.task == "find" and any(each.solution is not None for each in refuter.witnesses)
+    proved = case.task == "find" and any(witness.solution is not None for witness in refuter.witnesses)
     note = word_refutation(refuted)
 
     def unrefuted(run: Run) -> Verdict:
-        if any(run is each for each in disputed):
+        if any(run is party for party in disputed):
             return Verdict("disputed", dispute, "disputed")
         return Verdict("ok", note, confirmed=agreed or proved) if run.status == "solved" else Verdict("", note)
 
     verdicts = tuple(verdict or unrefuted(run) for run, verdict in zip(runs, wrong))
-    answers = {run.answer for run in standing} | ({reference.answer} if reference else set())
-    answer = answers.pop() if len(answers) == 1 else None
+    # A run that stands agrees with the reference, and its answer is not rounded.
+    answer = (standing[0].answer if is_unanimous else None) if standing else reference.answer if reference else None
     accused = [run.solver for run, verdict in zip(runs, wrong) if verdict] + [name for name, _ in refuted]
-    known = _known_limits(problem, trusted) if case.task == "optimize" else (None, None)
+    known = refuter.known_limits(trusted) if case.task == "optimize" else {}
     if accused or disputed:
-        return Ruling("disagree", answer, tuple(dict.fromkeys(accused)), verdicts, tuple(refuted), *known)
-    return Ruling("unsolved" if not standing else "agree" if agreed else "single", answer, (), verdicts, (), *known)
-
-
-def _known_limits(problem: Direction, trusted: list[Run]) -> tuple[int | None, int | None]:
-    """Return the best value that the references reach, and their tightest bound."""
-    value = bound = None
-    for each in trusted:
-        if isinstance(each.answer, int) and (value is None or problem.is_better(each.answer, value)):
-            value = each.answer
-        if isinstance(each.limit, int) and (bound is None or problem.is_better(bound, each.limit)):
-            bound = each.limit
-    return value, bound
+        return Ruling("disagree", answer, tuple(dict.fromkeys(accused)), verdicts, tuple(refuted), **known)
+    return Ruling("unsolved" if not standing else "agree" if agreed else "single", answer, (), verdicts, **known)
 
 
 @dataclass
 class _Refuter:
     """Looks for evidence against a run in the checked solutions of all the runs."""
 
-    problem: Direction
+    goal: Goal
     case: Case
     witnesses: Sequence[Run]
 
     def refute(self, run: Run, references: Sequence[Run]) -> Verdict | None:
         if run.flaw:
             return Verdict("wrong", run.flaw, run.flaw_kind)
-        shown = self.case.notation.answer
         if run.bound is not None and (proof := self._past_bound(run, references)):
-            return Verdict("wrong", f"it claims that no solution beats {shown(run.bound)}, but {proof}", "bound")
+            return Verdict("wrong", f"it claims that no solution beats {self._text(_bound(run))}, but {proof}", "bound")
         if run.has_finished and (found := self._against_answer(run, references)):
-            return Verdict("wrong", f"it answers {shown(run.answer)}, but {found[0]}", found[1])
+            return Verdict("wrong", f"it answers {self._text(_answer(run))}, but {found[0]}", found[1])
         return None
+
+    def all_agree(self, runs: Sequence[Run]) -> bool:
+        answers = {_answer(run) for run in runs}
+        return not any(self._differ(answer, other) for answer in answers for other in answers)
 
     def bound_in_dispute(self, runs: list[Run]) -> tuple[list[Run], str]:
         """Return the runs of which one claims, without a solution to show, more than another says is possible."""
         claims = [run for run in runs if run.has_finished and run.solution is None]
-        pairs = [(claim, run) for claim in claims for run in runs if self._beats(claim.answer, run.limit)]
+        pairs = [(claim, run) for claim in claims for run in runs if self._beats(_answer(claim), _limit(run))]
         if not pairs:
             return [], ""
         (claim, run), shown = pairs[0], self.case.notation.answer
         sides = f"{shown(claim.answer)} by {claim.solver}; no better than {shown(run.limit)} by {run.solver}"
-        return [each for pair in pairs for each in pair], f"no evidence settles it: {sides}"
+        return [party for pair in pairs for party in pair], f"no evidence settles it: {sides}"
+
+    def known_limits(self, references: Sequence[Run]) -> dict[str, Any]:
+        """Return the best value that the references reach, and their tightest bound, as fields of a `Ruling`."""
+        value = bound = _Figure(None)
+        for reference in references:
+            answer, limit = _answer(reference), _limit(reference)
+            if isinstance(answer.value, int | float) and (value.value is None or self._beats(answer, value)):
+                value = answer
+            if isinstance(limit.value, int | float) and (bound.value is None or self._beats(bound, limit)):
+                bound = limit
+        known = {"best_known": value.value, "known_bound": bound.value, "given": (value.given, bound.given)}
+        return known | {"known_margin": self.case.notation.margin(value.given)}
 
     def _past_bound(self, run: Run, references: Sequence[Run]) -> str | None:
         """Describe a checked solution or an answer that beats this run's bound, or return None."""
+        bound = _bound(run)
         for witness in self.witnesses:
-            if self._beats(witness.value, run.bound):
-                return self._describe_solution(witness)
-        if self._beats(run.answer, run.bound):
-            return f"it answers {self.case.notation.answer(run.answer)}"
-        return next((self._cite(each) for each in references if self._beats(each.answer, run.bound)), None)
+            if witness.solution is not None and self._beats(_Figure(witness.value), bound):
+                return self._describe_solution(witness, witness.solution)
+        if self._beats(_answer(run), bound):
+            return f"it answers {self._text(_answer(run))}"
+        return next((self._cite(source) for source in references if self._beats(_answer(source), bound)), None)
 
     def _against_answer(self, run: Run, references: Sequence[Run]) -> tuple[str, str] | None:
         """Return the proof that this run's answer is wrong, and its kind. A heuristic's can only be too good."""
-        is_complete = run.status == "solved"
+        is_complete, answer = run.status == "solved", _answer(run)
         if is_complete and (proof := self._overlooked(run)):
             return proof, "missed"
-        for each in references:
-            if is_complete and self._beats(each.answer, run.answer):
-                return self._cite(each), "missed"
-            differs = is_complete and each.answer not in (None, run.answer)
-            if each.status == "solved" and (differs or self._beats(run.answer, each.answer)):
-                return self._cite(each), "overstated"
-            if self._beats(run.answer, each.bound):
-                return f"by {each.solver} no solution beats {self.case.notation.answer(each.bound)}", "overstated"
+        for source in references:
+            if is_complete and self._beats(_answer(source), answer):
+                return self._cite(source), "missed"
+            differs = is_complete and source.answer is not None and self._differ(_answer(source), answer)
+            if source.status == "solved" and (differs or self._beats(answer, _answer(source))):
+                return self._cite(source), "overstated"
+            if self._beats(answer, _bound(source)):
+                return f"by {source.solver} no solution beats {self._text(_bound(source))}", "overstated"
         if self.case.task == "count" and isinstance(run.answer, int) and run.answer < 0:
             return "no count is negative", "missed"
         return None
-
-    def _cite(self, reference: Run) -> str:
-        claim = "the answer is" if reference.status == "solved" else "there is a solution worth"
-        return f"by {reference.solver} {claim} {self.case.notation.answer(reference.answer)}"
-
-    def _describe_solution(self, witness: Run) -> str:
-        worth = self.case.notation.answer(witness.value)
-        return f"{witness.solver} found the valid solution {brief(list(witness.solution or ()))}, worth {worth}"
-
-    def _beats(self, answer: Answer | None, other: Answer | None) -> bool:
-        if isinstance(answer, int) and isinstance(other, int):
-            return self.problem.is_better(answer, other) if self.case.task == "optimize" else answer > other
-        return other == "no" and answer not in (None, "no")
 
     def _overlooked(self, run: Run) -> str | None:
         """Describe another run's checked solutions that contradict this run's answer, or return None."""
@@ -168,28 +184,51 @@ class _Refuter:
                 continue
             found = f"{witness.solver} found"
             if self.case.task == "find" and run.answer == "no":
-                return f"{found} the valid solution {brief(list(witness.solution))}"
-            if self.case.task == "optimize" and self._beats(witness.value, run.answer):
-                return self._describe_solution(witness)
+                return f"{found} the valid solution {brief_solution(witness.solution)}"
+            if self.case.task == "optimize" and self._beats(_Figure(witness.value), _answer(run)):
+                return self._describe_solution(witness, witness.solution)
             if self.case.task == "count":
                 differs = has_whole_list and witness.digest != run.digest
                 if differs and (missing := set(witness.listed) - set(run.listed)):
-                    return f"{found} the valid solution {brief(list(min(missing)))}, which it does not list"
-                if self._beats(witness.distinct, run.answer):
+                    first = min(missing, key=lambda solution: solution if isinstance(solution, tuple) else str(solution))
+                    return f"{found} the valid solution {brief_solution(first)}, which it does not list"
+                if self._beats(_Figure(witness.distinct), _answer(run)):
                     return f"{found} {witness.distinct} different valid solutions"
         return None
 
+    def _beats(self, figure: _Figure, other: _Figure) -> bool:
+        if isinstance(figure.value, int | float) and isinstance(other.value, int | float):
+            margin = self.case.notation.margin
+            return self.goal.beats(figure.value, other.value, margin(figure.given) + margin(other.given))
+        return other.value == "no" and figure.value not in (None, "no")
 
-def _dispute(case: Case, standing: list[Run]) -> tuple[list[Run], str]:
+    def _differ(self, figure: _Figure, other: _Figure) -> bool:
+        if isinstance(figure.value, int | float) and isinstance(other.value, int | float):
+            return self._beats(figure, other) or self._beats(other, figure)
+        return figure.value != other.value
+
+    def _text(self, figure: _Figure) -> str:
+        return figure.given or self.case.notation.answer(figure.value)
+
+    def _cite(self, reference: Run) -> str:
+        claim = "the answer is" if reference.status == "solved" else "there is a solution worth"
+        return f"by {reference.solver} {claim} {self._text(_answer(reference))}"
+
+    def _describe_solution(self, witness: Run, solution: AnySolution) -> str:
+        worth = self.case.notation.answer(witness.value)
+        return f"{witness.solver} found the valid solution {brief_solution(solution)}, worth {worth}"
+
+
+def _dispute(case: Case, standing: list[Run], is_unanimous: bool) -> tuple[list[Run], str]:
     """Return the runs that disagree with no evidence to settle it, and a sentence on which solver claims what."""
 
-    def sides(runs: list[Run], claim: Callable[[Run], Hashable]) -> dict[Any, str]:
-        claims = dict.fromkeys(map(claim, runs))
-        return {each: ", ".join(dict.fromkeys(run.solver for run in runs if claim(run) == each)) for each in claims}
+    def sides(runs: list[Run], claim_of: Callable[[Run], Hashable]) -> dict[Any, str]:
+        claims = dict.fromkeys(map(claim_of, runs))
+        return {claim: ", ".join({run.solver: 0 for run in runs if claim_of(run) == claim}) for claim in claims}
 
-    if len({run.answer for run in standing}) > 1:
+    if not is_unanimous:
         said = sides(standing, lambda run: case.notation.answer(run.answer))
-        return standing, "no evidence settles it: " + "; ".join(f"{a} by {who}" for a, who in said.items())
+        return standing, "no evidence settles it: " + "; ".join(f"{claim} by {who}" for claim, who in said.items())
     listing = [run for run in standing if run.digest is not None]
     if len({run.digest for run in listing}) > 1:
         lists = " against ".join(sides(listing, lambda run: run.digest).values())

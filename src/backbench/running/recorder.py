@@ -13,12 +13,13 @@ from copy import copy
 from time import perf_counter
 from typing import Any, NoReturn, SupportsFloat, SupportsIndex
 
-from backbench.core.contract import Label, Solution, Solve, Stop, Task
+from backbench.core.contract import Label, Solve, Stop, Task
 from backbench.core.errors import InputError, describe, type_and_place
 from backbench.core.problem import Problem
 from backbench.core.records import Limits, Run, Status
 from backbench.core.text import brief
-from backbench.judging.evidence import Evidence
+from backbench.core.values import AnySolution, Assignment, Number
+from backbench.judging.evidence import Evidence, copy_of
 
 from .backlog import Backlog
 from .clock import Clock
@@ -35,7 +36,7 @@ FORKED = (
     "a forked child called search.found, bound, give_up or decline; send its results to the parent, and report there"
 )
 
-Listener = Callable[[Run, Solution | None], None]
+Listener = Callable[[Run, AnySolution | None], None]
 
 # A forked child has only a copy of its recorder. This memory is all that it shares with the parent.
 _child_did = mmap.mmap(-1, 2)
@@ -113,7 +114,7 @@ class Recorder(BackdatingSearch):
         return run
 
     @property
-    def best(self) -> int | None:
+    def best(self) -> Number | None:
         return self._run.value
 
     def node(self, depth: int | None = None, label: Label | None = None) -> None:
@@ -129,11 +130,10 @@ class Recorder(BackdatingSearch):
             with self._lock:
                 self._tree.pruned(depth, label)
 
-    def found(self, solution: Iterable[SupportsIndex]) -> None:
+    def found(self, solution: Iterable[SupportsIndex] | Mapping[str, Any]) -> None:
         self._refuse_in_child()
         # The copy is the solver's work: a generator could hide any amount of search.
-        given: Any = solution.tolist() if hasattr(solution, "tolist") else solution
-        report = list(given) if hasattr(given, "__iter__") and not isinstance(given, (str, dict, set)) else given
+        report = copy_of(self._evidence.problem, solution)
         with self._lock:
             if self._has_ended:
                 raise Stop
@@ -232,7 +232,7 @@ class Recorder(BackdatingSearch):
             self._clock.pause(moment)
             self._check(report, now, must_tell=not is_alone)
             self._clock.resume()
-        elif self._can_wait() and isinstance(report, list):
+        elif self._can_wait() and isinstance(report, list | Assignment):
             self._backlog = self._backlog or Backlog()
             self._backlog.add(report, now)
         else:
@@ -284,7 +284,7 @@ class Recorder(BackdatingSearch):
             else:
                 _child_did[COUNT] = True
 
-    def _tell(self, time_s: float, news: Solution | None) -> None:
+    def _tell(self, time_s: float, news: AnySolution | None) -> None:
         self._copy_nodes()
         progress = copy(self._run)
         progress.time_s, progress.solution = time_s, None
