@@ -7,7 +7,7 @@ from ortools.sat.python import cp_model
 from ..tours import follow
 
 # The linear relaxation and probing cost more than they prune: without them most graphs take half the time.
-SETTINGS = {"linearization_level": 0, "cp_model_probing_level": 0}
+SETTINGS = {"cp_model_presolve": False, "linearization_level": 0, "cp_model_probing_level": 0}
 
 
 class Circuit:

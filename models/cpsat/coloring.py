@@ -10,8 +10,8 @@ from backbench.problems.coloring import Coloring
 
 from ..palette import Palette
 
-# The linear relaxation, probing and symmetry detection cost more here than they save.
-SETTINGS = {"linearization_level": 0, "cp_model_probing_level": 0, "symmetry_level": 0}
+# Presolve, the linear relaxation, probing and symmetry detection cost more here than they save.
+SETTINGS = {"cp_model_presolve": False, "linearization_level": 0, "cp_model_probing_level": 0, "symmetry_level": 0}
 
 
 def solve(graph: Coloring, search: Search) -> int | None:
@@ -39,6 +39,6 @@ def solve(graph: Coloring, search: Search) -> int | None:
         model.minimize(sum(used))
     else:
         model.add_bool_and(used)
-    variables = [each for options in has for each in options]
+    variables = [variable for options in has for variable in options]
     run_cpsat(model, variables, search, palette.decode, objective_unit=1, **SETTINGS)
     return palette.answer()

@@ -30,4 +30,4 @@ def solve(shop: JobShop, search: Search) -> None:
         model.add_no_overlap(intervals)
     model.minimize(makespan)
     # The linear relaxation of a disjunction is too weak to repay its cost.
-    run_cpsat(model, starts, search, objective_unit=1, linearization_level=0)
+    run_cpsat(model, starts, search, objective_unit=1, linearization_level=0, cp_model_presolve=False)

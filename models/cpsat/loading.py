@@ -31,4 +31,6 @@ def solve(cargo: Loading, search: Search) -> None:
         cp_model.CHOOSE_FIRST,
         cp_model.SELECT_MAX_VALUE,
     )
-    run_cpsat(model, on_first, search, objective_unit=unit, search_branching=cp_model.FIXED_SEARCH)
+    run_cpsat(
+        model, on_first, search, objective_unit=unit, search_branching=cp_model.FIXED_SEARCH, cp_model_presolve=False
+    )

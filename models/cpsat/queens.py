@@ -10,8 +10,8 @@ from backbench.problems.queens import Queens
 
 # Along a diagonal or a column, column + slope * row is constant.
 SLOPES = (-1, 0, 1)
-# The linear relaxation, probing and symmetry detection cost more here than they save.
-PLAIN_SEARCH = {"linearization_level": 0, "cp_model_probing_level": 0, "symmetry_level": 0}
+# Presolve, the linear relaxation, probing and symmetry detection cost more here than they save.
+PLAIN_SEARCH = {"cp_model_presolve": False, "linearization_level": 0, "cp_model_probing_level": 0, "symmetry_level": 0}
 
 
 def solve(board: Queens, search: Search) -> None:

@@ -15,6 +15,7 @@ from .circuit import Circuit
 # costs more on a complete graph than it gains.
 SETTINGS: dict[str, Any] = {
     "linearization_level": 2,
+    "cp_model_presolve": False,
     "add_cg_cuts": False,
     "add_mir_cuts": False,
     "cp_model_probing_level": 0,

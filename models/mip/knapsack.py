@@ -15,4 +15,5 @@ def solve(sack: Knapsack, search: Search) -> None:
     capacity = min(sack.capacity, sum(sack.weights))
     model.addConstr(model.qsum(weight * x for weight, x in zip(sack.weights, taken)) <= capacity)
     model.setObjective(model.qsum(value * x for value, x in zip(sack.values, taken)), ObjSense.kMaximize)
-    run_mip(model, taken, search, objective_unit=1)
+    # This heuristic costs a small model more than the whole search.
+    run_mip(model, taken, search, objective_unit=1, mip_heuristic_run_feasibility_jump=False)

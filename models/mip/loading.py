@@ -17,4 +17,5 @@ def solve(cargo: Loading, search: Search) -> None:
     model.addConstrs(load <= first, load >= total - second)
     if search.task == "optimize":
         model.setObjective(load, ObjSense.kMaximize)
-    run_mip(model, on_first, search, objective_unit=1)
+    # This heuristic costs a small model more than the whole search.
+    run_mip(model, on_first, search, objective_unit=1, mip_heuristic_run_feasibility_jump=False)

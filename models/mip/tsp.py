@@ -10,7 +10,9 @@ from backbench.core.contract import Search
 from backbench.problems.tsp import Cities
 
 # These heuristics solve smaller models, whose solutions mostly have subtours. Without them a proof takes 40% less time.
-SETTINGS: dict[str, Any] = {f"mip_heuristic_run_{name}": False for name in ("rins", "rens", "root_reduced_cost")}
+# The feasibility jump costs a small model more than the whole search.
+HEURISTICS = ("rins", "rens", "root_reduced_cost", "feasibility_jump")
+SETTINGS: dict[str, Any] = {f"mip_heuristic_run_{name}": False for name in HEURISTICS}
 
 
 def solve(cities: Cities, search: Search) -> None:

@@ -34,5 +34,5 @@ def solve(graph: Coloring, search: Search) -> int | None:
     for vertex, color, earlier in palette.precedences():
         formula.add([-has[vertex][color], *(has[other][color - 1] for other in earlier)])
 
-    run_sat(formula, [each for options in has for each in options], search, palette.decode, goals=at_most)
+    run_sat(formula, [variable for options in has for variable in options], search, palette.decode, goals=at_most)
     return palette.answer()

@@ -41,7 +41,7 @@ def queens_csp(**options):
     return solve
 
 
-@pytest.mark.parametrize("tuning", [{}, {"cp_model_presolve": True}])
+@pytest.mark.parametrize("tuning", [{}, {"cp_model_presolve": False}, {"presolve_inclusion_work_limit": 10**8}])
 def test_no_setting_of_a_model_brings_back_a_wrong_optimum(tuning):
     assert answer(knapsack_model(**tuning), NEAR_2_31) == 31
 
@@ -142,3 +142,27 @@ def test_a_model_reports_bounds_only_if_it_says_that_they_are_the_problems(unit,
         search.give_up()
 
     assert run(solve, Knapsack((1, 1), (4, 5), 1)).bound == bound
+
+
+def test_a_model_gets_cpsats_defaults_and_the_run_says_what_was_changed():
+    ours = "absolute_gap_limit=0, catch_sigint_signal=False, num_workers=1, presolve_inclusion_work_limit=0"
+    assert run(knapsack_model(), NEAR_2_31).parameters == f"CP-SAT: {ours}, random_seed=the run's seed"
+    small = Knapsack((2, 3, 4), (3, 4, 5), 5)
+    assert run(knapsack_model(), small).nodes == 0  # presolve solves it
+    without = run(knapsack_model(cp_model_presolve=False), small)
+    assert without.nodes > 0 and "cp_model_presolve=False" in without.parameters
+
+
+def test_a_free_helper_variable_does_not_multiply_a_count():
+    def solve(board, search):
+        model = cp_model.CpModel()
+        model.new_bool_var("unused")
+        run_cpsat(model, [model.new_int_var(0, 0, "column")], search)
+
+    assert answer(solve, Queens(1)) == 1
+
+
+def test_no_adapter_ignores_the_setting_of_another():
+    for solver in ("cpsat", "sat", "pyconstraint"):
+        done = run(solver, Queens(4), settings={"mip_rel_gap": 0})
+        assert (done.status, done.detail.endswith("has no setting mip_rel_gap")) == ("unsupported", True)

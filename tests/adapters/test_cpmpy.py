@@ -8,6 +8,7 @@ from support import answer, brute_answer, run
 
 import backbench
 from backbench.problems import jobshop
+from backbench.problems.coloring import Coloring
 from backbench.problems.knapsack import Knapsack
 from backbench.problems.queens import Queens
 
@@ -90,3 +91,51 @@ def test_an_objective_with_a_constant(values, best):
         adapter.run_cpmpy(model, left, search, lambda left: [1 - x for x in left], objective_unit=1)
 
     assert answer(solve, Knapsack((1, 1, 1), values, 2), settings={"engine": "highs"}) == best
+
+
+def short_table(graph, search):  # an edge's ends differ in some bit of their colour, and the rows overlap
+    bits = cpmpy.intvar(0, 1, shape=(graph.n, 2))
+    rows = [[0, "*", 1, "*"], [1, "*", 0, "*"], ["*", 0, "*", 1], ["*", 1, "*", 0]]
+    model = cpmpy.Model([cpmpy.ShortTable([*bits[u], *bits[v]], rows) for u, v in graph.edges])
+    adapter.run_cpmpy(model, bits, search, lambda bits: [2 * high + low for high, low in zip(bits[::2], bits[1::2])])
+
+
+def implied_circuit(graph, search):  # its condition is false, so it demands nothing
+    color, condition = cpmpy.intvar(0, graph.colors - 1, shape=graph.n), cpmpy.boolvar()
+    edges = [color[u] != color[v] for u, v in graph.edges]
+    adapter.run_cpmpy(cpmpy.Model(edges, ~condition, condition.implies(cpmpy.Circuit(color))), color, search)
+
+
+def all_different(graph, search):
+    color = cpmpy.intvar(0, graph.colors - 1, shape=graph.n)
+    adapter.run_cpmpy(cpmpy.Model([cpmpy.AllDifferent(color[u], color[v]) for u, v in graph.edges]), color, search)
+
+
+@pytest.mark.parametrize("engine", INSTALLED)
+@pytest.mark.parametrize(
+    "solve, graph, count",
+    [
+        (short_table, Coloring(3, [(0, 1), (1, 2)], 4), 36),
+        (implied_circuit, Coloring(3, [(0, 1), (1, 2)], 3), 12),
+        (all_different, Coloring(3, [(0, 1)], 3), 18),
+    ],
+)
+def test_each_engine_counts_rightly_or_declines(engine, solve, graph, count):
+    done = run(solve, graph, "count", settings={"engine": engine})
+    if done.status != "unsupported" or engine not in ("pysat", "rc2"):
+        assert (done.status, done.answer, done.flaw) == ("solved", count, "")
+
+
+@pytest.mark.parametrize(
+    "settings, message",
+    [
+        ({"engine": "highs", "symmetry_level": 0}, "highs has no setting symmetry_level"),
+        ({"engine": "ortools", "mip_rel_gap": 0}, "cpsat has no setting mip_rel_gap"),
+        ({"engine": "cpsat", "num_workers": 2}, "--threads"),
+        ({"engine": "hexaly"}, r"pip install 'cpmpy\[hexaly\]'"),
+    ],
+)
+def test_settings_must_be_the_engines_own(settings, message):
+    adapter.check_settings({"engine": "highs", "mip_allow_restart": False})
+    with pytest.raises(ValueError, match=message):
+        adapter.check_settings(settings)

@@ -189,3 +189,11 @@ def test_a_model_without_integer_columns_has_its_optimum_as_its_bound():
 
     done = run(solve, Knapsack((1, 1, 1), (5, 3, 4), 2))
     assert (done.status, done.answer, done.bound, done.nodes) == ("solved", 9, 9, 0)
+
+
+def test_every_option_of_highs_is_a_setting():
+    settings = {"mip_allow_restart": False, "mip_report_level": 0}
+    assert settings.keys() <= set(mip.SETTING_NAMES)
+    check_settings(settings)
+    done = run("mip", Knapsack((2, 3, 4), (3, 4, 5), 5), settings=settings)
+    assert done.answer == 7 and "mip_allow_restart=False" in done.parameters

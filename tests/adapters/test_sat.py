@@ -6,10 +6,13 @@ from itertools import combinations, product
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from networkx import mycielski_graph
 from support import answer, run
 
 from backbench import Family, InputError, Problem, solve
 from backbench.adapters.sat import SOLVERS, Formula, run_sat
+from backbench.problems.coloring import Coloring
+from backbench.problems.knight import Knight
 from backbench.problems.queens import Queens
 
 BITS = Problem(
@@ -29,8 +32,11 @@ def formula_of(n):
     return formula, [formula.new_variable() for _ in range(n)]
 
 
-def outcome(formula, variables, task="count", time_s=60, **options):
-    return run(lambda _, search: run_sat(formula, variables, search, **options), Queens(1), task, time_s, problem=BITS)
+def outcome(formula, variables, task="count", time_s=60, seed=1, **options):
+    def solve(instance, search):
+        run_sat(formula, variables, search, **options)
+
+    return run(solve, Queens(1), task, time_s, problem=BITS, seed=seed)
 
 
 def pigeons(holes):
@@ -74,9 +80,10 @@ def test_variables_in_no_clause_take_both_values(solver):
 @given(
     limits=st.lists(
         st.tuples(st.booleans(), st.integers(-1, 4), st.lists(st.integers(-7, 7).filter(bool), max_size=12)), max_size=3
-    )
+    ),
+    seed=st.integers(1, 3),
 )
-def test_cardinality_limits_agree_with_brute_force(solver, limits):
+def test_cardinality_limits_agree_with_brute_force(solver, limits, seed):
     """With empty and impossible limits, repeated and opposite literals, and helpers that must not collide."""
     formula, variables = formula_of(7)
     expected = set(product((0, 1), repeat=7))
@@ -84,7 +91,7 @@ def test_cardinality_limits_agree_with_brute_force(solver, limits):
         (formula.exactly if is_exact else formula.at_most)(most, literals)
         allowed = [most] if is_exact else range(most + 1)
         expected = {bits for bits in expected if sum(bits[abs(x) - 1] == (x > 0) for x in literals) in allowed}
-    done = outcome(formula, variables, solver=solver)
+    done = outcome(formula, variables, solver=solver, seed=seed)
     assert (done.status, set(done.listed)) == ("solved", expected)
 
 
@@ -96,7 +103,7 @@ def test_goals_give_the_optimum_and_rising_bounds(solver):
     goals = {most: formula.new_variable() for most in range(8)}
     for most, goal in goals.items():
         for too_many in combinations(chosen, most + 1):
-            formula.add([-goal, *(-each for each in too_many)])
+            formula.add([-goal, *(-vertex for vertex in too_many)])
     done = outcome(formula, chosen, "optimize", goals=goals, solver=solver)
     assert (done.status, done.answer, done.flaw) == ("solved", 4, "")
     assert [bound for _, bound in done.bounds][:2] == [0, 1] and done.bound <= 4
@@ -134,3 +141,17 @@ def test_ctrl_c_still_works_afterwards():
     answer("sat", Queens(4))
     with pytest.raises(KeyboardInterrupt):
         signal.raise_signal(signal.SIGINT)
+
+
+@pytest.mark.parametrize(
+    "instance, task, right",
+    [
+        (Queens(8), "count", 92),
+        (Knight(5, 5), "find", "yes"),
+        (Coloring(23, list(mycielski_graph(5).edges)), "optimize", 5),
+    ],
+)
+def test_each_seed_has_its_own_search_and_the_same_answer(instance, task, right):
+    runs = [run("sat", instance, task, seed=seed) for seed in (1, 2, 3, 4, 4)]
+    assert {(done.status, done.answer, done.flaw) for done in runs} == {("solved", right, "")}
+    assert len({done.nodes for done in runs}) >= 3 and runs[3].nodes == runs[4].nodes

@@ -1,1 +1,1 @@
-"""Bridges from a library or an external program to the solver contract."""
+"""The public bridges from a modelling library to the solver contract: one `run_*` function for each."""

@@ -1,17 +1,18 @@
 """Runs a CPMpy model under the solver contract, on any of CPMpy's engines that is installed."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
+from unittest.mock import patch
 
 from highspy import highs_var
 
 from backbench.core.contract import Search
 from backbench.core.errors import unknown
 
-from .cpsat import Decode, run_cpsat
-from .guards import guarded_callback
-from .mip import require_small_numbers, run_mip
+from . import cpsat, mip
+from .guards import SEED, guarded_callback, note_parameters, settings_for
 
 try:
     import cpmpy
@@ -22,26 +23,30 @@ try:
 except ModuleNotFoundError as error:
     raise ImportError("CPMpy is not installed; to get it, run: pip install cpmpy") from error
 
-SETTING_NAMES = ("engine",)
+ENGINES = {"cpsat" if name == "ortools" else name: solver for name, solver in cpmpy.SolverLookup.base_solvers()}
+# Our own adapters know these engines' settings and traps, and report their bounds and nodes.
+ADAPTERS = {"cpsat": cpsat, "highs": mip}
+SETTING_NAMES = ("engine", *cpsat.SETTING_NAMES, *mip.SETTING_NAMES)
+SEED_PARAMETERS = {"highs": "random_seed", "scip": "randomization/randomseedshift", "z3": "random_seed"}
 
 
 def run_cpmpy(
     model: cpmpy.Model,
     variables: Any,
     search: Search,
-    decode: Decode = tuple,
+    decode: cpsat.Decode = tuple,
     *,
-    engine: str = "ortools",
+    engine: str = "cpsat",
     objective_unit: int | None = None,
     **tuning: Any,
 ) -> None:
     """Solve `model`, and report each solution as `decode` applied to the values of `variables`, flattened.
 
-    The user's setting `engine` overrides the argument. `tuning` goes to the engine, and `objective_unit` is as in
-    `run_cpsat`. Under `count`, the model must have no objective, and
-    `variables` must determine all its other variables.
+    The user's setting `engine` overrides the argument; `ortools` is another name for `cpsat`. `tuning` goes to the
+    engine, and `objective_unit` is as in `run_cpsat`. Under `count`, the model must have no objective, and solutions
+    with the same values of `variables` count once.
     """
-    engine = search.settings.get("engine", engine)
+    engine = engine_name(search.settings.get("engine", engine))
     search.settings = {name: value for name, value in search.settings.items() if name != "engine"}
     if search.task != "find" and model.has_objective() != (search.task == "optimize"):
         raise ValueError(
@@ -49,51 +54,74 @@ def run_cpmpy(
         )
     variables = flatlist([variables])
     try:
-        solver = cpmpy.SolverLookup.get(engine)
-        if engine == "highs":
-            _give_constants_columns(solver)
-        solver += model.constraints
-        solver.user_vars.update(variables)  # one that is in no constraint needs a value too
+        solver = load_model(model.constraints, variables, engine, search.seed)
         optimizes = search.task == "optimize" and _set_objective(solver, model)
-    except (NotSupportedError, ImportError) as error:  # an engine may need a further library for some constraint
+        if engine == "cpsat":
+            own = solver.solver_vars(variables)
+            return cpsat.run_cpsat(solver.ort_model, own, search, decode, objective_unit=objective_unit, **tuning)
+        if engine == "highs" and search.task != "count":
+            own = [highs_var(column, solver.highs) for column in solver.solver_vars(variables)]
+            return mip.run_mip(solver.highs, own, search, decode, objective_unit=objective_unit, **tuning)
+        options = _options(solver, engine, search, tuning)
+        search.built()
+        _solve_repeatedly(solver, model, variables, search, decode, options, optimizes)
+    except (NotSupportedError, NotImplementedError, ImportError) as error:  # some constraints need a further library
         search.decline(f"{engine}: {error}")
-    # Our own adapters know these engines' traps, and report their bounds and nodes.
-    if engine == "ortools":
-        own = solver.solver_vars(variables)
-        return run_cpsat(solver.ort_model, own, search, decode, objective_unit=objective_unit, **tuning)
-    if search.settings:
-        raise ValueError(f"{', '.join(search.settings)} is a setting of CP-SAT, and the engine is {engine}")
-    if engine == "highs":
-        own = [highs_var(column, solver.highs) for column in solver.solver_vars(variables)]
-        if search.task != "count":
-            return run_mip(solver.highs, own, search, decode, objective_unit=objective_unit, **tuning)
-        require_small_numbers(search, solver.highs.getLp().a_matrix_.value_)
-        tuning |= {"threads": search.threads, "random_seed": search.seed}
-    search.built()
 
-    def report() -> None:
-        search.found(decode([int(each.value()) for each in variables]))
 
-    # Where the engine does not optimize, each solution rules out itself, or all that are no better.
-    while _solve(solver, search, report, tuning):
-        report()
-        if optimizes:
-            return None if solver.status().exitstatus == ExitStatus.OPTIMAL else search.give_up()
-        if search.task == "count":
-            solver += cpmpy.any([each != each.value() for each in variables])
-        else:
-            objective, reached = model.objective_, model.objective_.value()
-            solver += objective < reached if model.objective_is_min else objective > reached
-    if solver.status().exitstatus != ExitStatus.UNSATISFIABLE:
-        search.give_up()
+def engine_name(name: object) -> str:
+    return "cpsat" if name == "ortools" else str(name)
+
+
+def installed_engines() -> list[str]:
+    return [name for name, solver in ENGINES.items() if solver.supported()]
 
 
 def check_settings(settings: Mapping[str, Any]) -> None:
+    """Raise ValueError for an engine that is missing, or a setting that is not the engine's."""
+    others = {name: value for name, value in settings.items() if name != "engine"}
     if "engine" in settings:
-        engines = dict(cpmpy.SolverLookup.base_solvers())
-        name = str(settings["engine"]).partition(":")[0]
-        if name not in engines or not engines[name].supported():
-            raise unknown("installed CPMpy engine", name, [each for each in engines if engines[each].supported()])
+        engine = engine_name(settings["engine"]).partition(":")[0]
+    else:  # the model chooses, and declines if it chooses another
+        engine = "cpsat" if others.keys() <= set(cpsat.SETTING_NAMES) else "highs"
+    if engine not in ENGINES:
+        raise unknown("engine", engine, [*ENGINES, "ortools"])
+    if not ENGINES[engine].supported():
+        extra = "backbench[engines]" if engine in ("pumpkin", "scip", "z3") else f"cpmpy[{engine}]"
+        raise ValueError(f"the engine {engine} is not installed; to get it, run: pip install '{extra}'")
+    for name in others:
+        if engine not in ADAPTERS or name not in ADAPTERS[engine].SETTING_NAMES:
+            raise ValueError(f"{engine} has no setting {name}")
+    if others:
+        ADAPTERS[engine].check_settings(others)
+
+
+def load_model(constraints: Any, variables: list[Any], engine: str, seed: int = 1) -> Any:
+    """Return CPMpy's solver for an engine, holding the constraints and the variables."""
+    arguments = {"seed": seed} if engine == "pumpkin" else {}
+    solver = cpmpy.SolverLookup.get("ortools" if engine == "cpsat" else engine, **arguments)
+    if engine == "highs":
+        _give_constants_columns(solver)
+    with _sound_decompositions():
+        solver += constraints
+    # A variable that is in no constraint needs a value too.
+    solver.user_vars.update(get_variables(variables))
+    if engine == "scip":
+        solver.solver_vars(list(solver.user_vars))
+    return solver
+
+
+@contextmanager
+def _sound_decompositions() -> Iterator[None]:
+    """Mend CPMpy 1.1's linear form of `Circuit`, part of which holds even where the circuit is only implied."""
+    linear = cpmpy.Circuit.decompose_linear_positive
+
+    def all_under_the_condition(circuit: Any) -> tuple[list[Any], list[Any]]:
+        conditional, unconditional = linear(circuit)
+        return conditional + unconditional, []
+
+    with patch.object(cpmpy.Circuit, "decompose_linear_positive", all_under_the_condition):
+        yield
 
 
 def _give_constants_columns(solver: Any) -> None:
@@ -112,11 +140,54 @@ def _set_objective(solver: Any, model: cpmpy.Model) -> bool:
     return True
 
 
-def _solve(solver: Any, search: Search, report: Callable[[], None], tuning: dict[str, Any]) -> bool:
+def _options(solver: Any, engine: str, search: Search, tuning: dict[str, Any]) -> dict[str, Any]:
+    """Return the arguments for each solve. Decline numbers at which an engine that uses floats is inexact."""
+    options = {**tuning, **settings_for(engine, mip.SETTING_NAMES if engine == "highs" else (), search)}
+    if engine == "highs":
+        mip.require_small_numbers(search, solver.highs.getLp().a_matrix_.value_)
+        options["threads"] = search.threads
+    elif engine == "scip":
+        scip = solver.scip_model
+        rows = (scip.getValsLinear(row).values() for row in scip.getConss() if row.isLinear())
+        if max((abs(value) for row in rows for value in row), default=0) > mip.MAX_COEFFICIENT:
+            search.decline(f"SCIP is exact only with coefficients up to {mip.MAX_COEFFICIENT:,} in its constraints")
+    seeds = [SEED_PARAMETERS[engine]] if engine in SEED_PARAMETERS else []
+    note_parameters(search, engine, options | dict.fromkeys(["seed"] if engine == "pumpkin" else seeds, SEED))
+    return options | dict.fromkeys(seeds, search.seed % 2**31)
+
+
+def _solve_repeatedly(
+    solver: Any,
+    model: cpmpy.Model,
+    variables: list[Any],
+    search: Search,
+    decode: cpsat.Decode,
+    options: dict[str, Any],
+    optimizes: bool,
+) -> None:
+    """Unless the engine optimizes by itself, each solution rules out itself, or all that are no better."""
+
+    def report() -> None:
+        search.found(decode([int(variable.value()) for variable in variables]))
+
+    while _solve(solver, search, report, options):
+        report()
+        if optimizes:
+            return None if solver.status().exitstatus == ExitStatus.OPTIMAL else search.give_up()
+        if search.task == "count":
+            solver += cpmpy.any([variable != variable.value() for variable in variables])
+        else:
+            objective, reached = model.objective_, model.objective_.value()
+            solver += objective < reached if model.objective_is_min else objective > reached
+    if solver.status().exitstatus != ExitStatus.UNSATISFIABLE:
+        search.give_up()
+
+
+def _solve(solver: Any, search: Search, report: Callable[[], None], options: dict[str, Any]) -> bool:
     """Solve once. An engine that can tell of solutions on its way to the best calls `report` for each."""
     search.check_deadline()
     with guarded_callback(report, lambda: None) as callback:
         can_tell = solver.has_objective() and "display" in inspect.signature(solver.solve).parameters
         display = {"display": callback} if can_tell else {}
         # The engine's clock does not pause while solutions are checked, so it gets a little longer.
-        return bool(solver.solve(time_limit=max(0.0, search.time_left()) + 0.05, **display, **tuning))
+        return bool(solver.solve(time_limit=max(0.0, search.time_left()) + 0.05, **display, **options))

@@ -1,6 +1,7 @@
 """Runs a CP-SAT model under the solver contract, with the settings that keep its answers right."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from hashlib import blake2b
 from typing import Any
 
 from ortools.sat.python import cp_model
@@ -8,11 +9,12 @@ from ortools.sat.python import cp_model
 from backbench.core.contract import Search
 from backbench.core.errors import unknown
 
-from .guards import deadline_watch, guarded_callback
+from .guards import SEED, deadline_watch, guarded_callback, note_parameters, settings_for
 
 Decode = Callable[[list[int]], Iterable[int]]
 
-SETTING_NAMES = [name for name, each in vars(type(cp_model.CpSolver().parameters)).items() if type(each) is property]
+DEFAULTS = cp_model.CpSolver().parameters
+SETTING_NAMES = [name for name, field in vars(type(DEFAULTS)).items() if type(field) is property]
 GAP_LIMITS = ("absolute_gap_limit", "relative_gap_limit")
 REFUSED = {
     **dict.fromkeys(("num_workers", "num_search_workers"), "--threads sets it, for all solvers alike"),
@@ -45,19 +47,21 @@ def run_cpsat(
 ) -> None:
     """Solve `model`, and report each solution as `decode` applied to the values of `variables`.
 
-    `tuning` sets fields of CP-SAT's `SatParameters`, and the user's settings override it. Under `count`, the model
-    must have no objective, and `variables` must determine all its other variables. `objective_unit` is what one
-    unit of the model's objective is worth in the problem's. Without it no bounds are reported, as the model may
-    cover only part of the problem.
+    CP-SAT keeps its default parameters, except for two that give wrong answers. `tuning` sets fields of its
+    `SatParameters`, and the user's settings override it. Under `count`, the model must have no objective, and
+    solutions with the same values of `variables` count once. `objective_unit` is what one unit of the model's
+    objective is worth in the problem's. Without it no bounds are reported, as the model may cover only part of
+    the problem.
     """
     if search.task == "count" and model.has_objective():
         raise ValueError("with an objective CP-SAT reports only improving solutions, so it cannot count")
     if search.task == "optimize" and not model.has_objective():
         raise ValueError("the task is optimize, but the model has no objective")
-    chosen = {**tuning, **search.settings}
+    chosen = {**tuning, **settings_for("CP-SAT", SETTING_NAMES, search)}
     solver = _configure(search, chosen)
     search.node_unit = "CP-SAT branches"
     search.built()
+    seen: set[bytes] = set()
 
     def report_bound(bound: float) -> None:
         if objective_unit is not None:
@@ -65,7 +69,12 @@ def run_cpsat(
 
     def report(solution: cp_model.CpSolverSolutionCallback) -> None:
         # Only the values are passed on: CP-SAT's own objective value is a float, and inexact.
-        search.found(decode([solution.value(each) for each in variables]))
+        values = [solution.value(variable) for variable in variables]
+        if search.task == "count":  # a helper variable that is left free multiplies each solution
+            if (digest := blake2b(repr(values).encode(), digest_size=16).digest()) in seen:
+                return search.check_deadline()
+            seen.add(digest)
+        search.found(decode(values))
         report_bound(solution.best_objective_bound)
 
     with (
@@ -103,18 +112,24 @@ def check_settings(settings: Mapping[str, Any]) -> None:
 
 def _configure(search: Search, chosen: dict[str, object]) -> cp_model.CpSolver:
     solver = cp_model.CpSolver()
-    # With weights near 2^31, presolve certifies wrong optima. A model that gains from it must turn it on.
-    defaults = {"cp_model_presolve": False, "random_seed": search.seed, "num_workers": search.threads}
-    defaults |= dict.fromkeys(GAP_LIMITS, 0)  # CP-SAT's own say OPTIMAL too early when values near 2^54
+    defaults: dict[str, object] = {
+        "random_seed": search.seed,
+        "num_workers": search.threads,
+        "absolute_gap_limit": 0,  # the default says OPTIMAL too early when values near 2^54
+    }
     guards: dict[str, object] = {
-        "presolve_inclusion_work_limit": 0,  # the step of presolve that is at fault
+        "presolve_inclusion_work_limit": 0,  # with weights near 2^31, this step certifies wrong optima
         "catch_sigint_signal": False,  # otherwise Ctrl-C looks like a time-out
     }
     if search.task == "count":
         # Several workers lose and repeat solutions, and still say OPTIMAL.
         guards |= {"enumerate_all_solutions": True, "num_workers": 1}
+    changed = {}
     for name, value in (defaults | chosen | guards).items():
         _set(solver.parameters, name, value)
+        if getattr(solver.parameters, name) != getattr(DEFAULTS, name):
+            changed[name] = value
+    note_parameters(search, "CP-SAT", changed | {"random_seed": chosen.get("random_seed", SEED)})
     return solver
 
 
@@ -122,7 +137,7 @@ def _set(parameters: Any, name: str, value: Any) -> None:
     """Set a parameter. One with named values, such as `search_branching`, takes a name or its number."""
     present = getattr(parameters, name)
     if (members := getattr(present, "__members__", None)) and isinstance(value, str | int):
-        by_name_or_number = {**members, **{int(each): each for each in members.values()}}
+        by_name_or_number = {**members, **{int(member): member for member in members.values()}}
         if value not in by_name_or_number:
             raise unknown(f"value of {name}", str(value), members)
         value = by_name_or_number[value]

@@ -1,10 +1,26 @@
-"""Helpers for a library that searches in native code: a thread that watches the deadline, and a safe callback."""
+"""What the adapters share: the user's settings, a thread that watches the deadline, and a safe callback."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 from backbench.core.contract import Search
+
+SEED = "the run's seed"
+
+
+def settings_for(engine: str, names: Collection[str], search: Search) -> Mapping[str, Any]:
+    """Return the user's settings. A solver that chooses between engines may hold another's, and then declines."""
+    if foreign := [name for name in search.settings if name not in names]:
+        search.decline(f"{engine} has no setting {', '.join(foreign)}")
+    return search.settings
+
+
+def note_parameters(search: Search, engine: str, changed: Mapping[str, object]) -> None:
+    """Tell the report which parameters of the engine are not at their defaults."""
+    listed = ", ".join(f"{name}={getattr(value, 'name', value)}" for name, value in sorted(changed.items()))
+    search.parameters = f"{engine}: {listed or 'its defaults'}"
 
 
 class DeadlineWatcher(threading.Thread):

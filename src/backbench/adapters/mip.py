@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import Event
 from typing import Any
 
@@ -11,7 +13,7 @@ from highspy import HighsModelStatus as Status
 
 from backbench.core.contract import Search
 
-from .guards import guarded_callback
+from .guards import SEED, guarded_callback, note_parameters, settings_for
 
 Rows = list[highs_linear_expression]
 
@@ -25,14 +27,6 @@ OBJECTIVE_DIVISOR = 16
 GRACE_S = 0.05  # HiGHS's clock, unlike the run's, goes on while solutions are checked
 GAP_LIMITS = ("mip_rel_gap", "mip_abs_gap")
 NUMERICAL = "tolerance|matrix_value|infinite_|objective_|bound_scale"
-SETTING_NAMES = [name for name, each in vars(HighsOptions).items() if type(each) is property]
-REFUSED = {
-    "threads": "--threads sets it, for all solvers alike",
-    "time_limit": "--time-limit sets it, for all solvers alike",
-    "random_seed": "each --repeat has its own seed, and [seed=N] sets the first",
-    **dict.fromkeys(("solve_relaxation", "solver"), "HiGHS would solve another problem, or less exactly"),
-    **{name: "answers depend on it" for name in SETTING_NAMES if re.search(NUMERICAL, name)},
-}
 
 
 def new_model() -> Highs:
@@ -40,6 +34,24 @@ def new_model() -> Highs:
     model = Highs()  # type: ignore[no-untyped-call]
     model.silent()
     return model
+
+
+def _option_names() -> list[str]:
+    """HiGHS lists its options only by writing them to a file. That lacks the advanced ones, which its class has."""
+    with TemporaryDirectory() as folder:
+        new_model().writeOptions(str(file := Path(folder, "options.txt")))
+        written = re.findall(r"^(\w+) =", file.read_text(), re.MULTILINE)
+    return sorted({*written, *(name for name, field in vars(HighsOptions).items() if type(field) is property)})
+
+
+SETTING_NAMES = _option_names()
+REFUSED = {
+    "threads": "--threads sets it, for all solvers alike",
+    "time_limit": "--time-limit sets it, for all solvers alike",
+    "random_seed": "each --repeat has its own seed, and [seed=N] sets the first",
+    **dict.fromkeys(("solve_relaxation", "solver"), "HiGHS would solve another problem, or less exactly"),
+    **{name: "answers depend on it" for name in SETTING_NAMES if re.search(NUMERICAL, name)},
+}
 
 
 def require_small_numbers(search: Search, coefficients: Iterable[float] = (), costs: Iterable[float] = ()) -> None:
@@ -68,9 +80,9 @@ def run_mip(
     """
     if search.task == "count":
         search.decline("HiGHS cannot count")
-    program, columns, broken = model.getLp(), [each.index for each in variables], Rows()
+    program, columns, broken = model.getLp(), [variable.index for variable in variables], Rows()
     require_small_numbers(search, program.a_matrix_.value_, program.col_cost_)
-    chosen = {**tuning, **search.settings}
+    chosen = {**tuning, **settings_for("HiGHS", SETTING_NAMES, search)}
     _configure(model, search, chosen)
     search.node_unit = "HiGHS nodes"
     search.add_nodes(0)
@@ -122,10 +134,12 @@ def _configure(model: Highs, search: Search, chosen: Mapping[str, Any]) -> None:
         "output_flag": False,
         "random_seed": search.seed % 2**31,
         "mip_rel_gap": 0,  # the default calls a near miss optimal
-        "mip_heuristic_run_feasibility_jump": False,  # it costs a small model more than the whole search
     }
     guards = {"threads": search.threads, "mip_abs_gap": chosen.get("mip_abs_gap", 0) / OBJECTIVE_DIVISOR}
     _set(model, {**defaults, **chosen, **guards})
+    ours = {"mip_rel_gap": 0, "mip_abs_gap": 0, "random_seed": SEED, "threads": search.threads}
+    note_parameters(search, "HiGHS", {**ours, **chosen})
+    search.parameters += f"; the objective is divided by {OBJECTIVE_DIVISOR}"
     Highs.resetGlobalScheduler(True)  # the threads outlive a model, and one that asks for another number of them fails
 
 

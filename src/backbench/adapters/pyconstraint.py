@@ -7,6 +7,8 @@ import constraint
 
 from backbench.core.contract import Search
 
+from .guards import note_parameters, settings_for
+
 if not hasattr(constraint, "OptimizedBacktrackingSolver"):
     raise ImportError(
         "the old python-constraint has overwritten python-constraint2; run "
@@ -44,6 +46,8 @@ def run_pyconstraint(
             hooked = {variable: [(count, ()), *own] for variable, own in by_variable.items()}
             return super().getSolutionIter(domains, constraints, hooked)  # type: ignore[no-any-return]
 
+    settings_for("python-constraint", (), search)
+    note_parameters(search, "python-constraint", {"solver": base.__name__, "forwardcheck": forward_check})
     problem.setSolver(Counting(forward_check))
     search.node_unit = "assignments"
     search.add_nodes(0)

@@ -10,7 +10,10 @@ from pysat.solvers import Cadical195, Solver
 
 from backbench.core.contract import Search
 
+from .guards import SEED, note_parameters, settings_for
+
 Clause = Sequence[int]
+Renumber = Callable[[Iterable[int]], list[int]]
 
 # Not Kissat, which takes no clause once it has solved, nor Gluecard, which may stall far past its budget of conflicts.
 SOLVERS = ("cadical195", "glucose4", "minicard", "minisat22")
@@ -77,10 +80,14 @@ def run_sat(
     """
     if search.task == "optimize" and not goals:
         raise ValueError("the task is optimize, but the model has no goals")
-    formula.check_variables(variables)
-    ladder = list(goals.items()) if goals and search.task == "optimize" else []
+    formula.check_variables([*variables, *map(abs, (goals or {}).values())])
     rng, refinements = Random(search.seed), count(1)
-    with _engine(formula, search, search.settings.get("solver", solver)) as engine:
+    name = settings_for("PySAT", SETTING_NAMES, search).get("solver", solver)
+    note_parameters(search, "PySAT", {"solver": name, "order of variables": SEED})
+    renumbered = _renumbering(formula.top, search.seed)
+    variables = renumbered(variables)
+    ladder = list(zip(goals, renumbered(goals.values()))) if goals and search.task == "optimize" else []
+    with _engine(formula, search, name, renumbered) as engine:
         for turn in count():
             if ladder:
                 search.bound(ladder[0][0])
@@ -94,15 +101,15 @@ def run_sat(
                     return
                 continue
             model = engine.get_model()  # it ends at the last variable that is in a clause
-            values = [each <= len(model) and model[each - 1] > 0 for each in variables]
-            if clauses := list(refine(values)):
+            values = [variable <= len(model) and model[variable - 1] > 0 for variable in variables]
+            if clauses := list(map(renumbered, refine(values))):
                 engine.append_formula(clauses)
                 if shuffle_every and next(refinements) % shuffle_every == 0:
-                    engine.set_phases([each if rng.random() < 0.5 else -each for each in variables])
+                    engine.set_phases([variable if rng.random() < 0.5 else -variable for variable in variables])
                 continue
             search.found(decode(values))
             if search.task == "count":  # to block the whole model would count each value of a helper variable too
-                engine.add_clause([-each if value else each for each, value in zip(variables, values)])
+                engine.add_clause([-variable if value else variable for variable, value in zip(variables, values)])
             elif ladder := ladder[:aim]:
                 engine.add_clause([ladder[-1][1]])
             else:
@@ -119,14 +126,27 @@ def _solve_a_slice(engine: Solver, assumptions: list[int], search: Search) -> bo
     return outcome
 
 
-def _engine(formula: Formula, search: Search, name: str) -> Solver:
+def _renumbering(top: int, seed: int) -> Renumber:
+    """Return a function that renumbers literals as the seed says. Seed 1 keeps the model's own numbers.
+
+    These solvers make no random choices, but they break ties by a variable's number.
+    """
+    if seed == 1:
+        return list
+    numbers = Random(seed).sample(range(1, top + 1), top)
+    by_literal = [0, *numbers, *(-number for number in reversed(numbers))]  # a negative index counts from the end
+    return lambda literals: [by_literal[literal] for literal in literals]
+
+
+def _engine(formula: Formula, search: Search, name: str, renumbered: Renumber) -> Solver:
     check_settings({"solver": name})
     engine, top = Solver(name=name), formula.top
     if isinstance(engine.solver, Cadical195):
         engine.configure({"seed": search.seed % 2**30})
-    engine.append_formula(formula.clauses)
-    for literals, most in formula.limits:
+    engine.append_formula(map(renumbered, formula.clauses))
+    for group, most in formula.limits:
         search.check_deadline()
+        literals = renumbered(group)
         if engine.supports_atmost():
             engine.add_atmost(literals, most)
         elif len(literals) <= 8:  # few enough to forbid each choice of one too many
