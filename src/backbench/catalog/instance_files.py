@@ -1,8 +1,13 @@
-"""Reads files and folders as cases to run, with a note of how each file was read."""
+"""Reads files and folders as cases to run, with a note of how each file was read.
 
+A reader in `formats/` turns a file into fields. This module chooses the reader, adds the fields from --param, scales
+decimals to whole numbers, and builds the instances. Last comes the listing of a folder's files.
+"""
+
+import os
 import re
 import traceback
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import fields, replace
 from decimal import Decimal
@@ -11,11 +16,10 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from backbench.catalog.folders import list_files
 from backbench.core.contract import Task
 from backbench.core.errors import InputError, blaming, counted, unknown
 from backbench.core.problem import Problem
-from backbench.core.records import Case, FileNote, Known, Notation
+from backbench.core.records import STORE_NAME, Case, FileNote, Known, Notation
 from backbench.formats.detection import with_advice
 from backbench.formats.json_text import is_json, read_json
 from backbench.formats.layouts import Layout
@@ -127,7 +131,7 @@ def _readings_among_others(problem: Problem[Any], source: Source) -> list[Readin
         clear = _readings(problem, replace(source, format=None)) if source.format else []
     with suppress(ValueError) if clear else nullcontext():
         named = _readings(problem, source)
-    if clear and named and [each.fields for each in clear] != [each.fields for each in named]:
+    if clear and named and [reading.fields for reading in clear] != [reading.fields for reading in named]:
         cause = f"--format says {source.format}, but by its content or name this is {clear[0].format}"
         raise source.error(None, f"{cause}; run it apart from the other files, or give them a header")
     return named or clear
@@ -151,7 +155,7 @@ def _own_fields(reading: Reading, params: Mapping[str, Any]) -> list[str]:
 
 
 def _missing_params(problem: Problem[Any], reading: Reading, params: Mapping[str, Any]) -> list[str]:
-    needed = (each.name for each in fields(problem.instance) if each.init and each.default is each.default_factory)
+    needed = (field.name for field in fields(problem.instance) if field.init and field.default is field.default_factory)
     missing = (name for name in needed if name not in reading.fields and name not in params)
     return [f"--param {name}={'A,B' if name in _list_fields(problem) else 'VALUE'}" for name in missing]
 
@@ -176,11 +180,56 @@ def _instance(problem: Problem[Any], reading: Reading, params: Mapping[str, Any]
 
 def _most_places(values: Sequence[Any]) -> int:
     """Returns the most decimal places of any number, in lists of any depth."""
-    inner = (_most_places(each) for each in values if isinstance(each, list | tuple))
+    inner = (_most_places(value) for value in values if isinstance(value, list | tuple))
     return max(chain(map(places_of, {x for x in values if type(x) is Decimal}), inner), default=0)
 
 
 def _shifted(value: Any, places: int) -> Any:
     if isinstance(value, list | tuple):
-        return [_shifted(each, places) for each in value]
+        return [_shifted(item, places) for item in value]
     return shifted(value, places) if type(value) in (int, Decimal) else value
+
+
+NOT_INSTANCES = {
+    "hidden": r"(\.|~\$).*|__pycache__|__MACOSX|Thumbs\.db|desktop\.ini",
+    "a backup": r".*(~|\.bak|\.orig)",
+    "a document": r"(read[-_ ]?me|licen[cs]e|copying|notes?)(\..*)?|.*\.(md|rst|html?|pdf|docx?|pptx?|log)",
+    "a solution": r".*\.(tour|sol|out|ans)",
+    "a program": r"makefile|.*\.(py|pyc|ipynb|r|sh|c|cpp|h|java)",
+    "a picture": r".*\.(png|svg|jpe?g|gif)",
+    "a workbook; name an .xlsx file to have it read": r".*\.(xlsx?|ods|numbers)",
+    "an archive; unpack it": r".*\.(zip|tgz|bz2|xz|7z|tar)",
+}
+
+
+def list_files(paths: Iterable[str]) -> dict[str, tuple[str, str]]:
+    """Returns, for each file, any reason to skip it and its family, which is the name of its folder."""
+    listed: dict[str, tuple[str, str]] = {}
+    for given in paths:
+        is_folder = os.path.isdir(given)
+        family = (Path(given) if is_folder else Path(given).parent).resolve().name or "files"
+        found = list(_in_folder(given)) if is_folder else [(given, "")]
+        if all(reason for _, reason in found):
+            others = "".join(f"; skipped {path} ({reason})" for path, reason in found[:10])
+            raise InputError(f"{given}: no instance files in this folder{others}")
+        listed |= {path: (reason, family) for path, reason in found if path not in listed or not is_folder}
+    return listed
+
+
+def _in_folder(folder: str) -> Iterator[tuple[str, str]]:
+    """Yields each path, in natural order, with the reason to skip it if there is one."""
+    try:
+        entries = list(os.scandir(folder))
+    except OSError as error:
+        raise InputError(f"{folder}: {error.strerror}") from None
+    for entry in sorted(entries, key=lambda entry: re.sub(r"\d+", lambda digits: digits[0].zfill(20), entry.name)):
+        name = entry.name.lower().removesuffix(".gz")
+        kind = next((kind for kind, pattern in NOT_INSTANCES.items() if re.fullmatch(pattern, name, re.I)), "")
+        if not entry.is_dir():
+            yield entry.path, kind or ("" if entry.is_file() else "not a plain file")
+        elif kind == "hidden" or entry.is_symlink():
+            yield entry.path, kind or "a link to a folder"
+        elif Path(entry, STORE_NAME).exists():
+            yield entry.path, "a results folder"
+        else:
+            yield from _in_folder(entry.path)

@@ -15,6 +15,7 @@ MAX_ISOLATED = 1_000_000  # in Pajek and sparse6, where a few bytes make a libra
 MAX_QUEENS = 100_000
 MAX_SQUARES = 1_000_000
 MAX_POINTS, MAX_MATRIX_ROWS = 5000, 2000  # cities, as every solver holds all the distances
+MAX_COORDINATE = 10**14  # times the scale, so that a double still holds every whole distance
 
 MAX_SIZE = 2_000_000  # of a generated instance
 MAX_TOTAL_SIZE = 20_000_000  # of all that one experiment generates, as they are held together

@@ -28,6 +28,10 @@ class Format:
     otherwise: Otherwise = "read"  # for other files: read one that fits, only offer this format for it, or do not try
     write: Callable[[Mapping[str, Any]], str] | None = None
 
+    @property
+    def option(self) -> str:
+        return f'--format "{self.name}"' if " " in self.name else f"--format {self.name}"
+
     def __call__(self, source: Source) -> list[Reading]:
         return [replace(reading, format=self.name) for reading in self.read(source)]
 
@@ -55,7 +59,7 @@ def detect(source: Source, formats: Sequence[Format], needed: str = "") -> list[
     chosen = [format for format in rivals if format.otherwise == "read"]
     if questions:
         cause = questions[0]
-    elif chosen and all(accepted[each][0].fields == accepted[chosen[0]][0].fields for each in rivals):
+    elif chosen and all(accepted[rival][0].fields == accepted[chosen[0]][0].fields for rival in rivals):
         return accepted[chosen[0]]
     elif chosen or complete:
         cause = source.error(None, "the file can be read in more than one way")
@@ -63,7 +67,7 @@ def detect(source: Source, formats: Sequence[Format], needed: str = "") -> list[
         first_line = source.head[count_titles(source.head)].line
         nearest = (errors[format] for format in errors if format.otherwise == "read")
         cause = max(nearest, key=lambda error: max(error.reached, first_line))
-    offered = [f'--format "{each.name}"' if " " in each.name else f"--format {each.name}" for each in accepted]
+    offered = [format.option for format in accepted]
     cause.options = [*offered, *(option for error in questions for option in error.options)]
     raise cause
 
@@ -99,7 +103,7 @@ def _summary(reading: Reading) -> str:
     parts, link = [], ">" if reading.fields.get("directed") else "-"
     for field, value in reading.fields.items():
         if isinstance(value, list):
-            shown = [str(each)[:30] for each in value[:5]]
+            shown = [str(item)[:30] for item in value[:5]]
             if field == "edges":
                 shown = [link.join(str(reading.names[v] if reading.names else v)[:20] for v in e) for e in value[:5]]
             parts.append(f"{counted(len(value), field[:-1], field)} ({', '.join(shown)}{', ...' if value[5:] else ''})")

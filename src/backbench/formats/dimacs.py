@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from backbench.core.input_limits import MAX_EDGES, within
 
+from .graph_tables import read_edge, undirected, vertex_range
 from .source import Reading, Row, Source
-from .vertices import read_edge, undirected, vertex_range
 
 # Without a known word, the next line must be DIMACS too, as "p 1 5" may be a weighted edge.
 HEADER = re.compile(r"(?im)^[ \t]*p[ \t]+((edges?|col|sp)\b|([a-z]+[ \t]+)?\d+[ \t]+\d+[ \t]*$(?!\s*+[^acen]))")

@@ -9,10 +9,10 @@ from backbench.core.errors import InputError, unknown
 from backbench.core.input_limits import MAX_EDGES, MAX_ITEMS, within
 
 from .detection import Format, Otherwise, Signature
+from .graph_tables import vertex_range
 from .numerals import Number
 from .source import FormatError, Reading, Source
 from .tables import count_titles, counts_up, title_remarks
-from .vertices import vertex_range
 
 # The names of the two numbers in fields that are a pair, and in those that are a list of pairs.
 PAIRS = {"start": ("row", "column"), "capacities": ("c1", "c2")}
@@ -27,20 +27,20 @@ class Layout:
     def __init__(self, notation: str, singles: Collection[str], lists: Collection[str]) -> None:
         self.notation = notation
         once = {field: PAIRS.get(field, (field,)) for field in (*singles, *PAIRS.keys() & lists)}
-        each = {field: PAIR_LISTS.get(field, (field.removesuffix("s"),)) for field in lists if field not in PAIRS}
+        per_item = {field: PAIR_LISTS.get(field, (field.removesuffix("s"),)) for field in lists if field not in PAIRS}
         self.parts: list[tuple[list[str], bool]] = []  # the names, and whether they repeat; "/" has none
         self.offsets: dict[str, int] = {}  # for each name, 1 if the file counts it from 1
         for *groups, single in PART.findall(notation):
             terms = [] if single == "/" else (single or "".join(groups)).split()
             self.parts.append(([term.removesuffix("+1") for term in terms], not single))
             for name, term in zip(self.parts[-1][0], terms):
-                allowed = {"_", *chain(*once.values(), "nm")} if single else {"_", *chain(*each.values())}
+                allowed = {"_", *chain(*once.values(), "nm")} if single else {"_", *chain(*per_item.values())}
                 if name not in (unused := allowed - (self.offsets.keys() - {"_"})):
                     raise unknown(f"{'single' if single else 'starred'} name in the layout", name, sorted(unused))
                 self.offsets[name] = int(name != term)
         self.repeated = [name for names, repeats in self.parts if repeats for name in names]
         self.singles = [name for names, repeats in self.parts if not repeats for name in names]
-        self.fields = {field: names for field, names in (once | each).items() if self.offsets.keys() & names}
+        self.fields = {field: names for field, names in (once | per_item).items() if self.offsets.keys() & names}
         self.count_name = "m" if "m" in self.singles or "n" in singles else "n"
         if not self.fields or not self.offsets.keys() >= set(chain(*self.fields.values())):
             raise InputError(f"the layout {notation!r} must have a field's numbers, and both numbers of a pair")

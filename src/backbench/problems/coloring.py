@@ -8,25 +8,23 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import combinations
 from math import perm
 from random import Random
 
 from backbench.core.contract import Solution, Task
 from backbench.core.errors import counted
-from backbench.core.input_limits import MAX_VERTICES
+from backbench.core.input_limits import MAX_EDGES, MAX_VERTICES, within
 from backbench.core.problem import Family, Problem
 from backbench.core.records import Known, Notation
-from backbench.formats.coloring import COLORING_FORMATS
 from backbench.formats.detection import by_name, detect
-from backbench.formats.vertices import Edge, undirected
+from backbench.formats.graph_tables import Edge, undirected
+from backbench.formats.graphs import COLORING_FORMATS
 
-from .coloring_picture import draw_coloring
 from .fields import freeze, whole
-from .graph import Graph, greedy_coloring, random_edges
+from .graph import Graph, greedy_coloring, mutate_graph, random_edges
 from .graph import shrink as shrink_graph
-from .graph_shapes import geometric_edges, mycielski_edges, queen_edges
-from .mutations import mutate_graph
-from .pictures import sketch_graph
+from .pictures import draw_coloring, sketch_graph
 from .steps import lower
 
 # OEIS A088202: the colours that the queen graph needs, from side 1.
@@ -76,7 +74,7 @@ def brute_force(graph: Coloring) -> list[Solution] | None:
     if graph.colors:
         return _extensions(graph, graph.colors, renamings=True)
     attempts = (_extensions(graph, colors, renamings=False) for colors in range(1, graph.n + 1))
-    found = next(each for each in attempts if each != [])
+    found = next(attempt for attempt in attempts if attempt != [])
     return found and found[:1]
 
 
@@ -135,6 +133,41 @@ def _known_count(graph: Coloring) -> Known | None:
     if networkx.is_connected(shape) and all(len(shape[v]) == 2 for v in shape):
         return Known((k - 1) ** n + (-1) ** n * (k - 1), "the formula for a cycle")
     return None
+
+
+def geometric_edges(n: int, radius: float, rng: Random) -> list[Edge]:
+    """Return the pairs of n random points in the unit square that are within `radius` of each other."""
+    from scipy.spatial import KDTree
+
+    points = KDTree([(rng.random(), rng.random()) for _ in range(n)])
+    within((points.count_neighbors(points, radius) - n) // 2, MAX_EDGES, "edges")
+    return sorted(points.query_pairs(radius))
+
+
+def mycielski_edges(n: int) -> tuple[Edge, ...]:
+    """Return the edges among the first n vertices of Mycielski's graphs, each of which starts with the one before.
+
+    A step gives every vertex a twin with the same neighbours, and joins the twins to one more vertex.
+    """
+    steps = (n // 3).bit_length()
+    within((7 * 3**steps + 1) // 2 - 3 * 2**steps, MAX_EDGES, "edges")
+    size, edges = 2, [(0, 1)] if n > 1 else []
+    while size < n:
+        to_twins = [(u, size + v) for edge in edges for u, v in (edge, edge[::-1]) if size + v < n]
+        edges += to_twins + [(size + v, 2 * size) for v in range(size) if 2 * size < n]
+        size = 2 * size + 1
+    return tuple(sorted(edges))
+
+
+def queen_edges(side: int) -> tuple[Edge, ...]:
+    """Return the pairs of squares in one row, column or diagonal. A square's number is row * side + column."""
+    within(side * (side - 1) * (5 * side - 1) // 3, MAX_EDGES, "edges")
+    lines: dict[tuple[int, int], list[int]] = {}
+    for square in range(side * side):
+        row, column = divmod(square, side)
+        for line in enumerate((row, column, row + column, row - column)):
+            lines.setdefault(line, []).append(square)
+    return tuple(sorted(pair for squares in lines.values() for pair in combinations(squares, 2)))
 
 
 def _with_few_colors(n: int, edges: Iterable[Edge], rng: Random) -> Coloring:

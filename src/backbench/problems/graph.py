@@ -1,16 +1,17 @@
-"""The instance type that all graph problems share, with its random edges, shrinking steps and greedy colouring."""
+"""What the graph problems share: the instance, random edges, steps that change it, and brute force over paths."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import isqrt
 from random import Random
 from typing import TypeVar
 
+from backbench.core.contract import Solution
 from backbench.core.errors import counted
 from backbench.core.input_limits import MAX_EDGES, MAX_VERTICES, within
 from backbench.core.records import Notation
-from backbench.formats.vertices import Edge
+from backbench.formats.graph_tables import Edge
 
 from .fields import flag, freeze, listed, pair, whole
 from .steps import spans, without
@@ -37,7 +38,7 @@ class Graph:
                 onward[u].add(v)
                 if not self.directed:
                     onward[v].add(u)
-        return [sorted(each) for each in onward]
+        return list(map(sorted, onward))
 
     @cached_property
     def _edge_set(self) -> frozenset[Edge]:
@@ -86,6 +87,26 @@ def shrink(graph: AnyGraph) -> Iterator[AnyGraph]:
         yield replace(graph, directed=False)
 
 
+def mutate_graph(graph: AnyGraph, rng: Random) -> AnyGraph:
+    """Add or remove an edge, move one, give a vertex the neighbours of another, or exchange two vertices' numbers."""
+    if graph.n < 2:
+        return graph
+    (u, v), step = rng.sample(range(graph.n), 2), rng.random()
+    edges = {(a, b) if graph.directed or a < b else (b, a) for a, b in graph.edges if a != b}
+    if step < 0.1:
+        number = {u: v, v: u}
+        edges = {(number.get(a, a), number.get(b, b)) for a, b in edges}
+    elif step < 0.25:
+        edges = {edge for edge in edges if u not in edge}
+        edges |= {(u if a == v else a, u if b == v else b) for a, b in edges if v in (a, b)}
+    else:
+        if step < 0.55 and edges:
+            edges.remove(rng.choice(sorted(edges)))
+        if step > 0.4:
+            edges.add((u, v))
+    return replace(graph, edges=tuple(sorted({edge if graph.directed else (min(edge), max(edge)) for edge in edges})))
+
+
 def greedy_coloring(neighbours: Sequence[Sequence[int]]) -> list[int]:
     """Give each vertex the lowest colour that no neighbour has, taking those with the most neighbours first."""
     colors = [-1] * len(neighbours)
@@ -98,3 +119,19 @@ def greedy_coloring(neighbours: Sequence[Sequence[int]]) -> list[int]:
 def describe(graph: Graph, notation: Notation) -> str:
     edges = counted(len(graph.edges), "arc" if graph.directed else "edge")
     return f"{counted(graph.n, 'vertex', 'vertices')}, {edges}, {'directed' if graph.directed else 'undirected'}"
+
+
+def every_path(n: int, start: int, joined: Callable[[int, int], bool], most: int) -> list[Solution] | None:
+    """Return all paths from `start` through all n vertices, or None if some length has over `most` partial paths."""
+    onward = [[v for v in range(n) if joined(u, v)] for u in range(n)]
+    paths: list[Solution] = [(start,)]
+    for _ in range(n - 1):
+        paths = [(*path, v) for path in paths for v in onward[path[-1]] if v not in path]
+        if len(paths) > most:
+            return None
+    return paths
+
+
+def one_direction(cycle: Solution) -> Solution:
+    """Return the lexicographically smaller of a cycle and its reverse, keeping the first vertex."""
+    return min(cycle, cycle[:1] + cycle[:0:-1])

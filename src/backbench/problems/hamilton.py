@@ -14,13 +14,11 @@ from backbench.core.input_limits import MAX_EDGES, within
 from backbench.core.problem import Family, Problem
 from backbench.core.records import Known, Notation
 from backbench.formats.detection import by_name, detect
+from backbench.formats.graph_tables import Edge, undirected
 from backbench.formats.graphs import graph_formats
-from backbench.formats.vertices import Edge, undirected
 
 from .graph import Graph as Graph  # its public name is backbench.problems.hamilton.Graph
-from .graph import describe, random_edges, shrink
-from .mutations import mutate_graph
-from .paths import every_path, one_direction
+from .graph import describe, every_path, mutate_graph, one_direction, random_edges, shrink
 from .pictures import draw_cycle, sketch_graph
 
 

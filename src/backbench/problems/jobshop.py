@@ -21,9 +21,8 @@ from backbench.formats.jobshop import FORMATS, read, write_text
 
 from .choices import LARGEST_ORDINARY, near_a_word_limit
 from .fields import freeze, listed, whole
-from .gantt import Bar, draw_gantt
-from .mutations import nudged
-from .steps import lower, replaced, spans, without
+from .pictures import Bar, draw_gantt
+from .steps import lower, nudged, replaced, spans, without
 
 Job = tuple[tuple[int, int], ...]
 
@@ -53,7 +52,7 @@ class JobShop:
     @property
     def operations(self) -> list[Operation]:
         """All the operations, in the order of a solution."""
-        return [Operation(job, step, *each) for job, route in enumerate(self.jobs) for step, each in enumerate(route)]
+        return [Operation(job, step, *work) for job, route in enumerate(self.jobs) for step, work in enumerate(route)]
 
 
 def _operation(given: object) -> tuple[int, int]:
@@ -108,7 +107,7 @@ def trivial(shop: JobShop) -> Iterator[list[int]]:
     """Yield the schedule that takes every job's first operation, then every second one, and so on."""
     operations = shop.operations
     starts, ready, free = [0] * len(operations), defaultdict[int, int](int), defaultdict[int, int](int)
-    for index, (job, _, machine, duration) in sorted(enumerate(operations), key=lambda each: each[1].step):
+    for index, (job, _, machine, duration) in sorted(enumerate(operations), key=lambda numbered: numbered[1].step):
         starts[index] = max(ready[job], free[machine])
         ready[job] = free[machine] = starts[index] + duration
     yield starts

@@ -9,13 +9,13 @@ from backbench.core.contract import Solution
 from backbench.core.errors import counted
 from backbench.core.problem import Family, Problem
 from backbench.core.records import Notation
-from backbench.formats.knapsack import FORMATS, read
+from backbench.formats.detection import by_name
+from backbench.formats.packing import KNAPSACK_FORMATS, read_knapsack
 
 from .choices import check_choice, choice_of, first_fits, item_quirks, near_a_fit, near_a_word_limit, subset_sums
 from .fields import freeze, whole, wholes
-from .mutations import nudged, one_nudged
 from .pictures import Hold, draw_holds
-from .steps import lower, replaced, spans, without
+from .steps import lower, nudged, one_nudged, replaced, spans, without
 
 
 @dataclass(frozen=True)
@@ -239,8 +239,8 @@ PROBLEM = Problem(
     shrink=shrink,
     mutate=mutate,
     quirks=lambda sack: item_quirks(sack.weights + sack.values, [sack.capacity], len(sack.weights)),
-    read=read,
-    formats=FORMATS,
+    read=read_knapsack,
+    formats=by_name(KNAPSACK_FORMATS),
     describe=describe,
     decimals=(("values",), ("weights", "capacity")),
     text=text,

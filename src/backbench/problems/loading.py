@@ -12,13 +12,13 @@ from backbench.core.contract import Solution
 from backbench.core.errors import counted
 from backbench.core.problem import Family, Problem
 from backbench.core.records import Notation
-from backbench.formats.loading import FORMATS, read
+from backbench.formats.detection import by_name
+from backbench.formats.packing import LOADING_FORMATS, read_loading
 
 from .choices import check_choice, choice_of, first_fits, item_quirks, near_a_fit, near_a_word_limit, subset_sums
 from .fields import freeze, whole, wholes
-from .mutations import nudged, one_nudged
 from .pictures import Hold, draw_holds
-from .steps import lower, replaced, spans, without
+from .steps import lower, nudged, one_nudged, replaced, spans, without
 
 
 @dataclass(frozen=True)
@@ -186,8 +186,8 @@ PROBLEM = Problem(
     shrink=shrink,
     mutate=mutate,
     quirks=lambda cargo: item_quirks(cargo.weights, cargo.capacities, len(cargo.weights)),
-    read=read,
-    formats=FORMATS,
+    read=read_loading,
+    formats=by_name(LOADING_FORMATS),
     describe=describe,
     decimals=(("weights", "capacities"),),
     text=text,

@@ -60,7 +60,7 @@ def _placements(n: int) -> list[Solution]:
 def brute_force(board: Queens) -> list[Solution] | None:
     if board.n > 8:
         return None
-    return [each for each in _placements(board.n) if all(each[row] == column for row, column in board.fixed)]
+    return [columns for columns in _placements(board.n) if all(columns[row] == column for row, column in board.fixed)]
 
 
 def known(board: Queens, task: Task) -> Known | None:

@@ -1,6 +1,7 @@
-"""Shrinking steps that several problems share."""
+"""Small changes to an instance that several problems share: simpler ones for `shrink`, and random ones for `mutate`."""
 
 from collections.abc import Iterator, Sequence
+from random import Random
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -31,3 +32,20 @@ def lower(number: int) -> Iterator[int]:
     while gap:
         yield number - gap
         gap //= 2
+
+
+LARGEST = 10**15
+
+
+def nudged(number: int, rng: Random, others: Sequence[int] = ()) -> int:
+    """Return a positive number near this one, near one of `others`, or a multiple or a fraction of it."""
+    near = rng.choice(others) if others and rng.random() < 0.3 else number
+    changed = (
+        near + rng.randint(-2, 2) if rng.random() < 0.5 else round(number * rng.lognormvariate(0, rng.choice((0.1, 1))))
+    )
+    return min(max(1, changed), max(number, LARGEST))
+
+
+def one_nudged(numbers: Sequence[int], rng: Random) -> tuple[int, ...]:
+    index = rng.randrange(len(numbers))
+    return replaced(numbers, index, nudged(numbers[index], rng, numbers))

@@ -1,30 +1,173 @@
 """The travelling salesman: find the shortest round trip. A solution lists the cities in order, from 0.
 
-One city is a trip of length 0. With two, the trip goes there and back.
+One city is a trip of length 0. With two, the trip goes there and back. Distances are whole numbers, given as a matrix
+or measured between points. All the metrics but the last are TSPLIB's, and round as its specification says.
 """
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+import reprlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
 from functools import partial
 from itertools import combinations, pairwise, permutations
+from math import cos, radians
+from numbers import Real
 from random import Random
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from backbench.core.contract import Solution
-from backbench.core.errors import counted
-from backbench.core.input_limits import MAX_MATRIX_ROWS, MAX_POINTS, within
+from backbench.core.errors import counted, unknown
+from backbench.core.input_limits import MAX_COORDINATE, MAX_MATRIX_ROWS, MAX_POINTS, within
 from backbench.core.problem import Family, Problem
 from backbench.core.records import Notation
 from backbench.formats.detection import by_name, detect
 from backbench.formats.tsp import tsp_formats
 
 from .choices import LARGEST_ORDINARY, near_a_word_limit
-from .cities import Cities as Cities  # its public name is backbench.problems.tsp.Cities
-from .fields import whole
-from .mutations import nudged
-from .route_picture import draw_route
-from .steps import lower, replaced, spans, without
+from .fields import freeze, listed, whole, wholes
+from .pictures import Point, draw_round_trip
+from .steps import lower, nudged, replaced, spans, without
+
+Floats = NDArray[np.float64]
+"""For points, the first axis runs over the coordinates."""
+
+
+class Metric(NamedTuple):
+    dimensions: int
+    length: Callable[[Floats, Floats], Floats]
+    rounded: Callable[[Floats], Floats] = lambda length: np.floor(length + 0.5)
+    is_on_globe: bool = False
+    """Whether a point is a latitude and a longitude."""
+
+
+def _squared(a: Floats, b: Floats) -> Floats:
+    return np.asarray(((a - b) ** 2).sum(axis=0))
+
+
+def _straight(a: Floats, b: Floats) -> Floats:
+    return np.sqrt(_squared(a, b))
+
+
+def _manhattan(a: Floats, b: Floats) -> Floats:
+    return np.asarray(abs(a - b).sum(axis=0))
+
+
+def _maximum(a: Floats, b: Floats) -> Floats:
+    return np.asarray(abs(a - b).max(axis=0))
+
+
+def _geo(a: Floats, b: Floats) -> Floats:
+    """Kilometres between points in degrees and minutes: 16.47 is 16° 47'."""
+    # The published optima rest on this value of pi, and on degrees that are truncated, not rounded.
+    a, b = (3.141592 * (np.trunc(x) + 5 * (x - np.trunc(x)) / 3) / 180 for x in (a, b))
+    across, apart, together = np.cos(a[1] - b[1]), np.cos(a[0] - b[0]), np.cos(a[0] + b[0])
+    return np.asarray(6378.388 * np.arccos(np.clip(0.5 * ((1 + across) * apart - (1 - across) * together), -1, 1)))
+
+
+def _great_circle(a: Floats, b: Floats) -> Floats:
+    """Kilometres between points in decimal degrees, by the haversine formula on a sphere of the Earth's mean radius."""
+    north, east = np.sin(np.radians(abs(a - b)) / 2) ** 2
+    haversine = north + east * (np.cos(np.radians(a[0])) * np.cos(np.radians(b[0])))
+    return np.asarray(2 * 6371.0 * np.arcsin(np.sqrt(np.clip(haversine, 0, 1))))
+
+
+METRICS = {
+    "EUC_2D": Metric(2, _straight),
+    "EUC_3D": Metric(3, _straight),
+    "CEIL_2D": Metric(2, _straight, np.ceil),
+    "MAN_2D": Metric(2, _manhattan),
+    "MAN_3D": Metric(3, _manhattan),
+    "MAX_2D": Metric(2, _maximum),
+    "MAX_3D": Metric(3, _maximum),
+    "ATT": Metric(2, lambda a, b: np.sqrt(_squared(a, b) / 10), np.ceil),
+    "GEO": Metric(2, _geo, lambda length: np.floor(length + 1), is_on_globe=True),
+    "GREAT_CIRCLE": Metric(2, _great_circle, is_on_globe=True),
+}
+
+
+BLOCK = 64  # rows measured at once, which keeps the arrays in between small
+
+
+@dataclass(frozen=True)
+class Cities:
+    """Either a matrix, with the distance from each row's city to each column's, or points with a metric.
+
+    The length between two points is multiplied by `scale`, and then rounded. From a city to itself it is 0.
+    """
+
+    matrix: tuple[tuple[int, ...], ...] = ()
+    points: tuple[tuple[float, ...], ...] = ()
+    metric: str = "EUC_2D"
+    scale: int = 1
+
+    def __post_init__(self) -> None:
+        rows, points = listed("matrix", self.matrix), listed("points", self.points)
+        if bool(rows) == bool(points):
+            raise ValueError("give either matrix or points, with at least one city")
+        if not isinstance(self.metric, str) or (metric := self.metric.upper()) not in METRICS:
+            raise ValueError(str(unknown("metric", str(self.metric), METRICS)))
+        scale = whole("scale", self.scale, 1, MAX_COORDINATE)
+        if rows and (metric, scale) != (Cities.metric, Cities.scale):
+            raise ValueError("metric and scale are for points, and this is a matrix")
+        within(len(rows), MAX_MATRIX_ROWS, "cities in a matrix")
+        within(len(points), MAX_POINTS, "cities")
+        matrix = tuple(_row(city, row, len(rows)) for city, row in enumerate(rows))
+        places = tuple(_point(point, metric, scale) for point in points)
+        freeze(self, matrix=matrix, points=places, metric=metric, scale=scale)
+
+    @property
+    def n(self) -> int:
+        return len(self.matrix or self.points)
+
+    @property
+    def is_symmetric(self) -> bool:
+        return self.matrix == tuple(zip(*self.matrix))
+
+    def distances(self) -> list[list[int]]:
+        """Return the full matrix, as new lists."""
+        return [list(row) for row in self.matrix] or self.array().tolist()
+
+    def array(self) -> NDArray[np.int64]:
+        """Return the full matrix as a new array. Raises OverflowError if a distance needs more than 63 bits."""
+        if self.matrix:
+            return np.array(self.matrix, np.int64)
+        table, points = np.empty((self.n, self.n), np.int64), np.array(self.points, float).T.copy()
+        for top in range(0, self.n, BLOCK):
+            table[top : top + BLOCK] = self._between(points[:, top : top + BLOCK, None], points[:, None])
+        np.fill_diagonal(table, 0)
+        return table
+
+    def legs(self, tour: Sequence[int]) -> list[int]:
+        """Return the distance from each city of a round trip to the next."""
+        onward = [*tour[1:], tour[0]]
+        if self.matrix:
+            return [self.matrix[u][v] for u, v in zip(tour, onward)]
+        points = np.array(self.points, float).T
+        return self._between(points[:, list(tour)], points[:, onward]).tolist() if len(tour) > 1 else [0]
+
+    def _between(self, a: NDArray[np.float64], b: NDArray[np.float64]) -> NDArray[np.int64]:
+        metric = METRICS[self.metric]
+        return metric.rounded(self.scale * metric.length(a, b)).astype(np.int64)
+
+
+def _row(city: int, given: Any, n: int) -> tuple[int, ...]:
+    row = listed("a row of matrix", given, n)
+    row[city] = 0  # files put anything there, such as 9999 or -1
+    return wholes("the distances", row)
+
+
+def _point(given: Any, metric: str, scale: int) -> tuple[float, ...]:
+    point = listed(f"a point under {metric}", given, METRICS[metric].dimensions)
+    if not all(isinstance(x, Real | Decimal) and not isinstance(x, bool) and x == x for x in point):
+        raise ValueError(f"a point must hold numbers, not {reprlib.repr(point)}")
+    if max(map(abs, point)) * scale > MAX_COORDINATE:
+        raise ValueError("a coordinate, times the scale, is past the limit of 10^14")
+    if metric == "GREAT_CIRCLE" and (abs(point[0]) > 90 or abs(point[1]) > 360):
+        raise ValueError(f"{point[0]}, {point[1]} is not a latitude and a longitude in degrees")
+    return tuple(int(x) if x == int(x) else float(x) for x in point)
 
 
 def check(cities: Cities, tour: Solution) -> str | None:
@@ -170,6 +313,19 @@ def describe(cities: Cities, notation: Notation) -> str:
 
 def show(cities: Cities, tour: Solution, notation: Notation) -> str:
     return " -> ".join(map(notation.name, (*tour, 0)))
+
+
+def _on_map(cities: Cities, tour: Solution) -> list[Point]:
+    """Return the cities' places with north at the top. A third coordinate is left out."""
+    points = [cities.points[city] for city in tour]
+    if not METRICS[cities.metric].is_on_globe:
+        return [(x, -y) for x, y, *_ in points]
+    narrowing = cos(radians(sum(latitude for latitude, _ in points) / len(points)))
+    return [(narrowing * longitude, -latitude) for latitude, longitude in points]
+
+
+def draw_route(cities: Cities, tour: Solution, notation: Notation) -> str:
+    return draw_round_trip(tour, cities.legs(tour), _on_map(cities, tour) if cities.points else (), notation)
 
 
 def matrix_text(cities: Cities) -> str:

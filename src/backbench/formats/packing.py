@@ -1,4 +1,4 @@
-"""The formats of knapsack files: a table of items, the published sets, and common layouts."""
+"""The formats of knapsack and loading files: a table of items, the published sets, and common layouts."""
 
 import re
 from collections.abc import Iterator
@@ -9,15 +9,14 @@ from pathlib import Path
 
 from backbench.core.input_limits import MAX_INSTANCES, MAX_ITEMS, within
 
-from .detection import Format, Signature, by_name, detect
-from .item_header import assumed_header, check_headings, commented_header, find_header
-from .item_table import read_items
+from .detection import Format, Signature, detect
+from .item_tables import ONE_COLUMN, Header, assumed_header, check_headings, commented_header, find_header, read_items
 from .layouts import Layout
 from .numerals import Number, is_number, total
-from .source import Reading, Row, Source
+from .source import DECIMAL_OPTIONS, Reading, Row, Source
 
-ROLES = ("weight", "value")
-ORDERS = (ROLES, ROLES[::-1])
+ITEM = ("weight", "value")
+ORDERS = (ITEM, ITEM[::-1])
 WEIGHT, VALUE = "(?:weights?|wt?)", "(?:values?|profits?|val|[vp])"
 # The two words must end the line: "maximise value, weight limit 10" names no columns.
 ORDER_IN_COMMENT = re.compile(
@@ -27,17 +26,17 @@ COMMON_LAYOUTS = (
     *("capacity n ({} {})*", "n ({} {})* capacity", "n ({} {})*", "capacity ({} {})*", "n (_ {} {})* capacity"),
     *("n capacity (_ {} {})*", "(_ {} {})*", "n capacity {}* {}*", "capacity n {}* {}*", "n {}* {}* capacity"),
 )
-_layout = partial(Layout, singles=("capacity",), lists=("weights", "values", "chosen"))
-PISINGER = _layout("n capacity (value weight)*")
+_sack_layout = partial(Layout, singles=("capacity",), lists=("weights", "values", "chosen"))
+PISINGER = _sack_layout("n capacity (value weight)*")
 
 
-def _read_table(source: Source, order: tuple[str, ...] = ()) -> Iterator[Reading]:
+def _read_sack_table(source: Source, order: tuple[str, ...] = ()) -> Iterator[Reading]:
     """Reads items under a header, or without one if `order` names their columns."""
-    header = assumed_header(source, order) if order else find_header(source, ROLES) or commented_header(source, ROLES)
+    header = assumed_header(source, order) if order else find_header(source, ITEM) or commented_header(source, ITEM)
     if not header:
-        check_headings(source, ROLES, "--format weight-value", "--format value-weight")
+        check_headings(source, ITEM, "--format weight-value", "--format value-weight")
         raise source.error(None, "the columns have no names; put a header such as 'weight,value' above them")
-    reading = read_items(source, header, ROLES)
+    reading = read_items(source, header, ITEM)
     if len(capacities := sorted(set(reading.fields.pop("capacities")))) > 1:
         raise source.error(None, f"the table has the capacities {capacities[0]} and {capacities[1]}; keep one")
     yield replace(reading, fields=reading.fields | dict(zip(["capacity"], capacities)))
@@ -47,7 +46,7 @@ def _read_pisinger(source: Source) -> Iterator[Reading]:
     """Reads our text form, which in Pisinger's files ends with a line that holds a best selection."""
     n, last = source.head[0].words[0], source.text.rstrip().rpartition("\n")[2].split()
     has_selection = n == str(len(last)) == str(source.length - 2) and set(last) <= {"0", "1"}
-    (reading,) = (_layout(f"{PISINGER.notation} chosen*") if has_selection else PISINGER).read(source)
+    (reading,) = (_sack_layout(f"{PISINGER.notation} chosen*") if has_selection else PISINGER).read(source)
     chosen = reading.fields.pop("chosen", ())
     if total(compress(reading.fields["weights"], chosen)) > reading.fields["capacity"]:
         raise source.error(source.all_words[1][-1], "this selection weighs more than the capacity")
@@ -94,7 +93,7 @@ def _is_commented(source: Source, first: str) -> bool:
 
 
 SIGNATURES: dict[str, Signature] = {
-    "table": lambda file: find_header(file, ROLES) or (commented_header(file, ROLES) and not _has_count(file, 2)),
+    "table": lambda file: find_header(file, ITEM) or (commented_header(file, ITEM) and not _has_count(file, 2)),
     "pisinger-csv": lambda file: [row.words[0].lower() for row in file.head[1:3]] == ["n", "c"],
     "kplib": lambda file: _starts(file, [1, 1], r".*\.kp"),
     "pisinger": lambda file: _starts(file, [2, 2], r"(knapPI|f\d+_l-d_kp|ks_\d+)_\d.*") or _is_commented(file, "value"),
@@ -102,16 +101,61 @@ SIGNATURES: dict[str, Signature] = {
     # Jooken numbers the items from 0. Pisinger's generator numbers them from 1, and writes test.in.
     "jooken": lambda file: _starts(file, [1, 3], r".*\.in") or (_starts(file, [1, 3]) and file.head[1].words[0] == "0"),
 }
-CANDIDATES = [
-    Format("table", _read_table, SIGNATURES["table"]),
+KNAPSACK_FORMATS = [
+    Format("table", _read_sack_table, SIGNATURES["table"]),
     Format("pisinger-csv", _read_pisinger_csv, SIGNATURES["pisinger-csv"], "skip"),
-    _layout("n / capacity (value weight)*").format("kplib", SIGNATURES["kplib"]),
+    _sack_layout("n / capacity (value weight)*").format("kplib", SIGNATURES["kplib"]),
     Format("pisinger", _read_pisinger, SIGNATURES["pisinger"], "read", PISINGER.write),
-    _layout("n capacity (weight value)*").format("contest", SIGNATURES["contest"], "offer"),
-    _layout("n (_ value weight)* capacity").format("jooken", SIGNATURES["jooken"]),
-    Format("weight-value", partial(_read_table, order=ORDERS[0]), None, "offer", _layout("(weight value)*").write),
-    Format("value-weight", partial(_read_table, order=ORDERS[1]), None, "offer", _layout("(value weight)*").write),
-    *(_layout(notation.format(*order)).format(otherwise="offer") for notation in COMMON_LAYOUTS for order in ORDERS),
+    _sack_layout("n capacity (weight value)*").format("contest", SIGNATURES["contest"], "offer"),
+    _sack_layout("n (_ value weight)* capacity").format("jooken", SIGNATURES["jooken"]),
+    Format(
+        "weight-value", partial(_read_sack_table, order=ORDERS[0]), None, "offer", _sack_layout("(weight value)*").write
+    ),
+    Format(
+        "value-weight", partial(_read_sack_table, order=ORDERS[1]), None, "offer", _sack_layout("(value weight)*").write
+    ),
+    *(
+        _sack_layout(notation.format(*order)).format(otherwise="offer")
+        for notation in COMMON_LAYOUTS
+        for order in ORDERS
+    ),
 ]
-FORMATS = by_name(CANDIDATES)
-read = partial(detect, formats=CANDIDATES, needed="capacity")
+read_knapsack = partial(detect, formats=KNAPSACK_FORMATS, needed="capacity")
+
+
+CONTAINER = ("weight",)
+_cargo_layout = partial(Layout, singles=(), lists=("weights", "capacities"))
+
+
+def _cargo_header(source: Source) -> Header | None:
+    return find_header(source, CONTAINER) or commented_header(source, CONTAINER)
+
+
+def _is_cargo_text(source: Source) -> bool:
+    first = source.head[0].words
+    return len(first) == 3 and source.delimiter in (None, "\t") and first[0] == str(len(source.all_words[0]) - 3)
+
+
+def _read_cargo_table(source: Source) -> Iterator[Reading]:
+    if not (header := _cargo_header(source)):
+        check_headings(source, CONTAINER)
+        # In "box 1,5", the weight may be 5 or 1.5.
+        if source.delimiter == "," and any(is_number(word) for row in source.head for word in row.words[:-1]):
+            cause = "it is unclear which number is the weight; put a header such as 'name,weight' above the columns"
+            raise source.error(source.head[0].line, cause, *(DECIMAL_OPTIONS if len(source.head[0].words) == 2 else ()))
+    is_one_cell = header and header.delimiter == ONE_COLUMN and source.length == len(header.above) + 2
+    if is_one_cell and source.delimiter and not source.decimal:
+        raise source.error(source.head[-1].line, "this may be one weight, or several on a line", *DECIMAL_OPTIONS)
+    reading = read_items(source, header or assumed_header(source, CONTAINER), CONTAINER)
+    if len(reading.fields["capacities"]) != 2 and reading.fields.pop("capacities"):
+        reading = replace(reading, remarks=[*reading.remarks, "ignored the table's capacity, as there must be two"])
+    yield reading
+
+
+LOADING_FORMATS = [
+    Format("table", _read_cargo_table, _cargo_header),
+    _cargo_layout("weight*").format("weights", otherwise="offer"),
+    _cargo_layout("n c1 c2 weight*").format("text", _is_cargo_text),
+    *(_cargo_layout(notation).format(otherwise="offer") for notation in ("n weight*", "n weight* c1 c2")),
+]
+read_loading = partial(detect, formats=LOADING_FORMATS, needed="capacities")

@@ -1,17 +1,116 @@
-"""Edge lists: two vertices on each line, numbered or named, perhaps under a title, a header or the counts."""
+"""Graphs as people type them: edge lists, adjacency lists and adjacency matrices.
+
+`Vertices` numbers the vertices that a file names. None of these formats identifies itself, and one false edge can
+change the answer, so each reader asks about any row that may be a title, a header or a count.
+"""
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import chain, islice
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain, compress, islice
+from typing import Any, NamedTuple
+from unicodedata import normalize
 
-from backbench.core.input_limits import MAX_EDGES, within
+from backbench.core.input_limits import MAX_EDGES, MAX_FILE_MB, MAX_VERTICES, within
 
-from .numerals import is_number
-from .source import Reading, Row, Source
-from .tables import TOTALS, check_comments, count_titles, counts_up, headings_of, table_head, table_rows, title_remarks
-from .vertices import DIRECTION_OPTIONS, Edge, Vertices
+from .numerals import PLAIN, Number, exact, is_number
+from .source import HEAD_ROWS, Reading, Row, Source
+from .tables import (
+    TOTALS,
+    Square,
+    check_comments,
+    count_titles,
+    counts_up,
+    headings_of,
+    table_head,
+    table_rows,
+    title_remarks,
+)
+
+Edge = tuple[int, int]
+DIRECTION_OPTIONS = ("--param directed=true", "--param directed=false")
+# What is left of an arrow, of another separator, of a bracketed pair, or of a missing value.
+NO_NAME = re.compile(
+    r"(?i)[-=<>→\u2013\u2014.*?{}]*|.*(:|: .*|[;\t].*)|[\d\s.]+\s[\d.]+|[(\[{][^)\]}]*|[^(\[{]*[)\]}]|nan|n/a|#.*[!?A]"
+)
+
+
+def undirected(edge: Edge) -> Edge:
+    """Returns the edge with its lower vertex first."""
+    return min(edge), max(edge)
+
+
+def vertex_range(source: Source, line: int | None, n: object, first: int) -> range:
+    if not isinstance(n, int) or n < 1:
+        raise source.error(line, "a graph needs a whole number of vertices, and at least one")
+    return range(first, first + within(n, MAX_VERTICES, "vertices"))
+
+
+def read_edge(source: Source, row: Row, vertices: range) -> Edge:
+    """Reads two of `vertices`, and numbers them from 0."""
+    u, v = source.wholes(row, "a vertex", "another")
+    if u not in vertices or v not in vertices:
+        raise source.error(row.line, f"vertex {v if u in vertices else u} is outside {vertices[0]} to {vertices[-1]}")
+    return u - vertices.start, v - vertices.start
+
+
+def matrix_fields(source: Source, n: int, entries: Mapping[Edge, object]) -> dict[str, Any]:
+    """Returns the graph of a matrix's non-zero entries. Unless --param says, an asymmetric one is directed."""
+    directed = source.params.get("directed", any(entries.get((v, u)) != x for (u, v), x in entries.items()))
+    return {"n": n, "edges": sorted(entries if directed else set(map(undirected, entries))), "directed": directed}
+
+
+class Vertices(dict[str, int]):
+    """Gives each word for a vertex an index, in the order of first mention, and notices two spellings of one."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.names: list[str] = []
+        self.lines: list[int] = []
+        self.by_key: dict[str | Number, int] = {}  # by its number, or by its name without letter case
+
+    def index(self, line: int, word: str) -> int:
+        if word not in self:
+            name, key = self._name_and_key(line, word)
+            self[word] = index = self.by_key.setdefault(key, len(self.names))
+            if index == len(self.names):
+                self.names.append(name)
+                self.lines.append(line)
+            elif name != (other := self.names[index]):
+                cause = f"{name[:40]!r} may be the vertex {other[:40]!r} of line {self.lines[index]}; spell them alike"
+                raise self.source.error(line, cause, "--format edges")
+        return self[word]
+
+    def _name_and_key(self, line: int, word: str) -> tuple[str, str | Number]:
+        if PLAIN.fullmatch(word):  # a spreadsheet may write 2 as 2.0
+            number = int(word) if word.isdigit() and len(word) < 20 else exact(word)
+            return str(number) if isinstance(number, int) else word, number
+        name = " ".join(normalize("NFC", word).split())
+        if NO_NAME.fullmatch(name[:200]):
+            raise self.source.error(line, f"{word[:40]!r} is no name for a vertex" if word else "a cell is empty")
+        is_exact = len(name) == 1 or self.source.format  # mathematicians do tell a from A
+        return name, name if is_exact else normalize("NFKC", name).casefold().rstrip(".")
+
+    def renumbered(self, edges: list[Edge], n: object) -> tuple[Sequence[object], list[Edge]]:
+        """Returns the names and edges, with numbered vertices in their order. A larger `n` adds isolated ones."""
+        numbers = [key for key in self.by_key if not isinstance(key, str)]
+        if len(numbers) < len(self.names):
+            return self.names, edges
+        names: Sequence[Number] = sorted(numbers)
+        place = {number: index for index, number in enumerate(names)}
+        if n != len(names) and all(isinstance(number, int) and number >= 0 for number in names):
+            first = 0 if 0 in place else 1
+            needed = int(max(names, default=0)) + 1 - first
+            if type(n) is int and n >= needed:
+                names, place = vertex_range(self.source, None, n, first), {x: int(x) - first for x in names}
+            elif needed > len(names) and (names[0] <= 1 or needed < 2 * len(names)) and not (self.source.format or n):
+                gap = next(number for number in range(first, needed + 1) if number not in place)
+                cause = f"no edge has vertex {gap}, so it is unclear whether the graph has it"
+                raise self.source.error(None, cause, f"--param n={needed}", "--format edges")
+        new = [place[number] for number in numbers]
+        return names, [(new[u], new[v]) for u, v in edges]
+
 
 NOUN = r"(node|vertex|city|town|id|name|label)"
 TAIL = re.compile(rf"(source|src|from|start|tail|origin)({NOUN})*|[ui]|({NOUN}|v)[1a]")
@@ -188,3 +287,96 @@ def _check_first_row(source: Source, row: Row, is_new: list[bool], vertices: Ver
         raise source.error(row.line, f"{cause}. If it holds those numbers, remove any line above it")
     if n + 1 >= others and m >= n - 1 > 1 and (is_new[1] or n == m or (n > 3 and abs(m - found) <= 2)):
         raise source.error(row.line, cause, "--format edges")
+
+
+def has_colons(source: Source) -> bool:
+    return all(re.fullmatch(r"[^:{,;\t]+:[^:]*", line) for _, line in list(islice(source.lines(), HEAD_ROWS))[-2:])
+
+
+def read_adjacency(source: Source) -> Iterator[Reading]:
+    original, is_marked = source, has_colons(source)
+    if is_marked:
+        mark = "," if any("," in line for _, line in islice(source.lines(), HEAD_ROWS) if ":" in line) else " "
+        source = replace(source, text=re.sub(r"[][]", "", source.text).replace(":", mark))
+    head = table_head(source)
+    above = count_titles(head)
+    # Among named vertices, a word on its own may be a title or a vertex without neighbours.
+    title = next(islice(original.lines(), above - 1, None))[1].strip() if above else ""
+    is_lone_word = re.fullmatch(r"[^\s:]+|.*:", title) and not is_number(head[-1].words[0])
+    if is_lone_word and source.format:
+        above -= 1
+    if above + 1 < len(head) and head[above].words == [str(source.length - above - 1)]:  # the number of vertices
+        above += 1
+    for line, text in islice(original.lines(), above, None) if is_marked else ():
+        if ":" not in text:
+            raise source.error(line, "expected a vertex, a colon and its neighbours")
+    is_certain = is_marked or source.format
+    if not is_certain and len({len(row.words) for row in head[above:]}) == 1 and len(head[-1].words) < 3:
+        raise source.error(None, "this is an edge list, or a single column")
+    vertices, arcs, listed = Vertices(source), list[Edge](), set()
+    for line, words in islice(table_rows(source), above, None):
+        within(len(arcs) + len(words) - 1, MAX_EDGES, "edges")
+        vertex, *neighbours = (vertices.index(line, word) for word in words)
+        if not is_certain and (vertex in listed or len(set(words)) < len(words)):
+            raise source.error(None, "a vertex is repeated, so this is no adjacency list")
+        if vertex in listed:
+            raise source.error(line, f"{words[0][:40]!r} has a second line; save each graph in a file of its own")
+        listed.add(vertex)
+        arcs += [(vertex, neighbour) for neighbour in neighbours]
+    if not source.format and (unlisted := set(vertices.values()) - listed):
+        cause = f"the neighbour {vertices.names[min(unlisted)][:40]!r} has no line of its own"
+        raise source.error(vertices.lines[min(unlisted)], cause, *(["--format adjacency"] if is_marked else []))
+    if is_lone_word and not source.format:
+        raise source.error(
+            head[above - 1].line, "this may be a vertex or a title; start a title with #", "--format adjacency"
+        )
+    names, arcs = vertices.renumbered(arcs, source.params.get("n", len(vertices.names)))
+    fields = matrix_fields(source, len(names), dict.fromkeys(arcs, 1))
+    if fields["directed"] and "directed" not in source.params:
+        raise source.error(None, "as an adjacency list, this has edges at only one of their ends", *DIRECTION_OPTIONS)
+    yield Reading(fields, names=names, remarks=title_remarks(head[:above]))
+
+
+def is_matrix(source: Source) -> bool:
+    """Returns whether the file is a square of zeros and ones, or a larger one with names and an even diagonal."""
+    square = Square(source)
+    is_square = len(square.entries(square.head[0])) == square.n
+    is_named = square.names_above and square.has_even_diagonal and square.n + square.has_names_left > 3
+    return bool((is_named and (is_square or source.delimiter)) or (square.is_binary and is_square and square.n > 2))
+
+
+def read_matrix(source: Source) -> Iterator[Reading]:
+    square = Square(source)
+    n, top, above = square.n, square.head[0], square.names_above
+    may_be_blank = bool(square.has_names_left and above and source.delimiter)  # only names show a row of empty cells
+    numbers: dict[str, Number] = {"-": 0, "": 0} if may_be_blank else {"-": 0}
+    rows: dict[str, list[Number]] = {}
+    lines, count, has_blanks = {}, 0, False
+    for name, (line, words) in square.rows(may_be_blank):
+        has_blanks = has_blanks or len(words) < n or "" in words
+        numbers |= {word: source.number(line, word, "an entry") for word in set(words).difference(numbers)}
+        rows[name], lines[name] = list(map(numbers.__getitem__, words)), line
+        count = within(count + len(words) - rows[name].count(0), MAX_EDGES, "entries that are edges")
+    order, names = square.order_and_names(lines)
+    entries = {(u, v): rows[name][v] for u, name in enumerate(order) for v in compress(range(n), rows[name])}
+    if not source.format and not square.has_names_left:
+        if n > 3 and counts_up(top.words[1:]) and all(row.words[0] == x for row, x in zip(square.head, top.words)):
+            raise source.error(top.line, "this may be a row, or names with a corner to empty", "--format matrix")
+        if not (square.is_binary or square.has_even_diagonal):  # as in a square of weighted edges
+            options = ["--format matrix", "--format edges"] if n > 3 else []
+            raise source.error(top.line, f"as a {n} x {n} matrix, this has an uneven diagonal", *options)
+    fields, remarks = matrix_fields(source, n, entries), title_remarks(square.titles)
+    if set(entries.values()) - {1}:
+        remarks.append("any entry but 0 is an edge")
+    if fields["directed"] and "directed" not in source.params:
+        if has_blanks and (all(u <= v for u, v in entries) or all(u >= v for u, v in entries)):
+            raise source.error(None, "half of this matrix is empty, and may mirror the other", *DIRECTION_OPTIONS)
+        remarks.append("not symmetric, so each row holds the arcs that leave its vertex")
+    yield Reading(fields, names=names, remarks=remarks)
+
+
+def write_matrix(graph: Mapping[str, Any], has_count: bool = False) -> str:
+    n, arcs = graph["n"], {*graph["edges"], *((v, u) for u, v in graph["edges"] if not graph.get("directed"))}
+    within(2 * n * n >> 20, MAX_FILE_MB, "megabytes")
+    rows = "".join(" ".join("1" if (u, v) in arcs else "0" for v in range(n)) + "\n" for u in range(n))
+    return f"{n}\n{rows}" if has_count else rows
