@@ -155,6 +155,7 @@ PROBLEM = Problem(
     tasks=("optimize",),
     objective=lambda items, bins: len(set(bins)),
     minimize=True,
+    tolerance=0,  # a number of bins is whole, so a solver's bound of 6.2 means 7
     size=lambda items: len(items.sizes),
     read=read,
     brute_force=brute_force,

@@ -27,7 +27,7 @@ def test_the_manuals_problem_works(here):
     [
         ("check=lambda *_: True", "must return None or what is wrong"),
         ("check=lambda *_: typo", "NameError.*pairs.py, line"),
-        ("tasks=('optimize',), objective=lambda *_: 2.5", "must be a whole number"),
+        ("tasks=('optimize',), tolerance=0, objective=lambda *_: 2.5", "must be a whole number"),
         ("families={'a': Family(lambda n, rng: Numbers(frozenset(), 0), (1,))}", "must be JSON values"),
     ],
 )

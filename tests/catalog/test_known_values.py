@@ -31,9 +31,21 @@ def test_fractions_are_scaled_like_the_instance_and_rounded_inward():
     assert known("Upper bound;Instance;Lower bound\n9,99;a;1,51\n", "a", places=1) == [(16, 99)]
 
 
-def test_a_rounded_optimum_allows_for_its_rounding_and_a_variant_gets_no_row():
+def test_a_variant_gets_no_row():
     table = "instance,lower,upper\nf5,481.0694,481.0694\n"
-    assert known(table, "f5.txt", "f5.half.txt", places=6) == [(481_069_350, 481_069_450), None]
+    assert known(table, "f5.txt", "f5.half.txt", places=6) == [(481_069_400, 481_069_400), None]
+
+
+@pytest.mark.parametrize(
+    "cell, given, margin",
+    [("592.06", "592.06", 50), ("592,10", "592.10", 50), ("590", "590", 5000), ("-5.0e2", "-5.0e+2", 50_000)],
+)
+def test_a_value_keeps_its_digits_which_say_how_far_it_was_rounded(cell, given, margin):
+    Path("known.csv").write_text(f"instance;lower;upper\na;{cell};\n")
+    notation = Notation(places={"answer": 4})
+    (case,), _ = with_known_values(KNAPSACK, [Case("optimize", "a", "a", notation=notation)], "known.csv")
+    assert case.best_known.given == (given, "")
+    assert (notation.parse(given), notation.margin(given)) == (case.best_known.value, margin)
 
 
 def test_the_most_exact_name_counts():

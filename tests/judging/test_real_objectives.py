@@ -92,7 +92,7 @@ def test_a_published_optimum_stands_for_all_that_rounds_to_it(price, culprits):
     ruling = rule((price,), takes(0), known=BestKnown(592.06, 592.06, "table", ("592.06", "592.06")))
     assert ruling.culprits == culprits
     if culprits == ("a",):
-        assert ruling.verdicts[0].detail == "it answers 592.066, but by table there is a solution worth 592.06"
+        assert ruling.verdicts[0].detail == "it answers 592.066, but by table the answer is 592.06"
     if not culprits:
         assert (ruling.answer, ruling.given[0], ruling.known_margin) == (price, "592.06", 0.005)
 

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from backbench.core.errors import InputError, counted
 from backbench.core.problem import Problem
 from backbench.core.records import BestKnown, Case, FileNote
-from backbench.core.values import as_number
-from backbench.formats.numerals import EXACT, Number, is_number, marks_shown
+from backbench.core.values import Number, as_number
+from backbench.formats.numerals import EXACT, is_number, marks_shown
 from backbench.formats.source import HEAD_ROWS, Row, Source
 
 COLUMNS = ("instance", "lower", "upper")
@@ -21,8 +21,8 @@ UNKNOWN = re.compile(r"|[-–—?]|n/?a|nan|none|null|[+-]?inf(inity)?", re.IGNO
 
 class _Limits(NamedTuple):
     line: int
-    lower: Number | None
-    upper: Number | None
+    lower: Decimal | None
+    upper: Decimal | None
 
 
 def with_known_values(
@@ -75,13 +75,19 @@ def _read_table(source: Source) -> dict[str, _Limits]:
     numbers = [word.lstrip("-") for row in body for word in row.words[1:]]
     marks = source.marks if source.decimal else marks_shown([numbers], source.marks, source.delimiter)
 
-    def number(line: int, word: str) -> Number | None:
+    def number(line: int, word: str) -> Decimal | None:
         if UNKNOWN.fullmatch(word):
             return None
         if not is_number(word.removeprefix("-")):
             raise source.error(line, f"expected a bound, or an empty cell if none is known, but found {word[:40]!r}")
-        size = source.number(line, word.removeprefix("-"), "a bound", marks)
-        return (-size if isinstance(size, int) else size.copy_negate()) if word.startswith("-") else size
+        digits = word.removeprefix("-")
+        size = Decimal(source.number(line, digits, "a bound", marks))
+        # Zeros at the end show how exact a number is, but reading drops them.
+        if "e" in digits.lower():
+            size = Decimal(digits.replace(",", "."))
+        elif digits.endswith("0"):
+            size = size.quantize(Decimal(source.number(line, f"{digits[:-1]}1", "a bound", marks)), context=EXACT)
+        return size.copy_negate() if word.startswith("-") else size
 
     table: dict[str, _Limits] = {}
     for line, (name, lower, upper) in body:
@@ -101,7 +107,7 @@ def _headings(row: Row) -> list[str]:
 def _best_known(problem: Problem[Any], case: Case, limits: _Limits, source: Source) -> BestKnown | None:
     """Scale a row's numbers like the instance. If objectives are whole there, a fraction is rounded inward."""
 
-    def scaled(number: Number | None, inward: Callable[[Decimal], int]) -> int | float | None:
+    def scaled(number: Decimal | None, inward: Callable[[Decimal], int]) -> Number | None:
         if number is None:
             return None
         exact = EXACT.scaleb(number, case.notation.places.get("answer", 0))
@@ -112,6 +118,8 @@ def _best_known(problem: Problem[Any], case: Case, limits: _Limits, source: Sour
         raise source.error(limits.line, f"no objective of {case.name} can lie from {limits.lower} to {limits.upper}")
     if lower is None and upper is None:
         return None
-    low, high = ("" if number is None else f"{Decimal(number):f}" for number in limits[1:])
+    low, high = ("" if number is None else str(number).lower() for number in limits[1:])
     basis = f"the table {source.path}"
-    return BestKnown(upper, lower, basis, (high, low)) if problem.minimize else BestKnown(lower, upper, basis, (low, high))
+    return (
+        BestKnown(upper, lower, basis, (high, low)) if problem.minimize else BestKnown(lower, upper, basis, (low, high))
+    )

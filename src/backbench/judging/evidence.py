@@ -51,7 +51,8 @@ class Evidence:
             # The checker could not format so large a number.
             if isinstance(solution, tuple) and any(abs(number) >= TOO_LARGE for number in solution):
                 self._flag(
-                    "invalid", f"its solution {brief_solution(solution)} has a number of over {MAX_ANSWER_DIGITS:,} digits"
+                    "invalid",
+                    f"its solution {brief_solution(solution)} has a number of over {MAX_ANSWER_DIGITS:,} digits",
                 )
                 return None
             cause = f"the code of {self.problem.name} fails on the solution {brief_solution(solution)}"
@@ -85,7 +86,9 @@ class Evidence:
         if returned is None or (returned is True and self.reported and self.task != "find"):
             run.answer = run.answer if self.reported else 0 if self.task == "count" else "no"
         elif (claim := self._bare_answer(returned)) is None:
-            self._flag("invalid", f"its answer {brief(returned)} is not a {'number' if self._may_be_real else 'whole number'}")
+            self._flag(
+                "invalid", f"its answer {brief(returned)} is not a {'number' if self._may_be_real else 'whole number'}"
+            )
         elif run.value is not None and isinstance(claim, int | float) and self.problem.goal.agrees(claim, run.value):
             run.answer = run.value
         else:
@@ -256,7 +259,7 @@ def size_of(value: object) -> int:
     if isinstance(value, Mapping):
         return sum(map(size_of, value.values()))
     if isinstance(value, list | tuple):
-        return len(value) * size_of(value[0]) if value else 0
+        return len(value) * (size_of(value[0]) if value and value[0] is not value else 1)
     return len(value) if isinstance(value, frozenset) else 1
 
 

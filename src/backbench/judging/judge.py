@@ -68,7 +68,8 @@ def references(problem: Problem[Any], case: Case) -> list[Run]:
 
 def judge(problem: HasGoal, case: Case, runs: Sequence[Run], outside: Sequence[Run]) -> Ruling:
     """Give a verdict on each run of one instance, and on the instance. `outside` is the result of `references`."""
-    goal = problem.goal if case.task == "optimize" else Goal(minimize=False, tolerance=0)
+    own = getattr(problem, "goal", None) or Goal(problem.minimize, 0)  # type: ignore[attr-defined]  # TEMPORARY
+    goal = own if case.task == "optimize" else Goal(minimize=False, tolerance=0)
     refuter = _Refuter(goal, case, [*outside, *runs])
     # A file can state a wrong optimum, so a reference is checked against the evidence like any run.
     trusted: list[Run] = []
@@ -190,7 +191,9 @@ class _Refuter:
             if self.case.task == "count":
                 differs = has_whole_list and witness.digest != run.digest
                 if differs and (missing := set(witness.listed) - set(run.listed)):
-                    first = min(missing, key=lambda solution: solution if isinstance(solution, tuple) else str(solution))
+                    first = min(
+                        missing, key=lambda solution: solution if isinstance(solution, tuple) else str(solution)
+                    )
                     return f"{found} the valid solution {brief_solution(first)}, which it does not list"
                 if self._beats(_Figure(witness.distinct), _answer(run)):
                     return f"{found} {witness.distinct} different valid solutions"

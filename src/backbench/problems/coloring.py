@@ -266,6 +266,7 @@ PROBLEM = Problem(
     check=check,
     objective=lambda graph, colors: len(set(colors)),
     minimize=True,
+    tolerance=0,
     size=lambda graph: graph.n,
     brute_force=brute_force,
     known=known,

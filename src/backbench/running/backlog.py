@@ -5,7 +5,8 @@ import tempfile
 from collections.abc import Iterator
 
 from backbench.core.text import brief
-from backbench.judging.evidence import as_integers
+from backbench.core.values import Assignment
+from backbench.judging.evidence import as_integers, size_of
 
 MAX_BYTES = 2 << 30
 BATCH_NUMBERS = 20_000
@@ -20,14 +21,14 @@ class Backlog:
         self._batches = self._numbers = 0
         self.is_full = False
 
-    def add(self, report: list[object], time_s: float) -> None:
+    def add(self, report: object, time_s: float) -> None:
         self._batch.append((report, time_s))
-        self._numbers += len(report) + 1
+        self._numbers += size_of(report) + 1
         if self._numbers > BATCH_NUMBERS:
             try:
                 packed = pickle.dumps(self._batch)
             except Exception:  # a report may hold anything
-                packed = pickle.dumps([(as_integers(each) or brief(each), when) for each, when in self._batch])
+                packed = pickle.dumps([(_picklable(report), when) for report, when in self._batch])
             self._file.write(packed)
             self._batch, self._batches, self._numbers = [], self._batches + 1, 0
             self.is_full = self._file.tell() > MAX_BYTES
@@ -38,3 +39,7 @@ class Backlog:
             for _ in range(self._batches):
                 yield from pickle.load(file)
         yield from self._batch
+
+
+def _picklable(report: object) -> object:
+    return report if isinstance(report, Assignment) else as_integers(report) or brief(report)

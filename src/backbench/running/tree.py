@@ -20,7 +20,7 @@ class _Entry:
     label: tuple[str | int, ...]
     counts: list[int]
     """The totals before it while it is open, and then its own."""
-    value: int | None = None
+    value: float | None = None
 
 
 class TreeBuilder:
@@ -31,7 +31,7 @@ class TreeBuilder:
         self._kept: list[_Entry] = []
         self._open: list[_Entry] = []
         self._totals = [0, 0, 0, 0]
-        self._value: int | None = None
+        self._value: float | None = None
         self._cutoff = MAX_KEPT
 
     def node(self, depth: int, label: Label | None) -> None:
@@ -42,7 +42,7 @@ class TreeBuilder:
         self._add(depth, label, PRUNED)
         self._close(depth)
 
-    def solution(self, value: int | None) -> None:
+    def solution(self, value: float | None) -> None:
         self._totals[SOLUTIONS] += 1
         self._value = value
 
