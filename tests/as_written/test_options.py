@@ -15,7 +15,7 @@ from backbench.as_written.printed import Printed
 from backbench.as_written.recognising import follows_contract
 from backbench.catalog.problems import load_problem
 from backbench.problems.graph import Graph
-from backbench.running.failure_line import failure_line
+from backbench.running.launcher import failure_line
 
 pytestmark = pytest.mark.slow
 

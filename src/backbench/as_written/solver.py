@@ -19,7 +19,7 @@ from backbench.core.records import Run
 from backbench.core.solver import Loaded, Ship, Solver, WholeFileSolver
 from backbench.running.building import command_for
 from backbench.running.code_files import code_files
-from backbench.running.program import BackdatingSearch
+from backbench.running.launcher import BackdatingSearch
 
 NOT_EXACT = re.compile(rb"(?m)^EXACT *= *False\b")
 UNREADABLE = "its answer was not found in its output"

@@ -4,21 +4,13 @@ MiniZinc exits with 0 whether or not it has finished, so only the status that it
 """
 
 import json
-import os
 import re
-import subprocess
-import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from time import perf_counter
 from typing import Any
-
-import psutil
 
 from backbench.core.contract import Solution
 from backbench.core.errors import describe_exit
-from backbench.running.program import QUIET_S, BackdatingSearch, ProgramError
-from backbench.running.program_output import ProgramOutput
+from backbench.running.launcher import QUIET_S, BackdatingSearch, Program, ProgramError
 
 from .minizinc_model import SECTION, Message, Model, read_message, word_complaint
 
@@ -39,26 +31,22 @@ def run_minizinc(model: Model, data: Mapping[str, Any], search: BackdatingSearch
     if max(sizes, default=0) > MAX_INTEGER:
         search.decline(TOO_LARGE)
     search.node_unit = f"{model.engine['name']} nodes"
-    with model.staged() as (folder, command), tempfile.TemporaryFile() as queue:
+    with model.staged() as (folder, command):
         (folder / "data.json").write_text(json.dumps(data))
         command += [str(folder / "data.json"), *_options(model, search)]
-        deadline, pipe = perf_counter() + search.time_left(), subprocess.PIPE
-        environment = os.environ | {"TMPDIR": str(folder)}  # what a killed MiniZinc leaves goes with the folder
-        with _MiniZinc(command, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, env=environment) as program:
-            try:
-                output = ProgramOutput(program, queue, deadline, 0 if search.task == "find" else QUIET_S)
-                listener = _Listener(search, may_count_from_one)
-                listener.listen(output)
-            finally:
-                program.kill()
-    if output.was_killed:
+        environment = {"TMPDIR": str(folder)}  # what a killed MiniZinc leaves goes with the folder
+        quiet_s = 0 if search.task == "find" else QUIET_S
+        with Program(command, seconds=search.time_left(), environment=environment, quiet_s=quiet_s) as program:
+            listener = _Listener(search, may_count_from_one)
+            listener.listen(program)
+    if program.was_killed:
         search.give_up()
-    errors = output.errors.decode(errors="replace")
+    errors = program.errors
     if OVERFLOW.search(errors):
         search.decline(TOO_LARGE)
-    if program.returncode or listener.status == "ERROR":
+    if program.exit_code or listener.status == "ERROR":
         last_error = errors.strip().rpartition("\n")[2]
-        raise ProgramError(f"MiniZinc {describe_exit(program.returncode)}: {last_error}".removesuffix(": "))
+        raise ProgramError(f"MiniZinc {describe_exit(program.exit_code)}: {last_error}".removesuffix(": "))
     if listener.status not in COMPLETE:
         search.give_up()
     if sum(sizes) > MAX_INTEGER:
@@ -85,17 +73,6 @@ def _options(model: Model, search: BackdatingSearch) -> list[str]:
     return options
 
 
-class _MiniZinc(subprocess.Popen[bytes]):
-    def kill(self) -> None:
-        """End the engine first, so that it does not search on alone, and its processor time is counted."""
-        if self.poll() is None:
-            with suppress(psutil.NoSuchProcess, subprocess.TimeoutExpired):
-                for engine in psutil.Process(self.pid).children(recursive=True):
-                    engine.kill()
-                self.wait(0.05)
-            super().kill()
-
-
 class _Listener:
     """Passes MiniZinc's solutions and statistics to `search`, and keeps its status."""
 
@@ -104,8 +81,8 @@ class _Listener:
         self.status = self.bad_index = ""
         self._seen: set[str] = set()
 
-    def listen(self, output: ProgramOutput) -> None:
-        for moment, line in output.lines():
+    def listen(self, program: Program) -> None:
+        for moment, line in program.lines():
             self.search.backdate(moment)
             match (message := read_message(line))["type"]:
                 case "solution":

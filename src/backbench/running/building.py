@@ -15,7 +15,7 @@ from platformdirs import user_cache_path
 
 from backbench.core.errors import InputError
 
-from .failure_line import failure_line
+from .launcher import failure_line
 
 C_SUFFIXES = (".c", ".cpp", ".cc", ".cxx")
 SUFFIXES = (*C_SUFFIXES, ".java", ".js", ".py")

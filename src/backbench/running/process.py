@@ -7,12 +7,15 @@ import socket
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
+from time import perf_counter
 from typing import Any, NamedTuple
 
 import psutil
 
 from backbench.core.contract import Task
+from backbench.core.errors import InputError
 from backbench.core.records import Limits
 from backbench.core.solver import Solver
 
@@ -38,7 +41,7 @@ class Request(NamedTuple):
 
 
 class WorkerDied(Exception):
-    pass
+    """A worker ended without a reply, by a crash or at a limit."""
 
 
 def _environment(threads: int) -> dict[str, str]:
@@ -103,6 +106,20 @@ class WorkerProcess:
         """Start a run. It is sent in built-in types, as pickle imports each class's module, which a quick run feels."""
         problem, task, fields, limits, *options = request
         self._send("run", problem, task, fields, vars(limits), *options)
+
+    def call(self, problem: str, function: Callable[..., object], arguments: tuple[Any, ...], limits: Limits) -> Any:
+        self.usage.reset()
+        self._send("call", problem, function, arguments)
+        deadline = perf_counter() + limits.time_s
+        while not (reply := self.receive(0.02)):
+            self.usage.sample()
+            if self.usage.peak_bytes > limits.memory_bytes:
+                raise WorkerDied(f"it held more than {limits.memory_bytes >> 20} MB")
+            if perf_counter() > deadline:
+                raise WorkerDied(f"it took more than {limits.time_s:g} s")
+        if reply[0] == "failed":
+            raise InputError(reply[1])
+        return reply[1]
 
     def could_remember(self, request: Request, repeat: int) -> bool:
         """Whether the run could profit from an earlier one here. For fairness, a new round always could."""

@@ -5,11 +5,7 @@ It prints any of the lines `solution 0 1 1`, `bound 9`, `nodes 42`, `unproved` a
 bare answer. It exits 0 when complete.
 """
 
-import os
 import re
-import subprocess
-import tempfile
-from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
@@ -17,60 +13,34 @@ from itertools import islice
 from time import perf_counter
 
 from backbench.core.contract import Search
-from backbench.core.errors import describe_exit
 
-from .failure_line import failure_line
-from .program_output import ProgramOutput
+from .launcher import QUIET_S, BackdatingSearch, Program, ProgramError
 
 NUMBER = re.compile(r"[+-]?(\d{1,200}\.?\d{0,200}|\.\d{1,200})([eE][+-]?\d{1,2})?", re.ASCII)
-QUIET_S = 0.05
 NODES_WAIT_S = 0.02
-
-
-class ProgramError(Exception):
-    """The program failed, or printed something that cannot be read."""
-
-
-class BackdatingSearch(Search):
-    """A `search` for a solver that runs elsewhere, and whose reports are handled later than they were made."""
-
-    @abstractmethod
-    def backdate(self, moment: float) -> None:
-        """Make the clock stand at this moment of `perf_counter`, until the next call."""
-
-    @abstractmethod
-    def disclaim(self) -> None:
-        """Make this run a heuristic's: it claims nothing by ending."""
 
 
 def run_program(command: Sequence[str], text: str, search: BackdatingSearch) -> object:
     """Run the program with `text` as input, report its solutions to `search`, and return its bare answer, if any."""
-    with tempfile.TemporaryFile() as instance, tempfile.TemporaryFile() as queue:
-        instance.write(text.encode())
-        instance.seek(0)
-        seconds = f"{max(search.time_left(), 0):.3f}"
-        told = {"TASK": search.task, "THREADS": search.threads, "TIME_LIMIT": seconds, "SEED": search.seed}
-        environment = os.environ | {f"BACKBENCH_{name}": str(value) for name, value in told.items()}
-        deadline, pipe = perf_counter() + search.time_left(), subprocess.PIPE
-        with subprocess.Popen(command, stdin=instance, stdout=pipe, stderr=pipe, env=environment) as program:
-            try:
-                output = ProgramOutput(program, queue, deadline, 0 if search.task == "find" else QUIET_S)
-                return _interpret(program, output, search)
-            finally:
-                program.kill()
+    seconds = search.time_left()
+    told = {"TASK": search.task, "THREADS": search.threads, "TIME_LIMIT": f"{max(seconds, 0):.3f}", "SEED": search.seed}
+    environment = {f"BACKBENCH_{name}": str(value) for name, value in told.items()}
+    quiet_s = 0 if search.task == "find" else QUIET_S
+    with Program(command, text, seconds=seconds, environment=environment, quiet_s=quiet_s) as program:
+        return _interpret(program, search)
 
 
-def _interpret(program: "subprocess.Popen[bytes]", output: ProgramOutput, search: BackdatingSearch) -> object:
+def _interpret(program: Program, search: BackdatingSearch) -> object:
     answer: object = None
     unrecognised, has_result = "", False
-    for moment, line in (lines := output.lines()):
+    for moment, line in (lines := program.lines()):
         search.backdate(moment)
         keyword, *words = line.lower().split() or [""]
         has_numbers = all(map(NUMBER.match, words[:1]))
         if keyword == "solution" and has_numbers:
             solution = _integers(words, line)
             if search.task == "find":
-                output.deadline = perf_counter() + NODES_WAIT_S
+                program.deadline = perf_counter() + NODES_WAIT_S
                 _await_nodes(lines, search)
             search.found(solution)
         elif keyword == "nodes" and len(words) == 1 and has_numbers:
@@ -89,11 +59,10 @@ def _interpret(program: "subprocess.Popen[bytes]", output: ProgramOutput, search
             unrecognised = line.strip() or unrecognised
             continue
         has_result = has_result or keyword not in ("nodes", "bound")
-    if output.was_killed:
+    if program.was_killed:
         search.give_up()
-    if code := program.wait():
-        complaint = failure_line(output.errors.decode(errors="replace"))
-        raise ProgramError(f"it {describe_exit(code)}" + (f": {complaint}" if complaint else ""))
+    if program.exit_code:
+        raise program.failure()
     if unrecognised and not has_result:  # no output means "no solution", but "Best: 42" surely does not
         raise ProgramError(f"it printed {unrecognised[:60]!r}; expected 'solution ...', a number, yes or no")
     return int(answer) if isinstance(answer, Decimal) and answer == int(answer) else answer

@@ -23,7 +23,7 @@ from backbench.judging.evidence import Evidence, copy_of
 
 from .backlog import Backlog
 from .clock import Clock
-from .program import BackdatingSearch
+from .launcher import BackdatingSearch
 from .tree import TreeBuilder
 
 HEARTBEAT_S = 0.05

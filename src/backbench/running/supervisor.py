@@ -16,7 +16,7 @@ from backbench.core.solver import Solver
 
 from .monitor import monitor
 from .process import Request, WorkerDied, WorkerProcess
-from .worker import pack
+from .worker import NoSolver, pack
 
 LOAD_LIMIT_S, LISTED_LOAD_LIMIT_S = 120, 900  # loading may compile
 WARM_UP_S = 3.0
@@ -127,6 +127,26 @@ class Supervisor:
         run.solver, run.repeat, run.host = solver.label, repeat or 0, self._host
         run.seed, run.source = seed, solver.origin
         return run
+
+    def call(
+        self,
+        problem: Problem[Any],
+        solver: Solver | None,
+        limits: Limits,
+        function: Callable[..., Any],
+        *arguments: Any,
+    ) -> Any:
+        """Return `function(problem, *arguments)`, called in the solver's worker, or in one that holds no solver.
+
+        The function must be importable. Raises WorkerDied at a limit or a crash, and InputError for an exception.
+        """
+        solver = solver or NoSolver(problem.name, problem.name)
+        worker = self.load(problem, solver, limits)
+        try:
+            return worker.call(problem.reference, function, arguments, limits)
+        except WorkerDied as error:
+            code = self.retire(solver)
+            raise WorkerDied(str(error) or f"its process {describe_exit(code)}") from None
 
     def _run_once(
         self, solver: Solver, request: Request, on_solution: Callable[[Solution], None] | None = None

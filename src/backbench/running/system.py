@@ -32,6 +32,15 @@ def has_children() -> bool:
     return True
 
 
+def children() -> set[int]:
+    """Return the ids of this process's descendants."""
+    if not has_children():
+        return set()
+    import psutil
+
+    return {child.pid for child in psutil.Process().children(recursive=True)}
+
+
 def thread_count() -> int:
     """Count this process's threads, native ones included. Only Linux tells; elsewhere it is 0."""
     return os.stat("/proc/self/task").st_nlink - 2 if LINUX else 0

@@ -12,6 +12,7 @@ import resource
 import socket
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -32,6 +33,16 @@ from .settings import apply_settings
 
 RECURSION_LIMIT = 200_000
 STACK_BYTES = 120 << 20  # Linux keeps 128 MB free below the stack, so it can grow this far without an exec
+
+
+class NoSolver(Solver):
+    """Stands in for a solver in a worker that only answers calls."""
+
+    def load(self, problem: Problem[Any]) -> tuple[Solve, dict[str, Any]]:
+        return lambda instance, search: None, {}
+
+    def files(self, problem: Problem[Any]) -> list[Path]:
+        return []
 
 
 class Loaded(NamedTuple):
@@ -64,6 +75,7 @@ class Worker:
     def __init__(self, channel: Channel, clock: Clock) -> None:
         self.channel, self.clock, self.home = channel, clock, os.getcwd()
         self.loaded: dict[str, Loaded] = {}
+        self.warm_children: set[int] = set()
         self.warm_bytes = self.warm_threads = self.modules_told = 0
         self.own_modules = set(sys.modules)
 
@@ -88,6 +100,7 @@ class Worker:
         self.tell_imports(problem, solver)
         gc.freeze()  # a collection during a run must not walk the libraries' objects
         self.warm_bytes, self.warm_threads = system.resident_memory()[0], threading.active_count()
+        self.warm_children = system.children()  # a solver may keep a program running between runs
         self.channel.send("loaded", os.getpid(), bool(exact))
 
     def run(
@@ -131,10 +144,18 @@ class Worker:
             damaged = True
         # What a run leaves behind would be charged to the next, so that gets a new worker.
         leaked = now - self.warm_bytes > limits.memory_bytes // 16
-        has_leftovers = leaked or system.has_children() or threading.active_count() > self.warm_threads
+        has_leftovers = (
+            leaked or system.children() != self.warm_children or threading.active_count() > self.warm_threads
+        )
         if len(sys.modules) != self.modules_told:
             self.tell_imports(problem, solver)
         self.channel.send("done", run, not (damaged or has_leftovers))
+
+    def call(self, reference: str, function: Callable[..., object], arguments: tuple[Any, ...]) -> None:
+        try:
+            self.channel.send("returned", function(self.loaded[reference].problem, *arguments))
+        except Exception as error:
+            self.channel.send("failed", str(error) if isinstance(error, InputError) else describe(error))
 
     def tell_imports(self, problem: Problem[Any], solver: Solver) -> None:
         os.chdir(self.home)
