@@ -212,7 +212,7 @@ def _load(path: Path, tree: ast.Module, setup: list[ast.stmt]) -> dict[str, Any]
     """Run a file's definitions, and the statements that they depend on. Only its top level must succeed."""
     sys.dont_write_bytecode, sys.argv = True, [str(path)]
     os.environ["MPLBACKEND"] = "agg"  # a plot's window would wait to be closed
-    body = []
+    body = ast.parse("from __future__ import annotations").body  # online judges import the names of types for you
     for statement in top_level(tree):
         if _is_definition(statement) and statement in tree.body:
             body.append(statement)
