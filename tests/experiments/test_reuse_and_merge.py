@@ -77,7 +77,7 @@ def test_a_library_or_a_distant_file_that_changed_runs_again(here, monkeypatch):
     (here / "far/distant.py").write_text("# edited\n")
     assert len(new_runs("far_user.py")) == 1
     with closing(sqlite3.connect("results/backbench.sqlite")) as store, store:
-        store.execute("UPDATE runs SET libraries = json_replace(libraries, '$.iniconfig', '0.1')")
+        store.execute("UPDATE texts SET text = json_replace(text, '$.iniconfig', '0.1')")
     assert len(new_runs("far_user.py")) == 1
 
 

@@ -305,8 +305,8 @@ def test_a_version_4_store_opens_whole(here):
         ["tight", "unproved", "", "wrong"],
     ]
     with open_store(here / "results") as store:
-        ((_, instance),), (textbook, greedy, _) = store.stored_instances(1), store.runs_of((1, 0))
-    assert (instance.minimize, instance.outside[-1].bound, instance.setup.time_limit_s) == (False, 3000, 10)
+        instance, (textbook, greedy, _) = store.instance((1, 0)), store.runs_of((1, 0))
+    assert (instance.goal.minimize, instance.outside[-1].bound, instance.setup.time_limit_s) == (False, 3000, 10)
     assert (textbook.solution, greedy.bound, greedy.seed, dict(greedy.libraries)["backbench"]) == (
         (1, 1, 1, 0, 1, 0),
         2992,
@@ -323,8 +323,8 @@ def test_an_older_store_learns_what_its_runs_meant(here):
         old.execute("UPDATE runs SET status = 'timeout', cause = 'gave-up', trace = '[[0, 9], [1, 7]]'")
         old.execute("UPDATE runs SET reported = ?", (reported,))
     with open_store(here / "results") as store:
-        ((_, instance),), run = store.stored_instances(1), store.runs_of((1, 0))[0]
-    assert (instance.minimize, instance.setup.time_limit_s, run.status, run.cause) == (True, 10, "unproved", "")
+        instance, run = store.instance((1, 0)), store.runs_of((1, 0))[0]
+    assert (instance.goal.minimize, instance.setup.time_limit_s, run.status, run.cause) == (True, 10, "unproved", "")
     assert (run.value, run.solution, run.listed, run.digest) == (2**70, (0, 1), [(1, 0)], 2**130 + 1)
 
 

@@ -7,7 +7,8 @@ RUN_COLUMNS = [
     *INSTANCE_COLUMNS,
     *("solver", "status", "answer", "verdict", "nodes", "node_unit", "build_s", "time_s", "cpu_s", "memory_mb"),
     *("detail", "repeat", "time_limit_s", "jobs", "host", "threads", "waited_s", "cause", "confirmed", "generated"),
-    *(*QUALITY_COLUMNS, "minimize", "solver_seed", "reused", "swept"),
+    *(*QUALITY_COLUMNS, "minimize", "solver_seed", "reused"),
+    *("solutions_reported", "solutions_checked", "content", "swept"),
 ]
 
 # These follow `problem`, `task`, `family` and the swept columns.

@@ -16,7 +16,7 @@ from backbench.core.errors import InputError
 from backbench.experiments.job import Job
 from backbench.experiments.plan import SUITE, Settings, plan, remarks
 from backbench.experiments.store import Experiment, Store, open_store
-from backbench.report.export import export, refuse_foreign_files
+from backbench.report.export import export, require_exportable
 from backbench.report.page import chart_library
 from backbench.report.results import Results, load_results
 from backbench.running.supervisor import Supervisor
@@ -99,7 +99,7 @@ def compare(
     )
     folder = None if out is None else Path(out)
     if folder:
-        refuse_foreign_files(folder)
+        require_exportable(folder)
     # With nothing but --resume, the settings are those of the latest experiment.
     if resume and not has_options and replace(settings, cluster=False) == SUITE:
         with open_store(folder) as store:
@@ -109,7 +109,7 @@ def compare(
     # All series with plain code are of one problem and task, so it is probed once.
     if settings.problem:
         ready = understand_all(series[0].problem, series[0].solvers, series[0].task, settings.limits, tell)
-        series = [replace(each, solvers=ready) for each in series]
+        series = [replace(part, solvers=ready) for part in series]
     for remark in remarks(settings, series, has_seeds=seeds is not None):
         tell(remark)
     command = command or f"backbench.compare() in {shlex.quote(Path(sys.argv[0]).name)}"
@@ -118,7 +118,7 @@ def compare(
 
 def _as_list(solvers: SolverChoices | None) -> list[Any]:
     """List the choices. Text stays whole, as only the problem's own solvers show where a command ends."""
-    return [labelled_choice(*each) for each in solvers.items()] if isinstance(solvers, Mapping) else many(solvers)
+    return [labelled_choice(*pair) for pair in solvers.items()] if isinstance(solvers, Mapping) else many(solvers)
 
 
 def _run_and_publish(job: Job, folder: Path | None) -> Results:
@@ -152,7 +152,7 @@ def _finish(job: Job, store: Store, supervisor: Supervisor, folder: Path | None,
         for position, label, kind, repeat in store.failures(job.experiment.id):
             problem, case, solvers = job.entries[position]
             # The fault may show only with that round's seed.
-            seeded = [each.with_setting("seed", each.seed(repeat)) for each in solvers] if repeat else solvers
+            seeded = [solver.with_setting("seed", solver.seed(repeat)) for solver in solvers] if repeat else solvers
             failures.append(FailedRun(problem, case, seeded, label, kind))
         faults = shrink_failures(failures, supervisor, job.settings.limits, folder, parse_params(job.settings.params))
         store.finish(job.experiment.id, list(map(asdict, faults)))

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import count, islice
 from typing import Any, NamedTuple, Protocol
 
 from backbench.catalog.cases import to_json
@@ -18,13 +18,14 @@ from backbench.catalog.solvers import Solver
 from backbench.core.errors import InputError
 from backbench.core.problem import Problem
 from backbench.core.records import Case, Limits, Run
+from backbench.core.text import printable
 from backbench.judging.judge import judge
 from backbench.running.brute_force import run_references
 from backbench.running.supervisor import Supervisor
 
 from .plan import Series
 from .reusing import EarlierRuns
-from .store import Setup, Store, StoredInstance
+from .store import JudgedInstance, Setup, Store, StoredInstance
 
 
 @dataclass(eq=False)
@@ -114,7 +115,7 @@ def threads_for(supervisors: list[Supervisor]) -> Iterator[ThreadPoolExecutor]:
             raise
 
 
-class Entry(NamedTuple):
+class Lineup(NamedTuple):
     """An instance of the experiment, with the solvers that run on it."""
 
     problem: Problem[Any]
@@ -132,14 +133,14 @@ class _Growing:
     begun: set[str] = field(default_factory=set)
     """The solvers that have done more than decline."""
 
-    def next_entries(self) -> list[Entry]:
+    def next_lineups(self) -> list[Lineup]:
         series = self.series
         assert series.growth
         try:
             cases = series.growth.cases(series.problem, series.task, next(self.sizes)) if self.solvers else []
         except (StopIteration, InputError):  # the end of the sizes, or the problem's own limit
             return []
-        return [Entry(series.problem, case, self.solvers) for case in cases]
+        return [Lineup(series.problem, case, self.solvers) for case in cases]
 
     def drop_stragglers(self, runs: list[Run]) -> None:
         """Keep the solvers that finished more than half of this size's runs, or that have so far only declined.
@@ -173,28 +174,45 @@ class Execution:
     reusable: EarlierRuns | None
     advance: Callable[[int, str], None]
     """Hears how many more runs are done, and on which instance."""
-    entries: list[Entry] = field(default_factory=list)
+    entries: dict[int, Lineup] = field(default_factory=dict)
     """The instances so far, by position."""
+
+    def __post_init__(self) -> None:
+        # After resuming, a family may grow further than before, so stored instances are found by name, not by order.
+        stored = self.store.positions(self.experiment)
+        self._stored_positions = {name: position for position, name in stored.items()}
+        self._free_positions = (position for position in count() if position not in stored)
 
     def run(self, plan: Sequence[Series]) -> None:
         """Each round covers all instances, as it needs new workers: a solver might remember the round before."""
-        self._measure(self._add(Entry(each.problem, case, each.solvers) for each in plan for case in each.cases))
-        self._grow([_Growing(each, iter(each.growth.sizes), each.solvers) for each in plan if each.growth])
+        fixed = (Lineup(series.problem, case, series.solvers) for series in plan for case in series.cases)
+        self._measure(list(map(self._add, fixed)))
+        self._grow([_Growing(series, iter(series.growth.sizes), series.solvers) for series in plan if series.growth])
         for repeat in range(1, self.rounds):
-            self._measure(range(len(self.entries)), repeat)
+            self._measure(self.entries, repeat)
 
-    def _add(self, entries: Iterable[Entry]) -> range:
-        first = len(self.entries)
-        self.entries += entries
-        return range(first, len(self.entries))
+    def _add(self, lineup: Lineup) -> int:
+        """Give an instance its position."""
+        position = self._stored_positions.pop(printable(lineup.case.name), None)
+        if position is None:
+            position = next(self._free_positions)
+        self.entries[position] = lineup
+        return position
 
-    def _grow(self, growing: list[_Growing]) -> None:
+    def _grow(self, families: list[_Growing]) -> None:
         """The families grow in step, so that there are enough instances to run side by side."""
-        while any(positions := [self._add(each.next_entries()) for each in growing]):
+        while any(positions := [list(map(self._add, family.next_lineups())) for family in families]):
             self._measure(position for own in positions for position in own)
-            for each, own in zip(growing, positions):
-                runs = [run for position in own for run in self.store.runs_of((self.experiment, position))]
-                each.drop_stragglers([run for run in runs if run.repeat == 0])
+            for family, own in zip(families, positions):
+                runs = [run for at in self._without_copies(own) for run in self.store.runs_of((self.experiment, at))]
+                family.drop_stragglers([run for run in runs if run.repeat == 0])
+
+    def _without_copies(self, positions: list[int]) -> Iterable[int]:
+        first: dict[str, int] = {}
+        for position in positions:
+            problem, case, _ = self.entries[position]
+            first.setdefault(to_json(problem, case.instance), position)
+        return first.values()
 
     def _measure(self, positions: Iterable[int], repeat: int = 0) -> None:
         for assignment, runs in self.runner.run(self._assignments(positions, repeat)):
@@ -212,11 +230,11 @@ class Execution:
         done = {run.solver for run in runs}
         assignment.solvers = [solver for solver in assignment.solvers if solver.label not in done]
         data = "" if stored else to_json(problem, case.instance)
+        instance = StoredInstance(problem.name, problem.goal, case, data, assignment.references, self.setup)
+        ruling = judge(problem, case, assignment.runs, assignment.references)
         self.store.record(
             (self.experiment, assignment.position),
-            StoredInstance(problem.name, problem.minimize, case, data, assignment.references, self.setup),
-            assignment.runs,
-            judge(problem, case, assignment.runs, assignment.references),
+            JudgedInstance(instance, assignment.runs, ruling),
             stored=stored,
             complete=not assignment.solvers and assignment.repeat == self.rounds - 1,
         )
@@ -230,12 +248,12 @@ class Execution:
             self.advance(len(done), case.name)
             # Each round starts with another solver, so that drift and cold caches touch all alike.
             first = repeat % len(solvers)
-            missing = [each for each in solvers[first:] + solvers[:first] if each.label not in done]
+            missing = [solver for solver in solvers[first:] + solvers[:first] if solver.label not in done]
             assignment = Assignment(position, problem, case, missing, repeat, earlier)
             if earlier and missing:
-                assignment.references = self.store.references_of((self.experiment, position))
+                assignment.references = self.store.instance((self.experiment, position)).outside
             if self.reusable and missing:
-                identities = {each.label: self.hashes[problem.name, each.label][1] for each in missing}
+                identities = {solver.label: self.hashes[problem.name, solver.label][1] for solver in missing}
                 data = to_json(problem, case.instance)
                 if reused := self.reusable.find(problem.name, case.task, data, identities, repeat):
                     self._record(assignment, reused)

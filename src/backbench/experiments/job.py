@@ -9,7 +9,7 @@ from typing import Any
 from backbench.running.supervisor import Supervisor
 
 from . import provenance
-from .execution import Entry, Execution, InTurn, Runner, SideBySide, threads_for
+from .execution import Execution, InTurn, Lineup, Runner, SideBySide, threads_for
 from .imports import Distant, distant_files
 from .plan import Series, Settings, solvers_in
 from .resuming import experiment_to_resume, require_same_imports
@@ -27,7 +27,7 @@ class Job:
     resume: bool
     experiment: Experiment | None = None
     """Set as soon as the store has it."""
-    entries: list[Entry] = field(default_factory=list)
+    entries: dict[int, Lineup] = field(default_factory=dict)
 
     @property
     def planned_runs(self) -> int | None:

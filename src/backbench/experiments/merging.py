@@ -1,97 +1,103 @@
-"""Joins experiments by the content of their instances and solvers, and judges all their runs together."""
+"""Joins experiments into one, and judges all their runs together.
+
+Instances and solvers are matched by their content, not by their names. A run that was made several times is shown
+once, but every time is judged and stored, so merging in stages gives what merging all at once does. Runs from
+different machines or under different limits are judged together, and their times are kept apart.
+
+`Merger` first lists where each instance is stored, and then reads the runs of one instance at a time.
+"""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
-from operator import itemgetter
-from typing import Any
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from backbench.core.errors import InputError
-from backbench.core.records import FileNote, Ruling, Run
+from backbench.core.records import Case, FileNote, Ruling, Run, Verdict
+from backbench.core.values import Goal
 from backbench.judging.judge import judge
 
 from .merged_solvers import MergedSolvers, last_started
-from .reusing import content_key
-from .store import Experiment, Setup, Store, StoredInstance
+from .store import Experiment, JudgedInstance, Setup, Store, StoredInstance, open_store, split_name
+from .store_file import content_hash
 
 SETUP = "conditions"
 """The swept parameter that keeps machines and limits apart. A family might well have one called "setup"."""
-GRAVITY = {"disputed": 1, "wrong": 2}
+
+
+class Part(NamedTuple):
+    """One of the experiments to join."""
+
+    name: str
+    store: Store
+    experiment: Experiment
+
+
+@contextmanager
+def open_parts(names: Iterable[str], tell: Callable[[str], object]) -> Iterator[list[Part]]:
+    """Open every experiment of each folder, or the one that FOLDER#NUMBER names. `tell` hears which are left out."""
+    parts = []
+    with ExitStack() as stack:
+        for folder, number in map(split_name, names):
+            store = stack.enter_context(open_store(Path(folder)))
+            run_counts = store.run_counts()
+            for experiment in store.experiments() if number is None else [store.experiment(number)]:
+                name = f"{folder}#{experiment.id}"
+                if not experiment.solvers:
+                    tell(f"Left out {name}: an older backbench made it, and kept no solutions to judge by.")
+                elif experiment.id not in run_counts:
+                    tell(f"Left out {name}: it has no runs.")
+                else:
+                    parts.append(Part(name, store, experiment))
+        if not parts:
+            raise InputError("there is nothing to merge")
+        yield parts
 
 
 @dataclass
 class _Joined:
-    """One instance, with its runs."""
+    """One instance, and where the parts have it."""
 
-    instance: StoredInstance
+    case: Case
     params: Mapping[str, str]
-    outside: list[Run] = field(default_factory=list)
-    runs: dict[Setup, dict[tuple[str, int], list[tuple[str, Run]]]] = field(default_factory=dict)
-    """By setup, and by label and round, each time that the run was made, with its date."""
-
-    def add_outside(self, earlier: Sequence[Run]) -> None:
-        """Add references. A checked solution is a fact, but a table's claim gives way to that table's later one."""
-        names = {each.solver for each in self.outside}
-        self.outside += [
-            each
-            for each in earlier
-            if each.solver not in names or (each.solution is not None and each not in self.outside)
-        ]
+    """Those of its family, if it was generated."""
+    places: list[tuple[int, int]] = field(default_factory=list)
+    """The index of each part that has it, with its position there."""
+    setups: set[Setup] = field(default_factory=set)
 
 
 class Merger:
     """Joins experiments. Of two that began in the same second, the one that is given last is the later."""
 
-    def __init__(self, experiments: Sequence[tuple[Store, Experiment]]) -> None:
-        latest_first = sorted(experiments, key=lambda each: last_started(each[1]))[::-1]
-        self.experiments = [experiment for _, experiment in latest_first]
-        self._solvers = MergedSolvers(latest_first)
+    def __init__(self, parts: Sequence[Part]) -> None:
+        self._parts = sorted(parts, key=lambda part: last_started(part.experiment))[::-1]
+        self._solvers = MergedSolvers([(part.store, part.experiment) for part in self._parts])
         self.remarks = set(self._solvers.remarks)
         self._instances: dict[Hashable, _Joined] = {}
         self._notes: dict[FileNote, None] = {}
         self._problem_files: dict[str, str] = {}
-        for number, (store, experiment) in enumerate(latest_first):
-            self._add(number, store, experiment)
+        for index, part in enumerate(self._parts):
+            self._list_instances(index, part)
 
-    def _add(self, number: int, store: Store, experiment: Experiment) -> None:
+    def _list_instances(self, index: int, part: Part) -> None:
+        _, store, experiment = part
         self._notes |= dict.fromkeys(store.notes(experiment.id))
-        seen = Counter[Hashable]()
-        for position, instance in store.stored_instances(experiment.id):
+        copies = Counter[Hashable]()
+        for position in store.positions(experiment.id):
+            instance = store.instance((experiment.id, position))
             self._require_one_definition(instance.problem, experiment)
-            content = instance.problem, content_key(instance.case.task, instance.data)
-            seen[content, instance.setup] += 1  # two seeds may give one instance, and both count
-            key = content, seen[content, instance.setup]
-            joined = self._instances.setdefault(key, _Joined(instance, experiment.settings["params"]))
-            joined.add_outside(instance.outside)
-            runs = joined.runs.setdefault(instance.setup, {})
-            for run in store.runs_of((experiment.id, position)):
-                label, date = self._solvers.label_and_date(number, instance.problem, run)
-                runs.setdefault((label, run.repeat), []).append((date, replace(run, solver=label, reused=None)))
-
-    def write(self, store: Store, command: str) -> Experiment:
-        """Add the joined experiment to a store."""
-        rows = list(self._judged())
-        settings: dict[str, Any] = self.experiments[0].settings | {
-            "problem": _if_one(each.settings["problem"] for each in self.experiments),
-            "sizes": "suite" if all(each.settings["sizes"] == "suite" for each in self.experiments) else [],
-            "sweep": {name: [] for name in rows[0][0].case.swept},
-            "repeat": max(each.settings["repeat"] for each in self.experiments),
-        }
-        experiment = store.begin(
-            command,
-            self._notes,
-            settings=settings,
-            fingerprints={f"the problem file of {name}": digest for name, digest in self._problem_files.items()},
-            versions=_side_by_side([each.versions for each in self.experiments]),
-            machine=_side_by_side([each.machine for each in self.experiments]),
-            solvers=list(self._solvers.records.values()),
-        )
-        for position, row in enumerate(rows):
-            store.record((experiment.id, position), *row)
-        store.flush()
-        store.finish(experiment.id, [])
-        return experiment
+            content = instance.problem, content_hash(instance.case.task, instance.data)
+            # Copies within one experiment keep their own names and rows. The statistics count them once.
+            copies[content, instance.setup] += 1
+            params = experiment.settings["params"] if instance.case.generated else {}
+            key = content, copies[content, instance.setup]
+            joined = self._instances.setdefault(key, _Joined(instance.case, params))
+            joined.places.append((index, position))
+            joined.setups.add(instance.setup)
 
     def _require_one_definition(self, problem: str, experiment: Experiment) -> None:
         hashes = experiment.fingerprints
@@ -102,51 +108,77 @@ class Merger:
                 "Pick those of one version, each as DIR#NUMBER"
             )
 
-    def _judged(self) -> Iterator[tuple[StoredInstance, list[Run], Ruling]]:
-        """Yield the rows of each instance, with the names and swept values that keep unlike runs apart."""
+    def write(self, store: Store, command: str) -> Experiment:
+        """Add the joined experiment to a store, whole or not at all."""
+        experiments = [part.experiment for part in self._parts]
         instances = list(self._instances.values())
-        setups = {setup for each in instances for setup in each.runs}
-        # Machines may share the instances out, as in a cluster: each pair of times is then still from one machine.
-        must_split = len({setup[1:] for setup in setups}) > 1 or any(len(each.runs) > 1 for each in instances)
-        setup_names = _name_setups(setups) if must_split else {}
-        if must_split:
-            self.remarks.add(
-                f"Times are compared only under the same conditions: {'; '.join(sorted(setup_names.values()))}."
-            )
-        values = [(each.params if each.instance.case.generated else {}, each.instance.case.swept) for each in instances]
-        params = {name: None for own, _ in values for name in own}
-        columns = [name for name in params if len({own.get(name) for own, _ in values}) > 1]
-        columns += [name for _, swept in values for name in swept if name != SETUP]
-        columns, taken = list(dict.fromkeys(columns)), Counter[str]()
-        for joined, (own, swept) in zip(instances, values):
-            case = joined.instance.case
-            name = re.sub(f"-{SETUP}=.*", "", case.name) if SETUP in swept else case.name
-            taken[name] += 1
-            name += f" ({taken[name]})" if taken[name] > 1 else ""
-            case = replace(case, name=name, swept={each: swept.get(each, own.get(each)) for each in columns})
-            by_setup, ruling = self._rule(joined)
-            yield from _rows(joined.instance._replace(case=case, outside=joined.outside), by_setup, ruling, setup_names)
+        cases, setup_names = _cases(instances), _setup_names(instances)
+        if setup_names:
+            names = "; ".join(sorted(setup_names.values()))
+            self.remarks.add(f"Times are compared only under the same conditions: {names}.")
+        chosen = [experiment.settings for experiment in experiments]
+        settings: dict[str, Any] = chosen[0] | {
+            "problem": _if_one(own["problem"] for own in chosen),
+            "sizes": "suite" if all(own["sizes"] == "suite" for own in chosen) else [],
+            "sweep": {name: [] for name in [*cases[0].swept, *([SETUP] if setup_names else [])]},
+            "repeat": max(own["repeat"] for own in chosen),
+        }
+        return store.add_whole(
+            command,
+            self._notes,
+            (row for joined, case in zip(instances, cases) for row in self._judge(joined, case, setup_names)),
+            settings=settings,
+            fingerprints={f"the problem file of {name}": digest for name, digest in self._problem_files.items()},
+            versions=_side_by_side([experiment.versions for experiment in experiments]),
+            machine=_side_by_side([experiment.machine for experiment in experiments]),
+            solvers=list(self._solvers.records.values()),
+            unfinished_parts=_unfinished(self._parts),
+        )
 
-    def _rule(self, joined: _Joined) -> tuple[dict[Setup, list[Run]], Ruling]:
-        """Judge all of an instance's runs together, and then keep one of each that was made several times."""
-        made = [
-            (setup, [run for _, run in sorted(dated, key=itemgetter(0), reverse=True)])
-            for setup, runs in joined.runs.items()
-            for dated in runs.values()
+    def _judge(self, joined: _Joined, case: Case, setup_names: Mapping[Setup, str]) -> Iterator[JudgedInstance]:
+        """Judge all the runs of an instance together, and yield it once for each setup, with the runs made there."""
+        instance, made = self._read(joined)
+        current = {slot: self._with_latest_libraries(runs) for slot, runs in made.items()}
+        # Another version of a library may have had other faults, but a checked solution stays a fact.
+        evidence = [
+            Run(f"another run of {run.solver}", solution=run.solution, value=run.value, distinct=run.distinct)
+            for slot, runs in made.items()
+            for run in runs
+            if run.solution is not None and run not in current[slot]
         ]
-        rivals = [self._with_latest_libraries(runs) for _, runs in made]
-        for (_, runs), own in zip(made, rivals):
-            joined.add_outside(_evidence(run for run in runs if run not in own))
-        everyone = [replace(run, source=self._solvers.witness(run)) for own in rivals for run in own]
-        ruling = judge(joined.instance, joined.instance.case, everyone, joined.outside)
-        by_setup, verdicts, given = defaultdict[Setup, list[Run]](list), [], iter(ruling.verdicts)
-        for (setup, _), own in zip(made, rivals):
-            # A solver that is wrong only now and then is still wrong.
-            kept, verdict = max(zip(own, given), key=lambda each: GRAVITY.get(each[1].verdict, 0))
-            by_setup[setup].append(kept)
-            verdicts.append(verdict)
-            joined.add_outside(_evidence(run for run in own if _shown(run) != _shown(kept)))
-        return by_setup, replace(ruling, verdicts=tuple(verdicts))
+        judged = [replace(run, source=self._solvers.witness(run)) for runs in current.values() for run in runs]
+        ruling = judge(instance, case, judged, [*instance.outside, *evidence])
+
+        verdicts = iter(ruling.verdicts)
+        shown, superseded = defaultdict[Setup, list[tuple[Run, Verdict]]](list), defaultdict[Setup, list[Run]](list)
+        for slot, runs in current.items():
+            kept, verdict = max(zip(runs, verdicts), key=lambda pair: _gravity(*pair))
+            shown[slot.setup].append((kept, verdict))
+            superseded[slot.setup] += [run for run in made[slot] if run is not kept]
+
+        for setup, pairs in shown.items():
+            own_runs, own_verdicts = zip(*pairs)
+            elsewhere = [run for slot, runs in made.items() if slot.setup != setup for run in runs]
+            own_ruling = _with_best_of(elsewhere, replace(ruling, verdicts=own_verdicts), instance.goal)
+            own_case = _under(case, setup_names[setup]) if setup_names else case
+            yield JudgedInstance(instance._replace(case=own_case, setup=setup), own_runs, own_ruling, superseded[setup])
+
+    def _read(self, joined: _Joined) -> tuple[StoredInstance, dict["_Slot", list[Run]]]:
+        """Return an instance with all its references, and the times that each run was made, latest first."""
+        latest, references = None, list[Run]()
+        made = defaultdict[_Slot, list[Run]](list)
+        for index, position in joined.places:
+            _, store, experiment = self._parts[index]
+            instance = store.instance((experiment.id, position))
+            latest = latest or instance
+            references += [replace(run, started=run.started or last_started(experiment)) for run in instance.outside]
+            for run in store.runs_of((experiment.id, position), with_superseded=True):
+                label, started = self._solvers.label_and_date(index, instance.problem, run)
+                slot = _Slot(instance.setup, label, run.repeat)
+                run = replace(run, solver=label, reused=None, started=run.started or started)
+                made[slot] = _latest_of_each([*made[slot], run], _claims)
+        assert latest
+        return latest._replace(outside=_latest_of_each(references, _reference)), made
 
     def _with_latest_libraries(self, runs: list[Run]) -> list[Run]:
         """Of the times that a run was made, latest first, return those with the libraries of the latest."""
@@ -157,40 +189,80 @@ class Merger:
         return own
 
 
-def _shown(run: Run) -> Hashable:
-    return run.solution is None, run.value, run.distinct
+class _Slot(NamedTuple):
+    """The place of one run among those of an instance. Several parts may each have a run for it."""
+
+    setup: Setup
+    solver: str
+    repeat: int
 
 
-def _evidence(runs: Iterable[Run]) -> list[Run]:
-    """Keep the solutions of runs that give way, as they may be the only evidence against another."""
-    return [
-        Run(f"another run of {run.solver}", solution=run.solution, value=run.value, distinct=run.distinct)
-        for run in runs
-        if run.solution is not None
-    ]
+def _latest_of_each(runs: Iterable[Run], key: Callable[[Run], Hashable]) -> list[Run]:
+    """Return the latest run for each key, latest first."""
+    latest: dict[Hashable, Run] = {}
+    for run in sorted(runs, key=attrgetter("started"), reverse=True):
+        latest.setdefault(key(run), run)
+    return list(latest.values())
 
 
-def _rows(
-    instance: StoredInstance, by_setup: Mapping[Setup, list[Run]], ruling: Ruling, setup_names: Mapping[Setup, str]
-) -> Iterator[tuple[StoredInstance, list[Run], Ruling]]:
-    """Yield a row for each setup, with its share of the ruling."""
-    case, everyone, first = instance.case, [run for runs in by_setup.values() for run in runs], 0
-    for setup, runs in by_setup.items():
-        if setup_names:
-            name = setup_names[setup]
-            case = replace(
-                instance.case, name=f"{instance.case.name}-{SETUP}={name}", swept={**case.swept, SETUP: name}
-            )
-        last = first + len(runs)
-        elsewhere = [ruling.best_known, *(run.value for run in everyone[:first] + everyone[last:])]
-        best = (min if instance.minimize else max)((each for each in elsewhere if each is not None), default=None)
-        own = replace(ruling, verdicts=ruling.verdicts[first:last], best_known=best)
-        yield instance._replace(case=case, setup=setup), everyone[first:last], own
-        first = last
+def _claims(run: Run) -> Hashable:
+    """Return all that the judge reads of a run. A second run with the same claims adds nothing."""
+    found = run.solution, run.distinct, run.digest, len(run.listed)
+    return run.libraries, run.status, run.answer, run.bound, run.flaw, found
 
 
-def _name_setups(setups: set[Setup]) -> dict[Setup, str]:
-    """Name each setup by what tells it from the others."""
+def _reference(run: Run) -> Hashable:
+    """Tell references apart. A table's claim gives way to that table's later one, but a checked solution stays."""
+    return run.solver, run.solution
+
+
+def _gravity(run: Run, verdict: Verdict) -> tuple[bool, ...]:
+    """Say which of several runs to show. A solver that fails only now and then still fails."""
+    return verdict.verdict == "wrong", verdict.verdict == "disputed", run.status == "crashed"
+
+
+def _with_best_of(runs: Iterable[Run], ruling: Ruling, goal: Goal) -> Ruling:
+    """Count the solutions of these runs as known, so that gaps are measured from them too."""
+    for value in (run.value for run in runs if run.value is not None):
+        if ruling.best_known is None or goal.beats(value, ruling.best_known, ruling.known_margin):
+            ruling = replace(ruling, best_known=value, given=("", ruling.given[1]), known_margin=0)
+    return ruling
+
+
+def _unfinished(parts: Sequence[Part]) -> list[str]:
+    """Name the parts that lack runs. One that was made again in full lacks none."""
+    whole = [(part.experiment.settings, part.experiment.fingerprints) for part in parts if part.experiment.finished]
+    names = {name for part in parts for name in part.experiment.unfinished_parts}
+    names |= {name for name, _, experiment in parts if (experiment.settings, experiment.fingerprints) not in whole}
+    return sorted(names)
+
+
+def _cases(instances: Sequence[_Joined]) -> list[Case]:
+    """Give each instance a name of its own, and a swept value for each parameter in which the instances differ."""
+    params = {name: None for joined in instances for name in joined.params}
+    columns = [name for name in params if len({joined.params.get(name) for joined in instances}) > 1]
+    columns += [name for joined in instances for name in joined.case.swept if name != SETUP]
+    columns, taken, cases = list(dict.fromkeys(columns)), Counter[str](), []
+    for joined in instances:
+        case = joined.case
+        name = re.sub(f"-{SETUP}=.*", "", case.name) if SETUP in case.swept else case.name
+        taken[name] += 1
+        name += f" ({taken[name]})" if taken[name] > 1 else ""
+        swept = {column: case.swept.get(column, joined.params.get(column)) for column in columns}
+        cases.append(replace(case, name=name, swept=swept))
+    return cases
+
+
+def _under(case: Case, setup_name: str) -> Case:
+    return replace(case, name=f"{case.name}-{SETUP}={setup_name}", swept={**case.swept, SETUP: setup_name})
+
+
+def _setup_names(instances: Sequence[_Joined]) -> dict[Setup, str]:
+    """Name each setup by what tells it from the others. Return no names if all times can be pooled."""
+    setups = {setup for joined in instances for setup in joined.setups}
+    # Machines may share the instances out, as in a cluster: each pair of times is then still from one machine.
+    if len({setup[1:] for setup in setups}) == 1 and all(len(joined.setups) == 1 for joined in instances):
+        return {}
     hosts = {setup.machine: setup.machine.partition(" (")[0] for setup in setups}
     words = {
         setup: (
@@ -211,7 +283,8 @@ def _if_one(values: Iterable[Any]) -> Any:
 
 def _side_by_side(described: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     """Join descriptions, listing the values in which they differ."""
-    values = {
-        name: [*dict.fromkeys(each[name] for each in described if name in each)] for one in described for name in one
-    }
-    return {name: own[0] if len(own) == 1 else " / ".join(map(str, own)) for name, own in values.items()}
+    values = defaultdict[str, dict[Any, None]](dict)
+    for description in described:
+        for name, value in description.items():
+            values[name][value] = None
+    return {name: next(iter(own)) if len(own) == 1 else " / ".join(map(str, own)) for name, own in values.items()}

@@ -9,8 +9,10 @@ import json
 import shutil
 import sqlite3
 import tempfile
+import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -109,8 +111,35 @@ MIGRATIONS = (
     UPDATE instances SET minimize = (SELECT minimize FROM directions WHERE experiment = instances.experiment);
     DROP TABLE directions;
     """,
+    # Copies of an instance, real objectives, and what it takes to merge in stages. To save space, a run's `libraries`
+    # and `parameters` are hashes of rows in `texts`, and new long JSON is a blob, compressed by zlib.
+    """
+    ALTER TABLE experiments ADD COLUMN unfinished_parts TEXT NOT NULL DEFAULT '[]';
+    ALTER TABLE instances ADD COLUMN content TEXT;
+    ALTER TABLE instances ADD COLUMN tolerance REAL DEFAULT 0;
+    ALTER TABLE instances ADD COLUMN known_margin REAL DEFAULT 0;
+    ALTER TABLE runs ADD COLUMN started TEXT DEFAULT '';
+    ALTER TABLE runs ADD COLUMN superseded INTEGER DEFAULT 0;
+    ALTER TABLE runs ADD COLUMN solutions_reported INTEGER;
+    ALTER TABLE runs ADD COLUMN solutions_checked INTEGER;
+    ALTER TABLE runs ADD COLUMN parameters TEXT;
+    CREATE TABLE texts (hash TEXT PRIMARY KEY, text TEXT NOT NULL);
+    INSERT OR IGNORE INTO texts SELECT short_hash(libraries), libraries FROM runs WHERE libraries IS NOT NULL;
+    UPDATE runs SET libraries = short_hash(libraries) WHERE libraries IS NOT NULL;
+    UPDATE instances SET content = short_hash(task || ' ' || data);
+    """,
 )
 FORMAT_VERSION = len(MIGRATIONS)
+
+
+def short_hash(text: str) -> str:
+    """Stores hold these hashes, so this may never change."""
+    return sha256(text.encode()).hexdigest()[:16]
+
+
+def content_hash(task: str, data: str) -> str:
+    """Return what all copies of an instance have in common, given its task and its JSON."""
+    return short_hash(f"{task} {data}")
 
 
 @contextmanager
@@ -175,6 +204,7 @@ def _opened(file: Path | None, name: Path | None, create: bool) -> Iterator[sqli
             for row in connection.execute("SELECT settings, fingerprints, versions, machine, faults FROM experiments"):
                 json.loads(f"[{','.join(row)}]")
         if version < FORMAT_VERSION:
+            connection.create_function("short_hash", 1, short_hash)
             steps = "".join(MIGRATIONS[version:])
             connection.executescript(f"BEGIN; {steps} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;")
         yield connection
@@ -187,12 +217,12 @@ def _explained(path: Path | None) -> Iterator[None]:
         yield
     except (sqlite3.IntegrityError, sqlite3.ProgrammingError):  # ours, not the file's
         raise
-    except (sqlite3.DatabaseError, json.JSONDecodeError) as error:
+    except (sqlite3.DatabaseError, json.JSONDecodeError, zlib.error) as error:
         code = getattr(error, "sqlite_errorname", "SQLITE_ERROR")
         if isinstance(error, sqlite3.OperationalError) and code != "SQLITE_ERROR":
             raise InputError(
-                f"{path}: {error}. Is the disk full or read-only? Finished runs are kept: "
-                "fix that, then repeat the command with --resume"
+                f"{path}: {error}. Is the disk full or read-only? Finished runs are kept. "
+                "Fix that and repeat the command, adding --resume if it was compare"
             ) from None
         raise InputError(f"{path} is damaged ({error}). It was left as it is; choose another --out") from None
 

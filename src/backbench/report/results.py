@@ -1,8 +1,8 @@
 """Loads a stored experiment as DataFrames."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -40,6 +40,10 @@ class Results:
     """A sentence for each instance on which brute force or a known value is wrong."""
     news: Sequence[str] = ()
     """A sentence for each instance on which a run beat the best known value."""
+    copies: Sequence[str] = ()
+    """The names of the instances that only repeat another one, and so do not count."""
+    parameters: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For each solver, the parameters of its engine that differ from the engine's defaults."""
     is_picked: bool = False
     """Whether `only` chose the solvers and their order."""
 
@@ -96,12 +100,28 @@ class Results:
         return self.failures.empty and not (self.agreement["verdict"] == "disagree").any()
 
     @property
+    def unfinished(self) -> str:
+        """A warning if some of the runs that were asked for are missing, or else nothing."""
+        experiment = self.experiment
+        if experiment.finished:
+            parts = ", ".join(experiment.unfinished_parts)
+            return parts and f"Some runs are missing, because this merges what was unfinished: {parts}."
+        # Before stores of version 5, a merge too could be cut short.
+        is_merged = experiment.command.startswith("backbench merge ")
+        advice = "Merge again" if is_merged else "If it is no longer running, repeat its command with --resume"
+        return f"Experiment {experiment.id} is unfinished, so these results are incomplete. {advice}."
+
+    @property
     def verdict(self) -> str:
-        """The outcome in a sentence or two."""
-        counts, runs = self.agreement["verdict"].value_counts(), self.runs
+        """The outcome in a few sentences."""
+        verdicts = self.agreement["verdict"][~self.agreement["instance"].isin(self.copies)]
+        counts, runs = verdicts.value_counts(), self.runs
         phrases = {"agree": "agree", "disagree": "disagree", "single": "with one answer only", "unsolved": "unsolved"}
         parts = [f"{counts[name]:,} {phrase}" for name, phrase in phrases.items() if name in counts]
-        sentences = [f"{counted(len(self.agreement), 'instance')}: {', '.join(parts) or 'none finished'}."]
+        sentences = [self.unfinished] if self.unfinished else []
+        sentences.append(f"{counted(len(verdicts), 'instance')}: {', '.join(parts) or 'none finished'}.")
+        if self.copies:
+            sentences.append(f"That leaves out {counted(len(self.copies), 'duplicate')} from other seeds or files.")
         for what, rows in (
             ("Wrong", runs[runs["verdict"] == "wrong"]),
             ("Disputed", runs[runs["verdict"] == "disputed"]),
@@ -133,25 +153,28 @@ def load_results(store: Store, number: int | None = None, out: Path | None = Non
         # Built with dtype object first, as a float would round a large integer.
         return pd.DataFrame(rows, columns=columns, dtype=object).astype(dict.fromkeys(columns, "str") | types)
 
-    conditions = ["generated", "minimize", "time_limit_s", "threads"]
+    conditions = ["generated", "minimize", "time_limit_s", "threads", "content"]
     outcome = [name for name in RUN_COLUMNS if name not in (*INSTANCE_COLUMNS, *conditions, *QUALITY_COLUMNS, "swept")]
-    types = dict.fromkeys(("build_s", "time_s", "cpu_s", "memory_mb", "waited_s"), "float64") | {"confirmed": "bool"}
-    types |= dict.fromkeys(("position", "turn", "repeat", "jobs"), "int64")
-    types |= dict.fromkeys(("nodes", "solver_seed", "reused"), "Int64") | dict.fromkeys(("trace", "bounds"), "object")
-    # Runs first: a command that is still writing may add an instance, but never a run without one.
-    runs = select(
-        "runs", ["position", "turn", *outcome, "evidence", "bound", "trace", "bounds"], "position, turn", types
+    types = dict.fromkeys(("build_s", "time_s", "cpu_s", "memory_mb", "waited_s"), "float64") | dict.fromkeys(
+        ("confirmed", "superseded"), "bool"
     )
+    types |= dict.fromkeys(("position", "turn", "repeat", "jobs"), "int64")
+    types |= dict.fromkeys(("nodes", "solver_seed", "reused", "solutions_reported", "solutions_checked"), "Int64")
+    types |= dict.fromkeys(("trace", "bounds"), "object")
+    # Runs first: a command that is still writing may add an instance, but never a run without one.
+    working = ["position", "turn", "superseded", "evidence", "bound", "trace", "bounds"]
+    runs = select("runs", [*working, *outcome], "position, turn", types)
     types = dict.fromkeys(("position", "places", "threads"), "int64") | {"size": "Int64", "seed": "Int64"}
     types |= {"swept": "object", "generated": "bool", "minimize": "boolean", "time_limit_s": "float64"}
-    facts = [*conditions, "places", "best_known", "known_bound"]
+    types |= {"tolerance": "object", "known_margin": "float64"}
+    facts = [*conditions, "places", "tolerance", "best_known", "known_bound", "known_margin"]
     instances = select("instances", ["position", *AGREEMENT_COLUMNS, *facts, "swept", "refuted"], "position", types)
     refuted = [
         f"On {name}, {why}." for name, why in zip(instances["instance"].tolist(), instances["refuted"].tolist()) if why
     ]
 
     swept = pd.DataFrame(
-        [json.loads(each) for each in instances["swept"].dropna()], columns=list(experiment.settings["sweep"])
+        [json.loads(values) for values in instances["swept"].dropna()], columns=list(experiment.settings["sweep"])
     )
     swept = swept.rename(columns=lambda name: sweep_column(name, runs["solver"].unique()))
     instances = instances.set_index("position")
@@ -164,11 +187,21 @@ def load_results(store: Store, number: int | None = None, out: Path | None = Non
     both = (runs["detail"] != "") & (runs["evidence"] != "")
     runs["detail"] = runs["evidence"] + both.map({True: "; ", False: ""}).astype("str") + runs["detail"]
     runs = runs.assign(**{name: quality[name] for name in quality.columns}, swept=" ".join(swept.columns))
+    solutions = _best_solutions(store, experiment.id, runs)
+    runs = runs[~runs["superseded"]].reset_index(drop=True)
     agreement = instances[AGREEMENT_COLUMNS].join(swept).join(_answers(runs)).reset_index(drop=True)
     files = select("files", list(FileNote._fields), "rowid", {"instances": "int64"})
     public = runs[RUN_COLUMNS].join(swept.loc[runs["position"]].set_axis(runs.index))
-    solutions = _best_solutions(store, experiment.id, runs)
-    return Results(experiment, public, agreement, improvements, solutions, files, out, refuted, news)
+    copies, parameters = _copies(instances), store.parameters(experiment.id)
+    return Results(
+        experiment, public, agreement, improvements, solutions, files, out, refuted, news, copies, parameters
+    )
+
+
+def _copies(instances: pd.DataFrame) -> list[str]:
+    """Name the instances that repeat another. The one that counts is the first, unless another shows a fault."""
+    ordered = instances.sort_values("verdict", key=lambda verdicts: verdicts != "disagree", kind="stable")
+    return ordered["instance"][ordered.duplicated(["problem", "content", "swept"])].tolist()
 
 
 def _answers(runs: pd.DataFrame) -> pd.DataFrame:
@@ -182,13 +215,12 @@ def _answers(runs: pd.DataFrame) -> pd.DataFrame:
 
 def _best_solutions(store: Store, experiment: int, runs: pd.DataFrame) -> pd.DataFrame:
     """Return each instance's best checked solution. Of equals, it is the one that was found soonest."""
-    stored = "FROM runs WHERE experiment = ? AND solution IS NOT NULL"
-    keys = store.connection.execute(f"SELECT position, turn {stored}", (experiment,)).fetchall()
+    query = "SELECT position, turn FROM runs WHERE experiment = ? AND solution IS NOT NULL"
+    keys = store.connection.execute(query, (experiment,)).fetchall()
     best = runs.merge(pd.DataFrame(keys, columns=["position", "turn"], dtype="int64"))
     best = best.sort_values(["position", "checked_gap", "time_to_best_s", "time_s"]).drop_duplicates("position")
-    query = f"SELECT solution {stored} AND position = ? AND turn = ?"
     keys = list(zip(best["position"].tolist(), best["turn"].tolist()))
-    solutions = [store.connection.execute(query, (experiment, *key)).fetchone()[0] for key in keys]
+    solutions = [store.solution_json((experiment, position), turn) for position, turn in keys]
     best = best.assign(value=best["checked_value"], optimal=best["optimal"] & (best["checked_gap"] == 0))
     table = best[["instance", "solver", "repeat", "value", "optimal"]].reset_index(drop=True)
     return table.assign(solution=pd.Series(solutions, dtype="str"))

@@ -1,4 +1,7 @@
-"""Turns the stored traces of `optimize` runs into gaps, and into the table of improvements."""
+"""Measures the solutions of `optimize` runs against the best value that is known for each instance.
+
+From the stored traces come each run's gap, the table of improvements, and the news of a best-known value beaten.
+"""
 
 import json
 from collections import defaultdict
@@ -9,17 +12,18 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from backbench.analysis.columns import QUALITY_COLUMNS
-from backbench.analysis.gaps import gap, latest_s, primal_integral
+from backbench.analysis.gaps import latest_s, primal_integral
 from backbench.analysis.measurements import is_challenged
 from backbench.core.records import Notation
+from backbench.core.values import Goal, Number
 
 IMPROVEMENTS = ["instance", "solver", "repeat", "time_s", "value", "gap", "bound", "bound_gap"]
 MEASURED = [*QUALITY_COLUMNS, "checked_value", "checked_gap"]
-Trace = list[tuple[float, int]]
+Trace = list[tuple[float, Number]]
 
 
 class Stored(NamedTuple):
-    """What the store has of a run and its instance. Text is in the file's units, and JSON in whole numbers."""
+    """What the store has of a run and its instance. Text is in the file's units, and JSON in the solver's."""
 
     row: int
     position: int
@@ -28,6 +32,7 @@ class Stored(NamedTuple):
     repeat: int
     status: str
     doubted: bool
+    superseded: bool
     answer: str
     bound: str
     trace: str | None
@@ -35,9 +40,15 @@ class Stored(NamedTuple):
     time_s: float
     time_limit_s: float
     minimize: bool
+    tolerance: float | None
     places: int
     best_known: str
     known_bound: str
+    known_margin: float
+
+    @property
+    def goal(self) -> Goal:
+        return Goal(self.minimize, self.tolerance)
 
 
 class Assessment(NamedTuple):
@@ -52,7 +63,9 @@ def assess(runs: pd.DataFrame) -> Assessment:
     """Measure each run against the best value that is known for its instance, or that any run found."""
     by_instance = defaultdict(list)
     # A solver that is wrong anywhere keeps its checked solutions, but its proofs and bounds settle nothing.
-    is_doubted = is_challenged(runs) | runs["solver"].isin(runs["solver"][runs["verdict"] == "wrong"])
+    # Nor do those of a superseded run, which has no verdict.
+    is_wrong = runs["solver"].isin(runs["solver"][runs["verdict"] == "wrong"])
+    is_doubted = is_challenged(runs) | is_wrong | runs["superseded"]
     optimizing = runs.assign(row=runs.index, doubted=is_doubted)[
         (runs["task"] == "optimize") & runs["minimize"].notna()
     ]
@@ -64,7 +77,7 @@ def assess(runs: pd.DataFrame) -> Assessment:
         news += instance.news()
         for progress in instance.runs:
             quality[progress.run.row] = instance.quality(progress)
-            events += instance.events(progress)
+            events += [] if progress.run.superseded else instance.events(progress)
     table = pd.DataFrame(quality.values(), list(quality), MEASURED, dtype=object).reindex(runs.index)
     texts = ["value", "bound", "best_known", "checked_value"]
     table[texts] = table[texts].where(table[texts].notna(), "")
@@ -83,55 +96,63 @@ def _read(trace: str | None) -> Trace:
     return json.loads(trace) if trace else []
 
 
-def _number(text: str, places: int) -> int | None:
-    if not text[-1:].isdigit():  # empty, or "no"
-        return None
-    whole, _, fraction = text.partition(".")
-    return int(whole + fraction.ljust(places, "0"))
-
-
 class _Progress(NamedTuple):
-    """What a run reached, in the whole numbers that its solver saw."""
+    """What a run reached, in the numbers that its solver saw."""
 
     run: Stored
     trace: Trace
     """Its improvements, and then an accepted optimum that came without its solution."""
-    checked: int | None
+    checked: Number | None
     """The value of its best checked solution."""
-    bound: int | None
+    bound: Number | None
 
 
 def _progress(run: Stored) -> _Progress:
-    trace = _read(run.trace)
+    trace, parse = _read(run.trace), _notation(run.places).parse
     checked = trace[-1][1] if trace else None
-    optimum = _number(run.answer, run.places) if run.status == "solved" and not run.doubted else None
+    optimum = parse(run.answer) if run.status == "solved" and not run.doubted else None
     if optimum is None:
-        return _Progress(run, trace, checked, _number(run.bound, run.places))
-    return _Progress(run, trace if optimum == checked else [*trace, (run.time_s, optimum)], checked, optimum)
+        return _Progress(run, trace, checked, parse(run.bound))
+    if checked is not None and run.goal.agrees(optimum, checked):
+        return _Progress(run, trace, checked, checked)
+    return _Progress(run, [*trace, (run.time_s, optimum)], checked, optimum)
 
 
 class _Instance:
-    """The runs of one instance, and the best value that they or the references reach."""
+    """The runs of one instance, and the best value that they or the references reach.
+
+    A published value may have been rounded. If a run matches it, gaps are measured from the best run, which is exact,
+    and the published value is still the one shown.
+    """
 
     def __init__(self, runs: list[_Progress]) -> None:
-        self.runs, first = runs, runs[0].run
-        self.text, self.pick = _notation(first.places).answer, min if first.minimize else max
-        self.known = _number(first.best_known, first.places)
-        values = [each.trace[-1][1] for each in runs if each.trace]
-        self.best = self.pick(values if self.known is None else [self.known, *values], default=None)
-        bounds = [_number(first.known_bound, first.places), *[each.bound for each in runs if not each.run.doubted]]
-        self.is_closed = self.best is not None and self.best in bounds
+        self.runs, self.stored = runs, runs[0].run
+        self.goal, notation = self.stored.goal, _notation(self.stored.places)
+        self.text, self.pick = notation.answer, min if self.goal.minimize else max
+        self.known, margin = notation.parse(self.stored.best_known), self.stored.known_margin
+
+        found = self.pick((progress.trace[-1][1] for progress in runs if progress.trace), default=None)
+        is_reached = found is not None and (self.known is None or not self.goal.beats(self.known, found, margin))
+        self.best = found if is_reached else self.known
+        is_known = self.known is not None and not self._is_record(found)
+        self.best_text = self.stored.best_known if is_known else self.text(self.best)
+
+        bounds = [notation.parse(self.stored.known_bound), *(own.bound for own in runs if not own.run.doubted)]
+        self.is_closed = (is_known and self.known == bounds[0]) or any(self._gap(bound) == 0 for bound in bounds)
 
     def quality(self, progress: _Progress) -> tuple[Any, ...]:
+        """Return the columns `MEASURED`."""
         run, trace, checked, bound = progress
         trace = [step for step in trace if step[0] <= latest_s(run.time_limit_s)]
         time_s, value = trace[-1] if trace else (None, None)
         integral = None if self.best is None else primal_integral(trace, self.best, run.time_limit_s)
+        texts = self.text(value), self.text(bound), self.best_text
         gaps = self._gap(value), None if run.doubted else self._gap(bound)
-        texts, is_optimal = map(self.text, (value, bound, self.best)), self.is_closed and value == self.best
+        is_optimal = self.is_closed and self._gap(value) == 0
         return *texts, *gaps, is_optimal, time_s, integral, self.text(checked), self._gap(checked)
 
     def events(self, progress: _Progress) -> list[tuple[Any, ...]]:
+        """Return the run's rows of `IMPROVEMENTS`."""
         run = progress.run
         rows: list[tuple[Any, ...]] = [
             (time_s, self.text(value), self._gap(value), "", None) for time_s, value in progress.trace
@@ -141,14 +162,19 @@ class _Instance:
 
     def news(self) -> list[str]:
         # Only a checked solution is news, not a bare claim.
-        finds = [(each.checked, each.run) for each in self.runs if each.checked is not None]
-        if self.known is None or not finds:
+        finds = [(progress.checked, progress.run) for progress in self.runs if progress.checked is not None]
+        if not finds:
             return []
         value, run = self.pick(finds, key=itemgetter(0))
-        if self.pick(self.known, value) == self.known:
+        if not self._is_record(value):
             return []
-        found, known = self.text(value), self.text(self.known)
+        found, known = self.text(value), self.stored.best_known
         return [f"New best on {run.instance}: {run.solver} found {found}, where the best known was {known}."]
 
-    def _gap(self, value: int | None) -> float | None:
-        return None if value is None or self.best is None else gap(value, self.best)
+    def _is_record(self, value: Number | None) -> bool:
+        if value is None or self.known is None:
+            return False
+        return self.goal.beats(value, self.known, self.stored.known_margin)
+
+    def _gap(self, value: Number | None) -> float | None:
+        return None if value is None or self.best is None else self.goal.gap(value, self.best)
