@@ -156,8 +156,8 @@ def test_a_metric_or_scale_of_ones_own(read, params, distance):
         ("a,0,0\nname,x,y\nb,1,1\n", "line 1.*row or a title"),
         ("x,y,lat,lon\n1,2,3,4\n", "rename one pair"),
         ("name,x,y\n", "expected rows"),
-        ("x,y\n" + "1,2\n" * 5001, "too many cities.*limit"),
-        ("1,2\n" * 5001, "too many cities.*limit"),
+        ("x,y\n" + "1,2\n" * 100_001, "too many cities.*limit"),
+        ("1,2\n" * 100_001, "too many cities.*limit"),
     ],
     ids=lambda text: text[-40:],
 )

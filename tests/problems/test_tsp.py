@@ -61,7 +61,7 @@ def test_the_scale_applies_before_rounding():
         ({"points": [[0, 10**10]], "scale": 10**5}, "limit"),
         ({"points": [[0, 0]], "metric": "EUC2D"}, "did you mean 'EUC_2D'"),
         ({"points": [[100, 0]], "metric": "GREAT_CIRCLE"}, "not a latitude"),
-        ({"points": [[0, 0]] * 5001}, "limit"),
+        ({"points": [[0, 0]] * 100_001}, "limit"),
     ],
 )
 def test_bad_instances_are_refused(fields, cause):
@@ -109,3 +109,15 @@ def test_names_stay_text_in_the_picture(cities):
     names = ["<b>", "A & B", "C", "D"]
     picture = ElementTree.fromstring(tsp.draw_route(cities, (0, 1, 3, 2), Notation(names)))
     assert {element.text for element in picture} >= set(names)
+
+
+@pytest.mark.parametrize("solver", ["textbook", "tuned", "cpsat", "mip", "pyconstraint"])
+def test_a_solver_that_needs_a_matrix_declines_a_large_map(solver):
+    declined = run(solver, Cities(points=[(x, 0) for x in range(5001)]))
+    assert (declined.status, "limit is 5,000 cities" in declined.detail) == ("unsupported", True)
+
+
+def test_a_large_map_is_checked_without_a_matrix():
+    line = Cities(points=[(x, 0) for x in range(20_000)])
+    assert [(tsp.check(line, tour), tsp.length(line, tour)) for tour in tsp.trivial(line)] == [(None, 39_998)]
+    assert [name for name, holds in tsp.quirks(line).items() if holds] == ["large-numbers"]

@@ -15,6 +15,10 @@ class InputError(ValueError):
     """A bad file, option or results folder. The message names the cause; the command exits 2."""
 
 
+class TooLargeError(InputError):
+    """An instance is too large to be given in some form, such as a matrix. A solver that asks for it declines."""
+
+
 def unknown(what: str, given: str, choices: Iterable[str]) -> InputError:
     choices = list(choices)
     guess = f" (did you mean {close!r}?)" if (close := nearest(given, choices)) else ""

@@ -14,7 +14,9 @@ MAX_VERTICES = 2 * MAX_EDGES  # all that an edge list can name, so that counting
 MAX_ISOLATED = 1_000_000  # in Pajek and sparse6, where a few bytes make a library build each vertex
 MAX_QUEENS = 100_000
 MAX_SQUARES = 1_000_000
-MAX_POINTS, MAX_MATRIX_ROWS = 5000, 2000  # cities, as every solver holds all the distances
+MAX_POINTS = 100_000  # cities given as points
+MAX_MEASURED_POINTS = 5000  # of which a solver may ask for all the distances
+MAX_MATRIX_ROWS = 2000  # cities given as a matrix
 MAX_COORDINATE = 10**14  # times the scale, so that a double still holds every whole distance
 
 MAX_SIZE = 2_000_000  # of a generated instance

@@ -1,7 +1,7 @@
 """Generates a problem's instances, and converts them to text for the store or for a program."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from decimal import Decimal
 from random import Random
@@ -20,7 +20,7 @@ def generate(problem: Problem[Any], name: str, size: int, rng: Random, params: M
             raise ValueError(f"the size is past the limit of {MAX_SIZE:,}")
         own = {key: _cast(family.parameters[key], key, v) for key, v in params.items() if key in family.parameters}
         instance = family.generate(size, rng, **own)
-        overrides = {key: value for key, value in params.items() if key not in own}
+        overrides = {key: with_floats(value) for key, value in params.items() if key not in own}
         return replace(instance, **overrides) if overrides else instance
 
 
@@ -31,7 +31,17 @@ def _cast(default: Any, name: str, value: Any) -> Any:
             kind = "a whole number" if type(default) is int else "a number"
             raise ValueError(f"{name} must be {kind} of 0 or more, not {value}")
         return type(default)(value)
-    return float(value) if isinstance(value, Decimal) else value
+    return with_floats(value)
+
+
+def with_floats(value: Any, convert: Callable[[Decimal], object] = float) -> Any:
+    """Convert the exact decimals that files and parameters are read as, in lists and objects of any depth."""
+    if isinstance(value, list | tuple):
+        items = [with_floats(item, convert) for item in value]
+        return items if isinstance(value, list) else tuple(items)
+    if isinstance(value, dict):
+        return {key: with_floats(item, convert) for key, item in value.items()}
+    return convert(value) if isinstance(value, Decimal) else value
 
 
 def to_json(problem: Problem[Any], instance: Any) -> str:

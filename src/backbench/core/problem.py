@@ -141,7 +141,7 @@ class Problem(Generic[Instance]):
 
     @property
     def format_names(self) -> list[str]:
-        return [*self.formats, "json"]
+        return list(dict.fromkeys([*self.formats, "json"]))
 
     def fields_of(self, instance: Instance) -> dict[str, Any]:
         """The instance as the object in its JSON file."""

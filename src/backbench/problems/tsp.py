@@ -19,8 +19,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from backbench.core.contract import Solution
-from backbench.core.errors import counted, unknown
-from backbench.core.input_limits import MAX_COORDINATE, MAX_MATRIX_ROWS, MAX_POINTS, within
+from backbench.core.errors import TooLargeError, counted, unknown
+from backbench.core.input_limits import MAX_COORDINATE, MAX_MATRIX_ROWS, MAX_MEASURED_POINTS, MAX_POINTS, within
 from backbench.core.problem import Family, Problem
 from backbench.core.records import Notation
 from backbench.formats.detection import by_name, detect
@@ -131,9 +131,14 @@ class Cities:
         return [list(row) for row in self.matrix] or self.array().tolist()
 
     def array(self) -> NDArray[np.int64]:
-        """Return the full matrix as a new array. Raises OverflowError if a distance needs more than 63 bits."""
+        """Return the full matrix as a new array. Raises OverflowError if a distance needs more than 63 bits.
+
+        Past the limit on a matrix of points, asking for it ends the run as `unsupported`.
+        """
         if self.matrix:
             return np.array(self.matrix, np.int64)
+        if self.n > MAX_MEASURED_POINTS:
+            raise TooLargeError(f"a matrix of distances is needed, and its limit is {MAX_MEASURED_POINTS:,} cities")
         table, points = np.empty((self.n, self.n), np.int64), np.array(self.points, float).T.copy()
         for top in range(0, self.n, BLOCK):
             table[top : top + BLOCK] = self._between(points[:, top : top + BLOCK, None], points[:, None])
@@ -297,12 +302,16 @@ def mutate(cities: Cities, rng: Random) -> Cities:
 
 
 def quirks(cities: Cities) -> dict[str, bool]:
-    table = np.array(cities.matrix, float) if cities.matrix else cities.array()
+    n = cities.n
+    if n > MAX_MEASURED_POINTS:  # in sorted order, points in one place are neighbours, and the way home spans the map
+        distances = np.array(cities.legs(sorted(range(n), key=cities.points.__getitem__)))
+    else:
+        distances = (np.array(cities.matrix, float) if cities.matrix else cities.array())[~np.eye(n, dtype=bool)]
     return {
-        "tiny": cities.n < 3,
-        "zeros": bool(np.count_nonzero(table) < cities.n * (cities.n - 1)),
+        "tiny": n < 3,
+        "zeros": not distances.all(),
         "asymmetric": not cities.is_symmetric,
-        "large-numbers": bool(table.max() > LARGEST_ORDINARY),
+        "large-numbers": bool(distances.max(initial=0) > LARGEST_ORDINARY),
     }
 
 

@@ -14,7 +14,7 @@ from time import perf_counter
 from typing import Any, NoReturn, SupportsFloat, SupportsIndex
 
 from backbench.core.contract import Label, Solve, Stop, Task
-from backbench.core.errors import InputError, describe, type_and_place
+from backbench.core.errors import InputError, TooLargeError, describe, type_and_place
 from backbench.core.problem import Problem
 from backbench.core.records import Limits, Run, Status
 from backbench.core.text import brief
@@ -313,6 +313,9 @@ class Recorder(BackdatingSearch):
             return True
 
     def _note_crash(self, error: BaseException) -> None:
+        if isinstance(error, TooLargeError):  # we refused it the data, which is no fault of the solver
+            self._run.status, self._run.detail = "unsupported", str(error)
+            return
         self._run.status = "memout" if isinstance(error, MemoryError) else "crashed"
         self._run.detail, self._run.cause = describe(error), type_and_place(error)
 
