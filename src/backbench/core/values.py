@@ -16,6 +16,8 @@ from .text import brief
 
 Number = int | float
 
+OBJECTIVE = "_objective"
+"""As in MiniZinc: the name under which a model states what its own solution is worth."""
 DEFAULT_TOLERANCE = 1e-6
 NOISE = 1e-12  # about what is left when floats of ordinary size cancel
 MAX_SET_RANGE = 10**7

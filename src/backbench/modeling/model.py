@@ -1,0 +1,173 @@
+"""The one interface to a user's model, whatever language it is written in.
+
+A `Model` is a file. Loading it with `Data` gives a `LoadedModel`, which lists its variables and its parts, runs as its
+author runs it, and solves with some values fixed and some parts left out. Checking and blame are written once, on that.
+
+Values are as in `core.values.Assignment`: an array is a nested tuple, a set a frozenset, and an enum's member a string.
+Only a worker loads a model, so the worker's limits on time and memory apply to all that it does.
+"""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from time import perf_counter
+from typing import Any, ClassVar, Literal, NamedTuple
+
+from backbench.core.values import Assignment, Number
+
+Sense = Literal["satisfy", "minimize", "maximize"]
+Shape = tuple[int, ...]
+"""An array's length in each dimension. It is empty for a single value."""
+
+
+@dataclass(frozen=True)
+class Data:
+    """An instance of a model's problem, as JSON values. It holds its files' text, so that it can travel and be stored."""
+
+    files: Sequence[Sequence[str]] = ()
+    """The suffix and the text of each data file. The last is the instance's own, and any before it are shared."""
+    params: Mapping[str, Any] = field(default_factory=dict)
+    """Parameters from --param and --sweep. They override the files."""
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    """All the parameters as the reference read them, for solvers that cannot read its files. See `to_plain`."""
+    shapes: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    """The shape of each of the reference's variables."""
+    decisions: Sequence[str] = ()
+    """Those of the reference's variables that make a solution."""
+
+    def write_files(self, folder: Path) -> list[Path]:
+        """Write the data files to the folder, byte for byte as they were."""
+        paths = [folder / f"data{number or ''}{suffix}" for number, (suffix, _) in enumerate(self.files)]
+        for path, (_, text) in zip(paths, self.files):
+            path.write_bytes(text.encode(errors="surrogateescape"))
+        return paths
+
+
+class Part(NamedTuple):
+    """A piece of a model that can be left out. Leaving out a variable's declared domain widens it."""
+
+    kind: Literal["constraint", "domain", "symmetry", "redundant"]
+    """`symmetry` and `redundant` are constraints that the author has marked as such."""
+    file: str
+    line: int
+    text: str
+    key: int = 0
+    """Tells apart the parts of one line."""
+
+
+class Outcome(NamedTuple):
+    status: Literal["optimal", "solution", "unsatisfiable", "unknown"]
+    """`optimal` is a solution that cannot be bettered, as is any solution of a model without an objective."""
+    solutions: Sequence[tuple[Assignment, Number | None]] = ()
+    """The values of the decisions, and the objective if there is one. The best comes last."""
+    complaint: str = ""
+    """Why it is unsatisfiable or unknown, if more can be said, as in "x has no member Blue"."""
+
+
+@dataclass(frozen=True)
+class Model(ABC):
+    """A model's file. It can be pickled, and making one runs none of the user's code."""
+
+    path: str
+
+    description: ClassVar[str]
+    """As in "a MiniZinc model"."""
+    data_suffixes: ClassVar[tuple[str, ...]] = ()
+    """The files of a folder that are its data. Empty for all that may be instances."""
+    runs_in_worker: ClassVar[bool] = True
+    """False if its engine is a program of its own."""
+
+    @abstractmethod
+    def engines(self) -> list[str]:
+        """List the installed engines, for `engine=all`. The main process may call this."""
+
+    def files(self) -> list[Path]:
+        """Return the model's file, and those that must travel with it. The main process may call this."""
+        return [Path(self.path)]
+
+    def parameters_in(self, suffix: str, text: str) -> set[str] | None:
+        """Name the parameters that a data file sets, or return None if that is unknown. The main process may call this.
+
+        A file that sets only what no other file sets is shared by all instances.
+        """
+        try:
+            fields = json.loads(text) if suffix == ".json" else None
+        except (ValueError, RecursionError):
+            return None
+        return set(fields) if isinstance(fields, dict) else None
+
+    def prepare(self, settings: Mapping[str, Any]) -> None:  # noqa: B027 (it is optional)
+        """Do what no run should pay for, such as importing the engine. Raises InputError for a bad setting."""
+
+    @abstractmethod
+    def load(self, data: Data, settings: Mapping[str, Any]) -> "LoadedModel":
+        """Give the model its data. The settings are `engine`, the engine's own, and the model's parameters.
+
+        In a run this is on the clock, so leave for later what `run` does not need. Here and in every method of the
+        result, InputError says that the model is faulty or that the data does not fit it, with the file and line.
+        """
+
+
+class LoadedModel(ABC):
+    """A model with its data and settings."""
+
+    sense: Sense
+    variables: Sequence[str]
+    """All that can be fixed or reported by name."""
+    decisions: Sequence[str]
+    """The variables that make a solution: those that are not defined by others."""
+    has_real_objective: bool = False
+    objective_line: tuple[str, int] | None = None
+    """The file and line of the objective."""
+
+    @abstractmethod
+    def shapes(self) -> Mapping[str, Shape]:
+        """Return the shape of each variable."""
+
+    @abstractmethod
+    def parameters(self) -> Assignment:
+        """Return the data by name, as far as it is known."""
+
+    @abstractmethod
+    def parts(self) -> Sequence[Part]:
+        """List the constraints and declared domains, those of included files too."""
+
+    @abstractmethod
+    def run(self, search: Any, wanted: Sequence[str]) -> None:
+        """Run the model as its author does, under the solver contract: returning claims a complete search.
+
+        Each solution goes to `search.found` as a dictionary of the `wanted` variables, with its objective, if there is
+        one, under `core.values.OBJECTIVE`. `search.minimize` and bounds are in the model's own terms.
+        """
+
+    @abstractmethod
+    def solve(
+        self,
+        fixed: Mapping[str, Any],
+        without: Collection[Part] = (),
+        *,
+        time_s: float,
+        optimize: bool = True,
+        seed: int | None = None,
+        count: int = 1,
+    ) -> Outcome:
+        """Solve with some variables fixed, and some parts left out.
+
+        Names that the model lacks are ignored. None leaves an element free, unless it is optional and so is absent.
+        A value of the wrong shape or type, or outside its domain, is `unsatisfiable`. Without `optimize`, any `count`
+        solutions will do, and their objective is only reported. With a `seed`, the search takes a random order.
+        """
+
+    def complete(
+        self, solutions: Sequence[Assignment], without: Collection[Part], time_s: float
+    ) -> Iterator[list[Outcome]]:
+        """Solve with each of the solutions fixed, in order. Yield the outcomes in batches, until the caller has enough.
+
+        Marked symmetry breaking is left out, as well as `without`. Override this if many can be done at once.
+        """
+        deadline = perf_counter() + time_s
+        left_out = [*without, *(part for part in self.parts() if part.kind == "symmetry")]
+        for solution in solutions:
+            yield [self.solve(solution, left_out, time_s=max(deadline - perf_counter(), 0.01))]
