@@ -18,7 +18,7 @@ def targets() -> Iterator[Target]:
         for seed in range(10)
     ]
     faults = [hunt.fault.instance for hunt in hunts if hunt.fault]
-    slowest = max(hunt.lines[0].tally.seconds for hunt in hunts)
+    slowest = max(hunt.rounds[0].tally.seconds for hunt in hunts)
     yield Target(
         "catch the dividing bound, 10 seeds",
         "3 s",

@@ -4,12 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from backbench.api.checking import check
+    from backbench.api.checking import check, check_all, worst
     from backbench.api.comparing import compare
-    from backbench.api.grading import check_all
     from backbench.api.merging import merge
     from backbench.api.solving import solve
-    from backbench.api.worst_case import worst
     from backbench.core.contract import Search
     from backbench.core.errors import InputError
     from backbench.core.problem import Family, Problem
@@ -28,8 +26,8 @@ _HOMES = {
     "merge": "api.merging",
     "solve": "api.solving",
     "check": "api.checking",
-    "check_all": "api.grading",
-    "worst": "api.worst_case",
+    "check_all": "api.checking",
+    "worst": "api.checking",
     "Search": "core.contract",
     "InputError": "core.errors",
     "Family": "core.problem",

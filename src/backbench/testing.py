@@ -13,10 +13,11 @@ from backbench.api.checking import check
 from backbench.as_written import own_task, understand
 from backbench.catalog.cases import given_case
 from backbench.catalog.instance_files import read_files
+from backbench.catalog.options import many
 from backbench.catalog.problems import choose_task, load_problem
-from backbench.catalog.solver_names import SolverChoice, choose_solver, with_interface
+from backbench.catalog.solver_names import SolverChoice, choose_solver, choose_solvers, with_interface
 from backbench.core.records import Answer, Known, Limits
-from backbench.searches.replay import first_complaint
+from backbench.searches.shrinking import first_complaint
 
 __tracebackhide__ = True  # pytest shows the user's line and our message, not our frames
 
@@ -39,6 +40,7 @@ def assert_solves(
     time_limit: float = 10.0,
     threads: int = 1,
     after: Iterable[Mapping[str, Any]] = (),
+    against: SolverChoice | None = None,
     call: str | None = None,
     input: str | None = None,
     answer: str | None = None,
@@ -46,6 +48,7 @@ def assert_solves(
     """Fail unless the solver answers one instance rightly, or declines it.
 
     `instance` is a file or fields. The solver is first called on the instances in `after`, in the same process.
+    `against` is a second solver to compare with. Output that cannot be read never passes.
     """
     definition, limits = load_problem(problem), Limits(time_limit, threads=threads)
     if isinstance(expected, bool):
@@ -60,5 +63,8 @@ def assert_solves(
     if expected is not None:
         cases = [replace(case, known=Known(expected, "this test")) for case in cases]
     earlier = [given_case(definition, chosen_task, fields, "an earlier instance") for fields in after]
-    if complaint := first_complaint(definition, suspect, cases, limits, earlier):
+    witnesses = [
+        understand(definition, other, chosen_task, limits) for other in choose_solvers(definition, many(against))
+    ]
+    if complaint := first_complaint(definition, suspect, cases, limits, earlier, witnesses):
         raise AssertionError(complaint)

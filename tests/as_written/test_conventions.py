@@ -12,8 +12,7 @@ from backbench.catalog.problems import load_problem
 from backbench.catalog.solver_names import choose_solver
 from backbench.core.records import Limits
 from backbench.judging.judge import judge, references
-from backbench.searches.scope import ORDINARY, Scope
-from backbench.searches.supply import Supply
+from backbench.searches.inputs import ORDINARY, Scope, Supply
 
 SMALL = {
     "knapsack": ("tiny", (3, 4, 6)),

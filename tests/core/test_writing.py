@@ -10,8 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backbench import InputError, check, solve
-from backbench.api.generating import generate
-from backbench.api.judge_files import write_cases
+from backbench.api.generating import generate, write_cases
 from backbench.core.writing import remove_stale, require_replaceable, write_file
 
 STEPS = st.tuples(st.sampled_from(["write", "edit", "delete", "tidy"]), st.sampled_from(["a", "b c", "d/a"]))

@@ -13,16 +13,16 @@ from commands import EXAMPLES, ROOT, SOLVERS, backbench, table
 from support import answer, brute_answer, run
 
 from backbench import check, compare
-from backbench.api.checking import Checker
+from backbench.api.progress import Bar
 from backbench.catalog.problems import PROBLEMS, load_problem
 from backbench.catalog.solver_names import choose_solvers
 from backbench.problems import knapsack
 from backbench.problems.knapsack import Knapsack
 from backbench.running.supervisor import Supervisor
+from backbench.searches.checking import Checker
 from backbench.searches.examiner import Examiner
 from backbench.searches.hunt import Hunt
-from backbench.searches.scope import edge_cases
-from backbench.searches.shrink import shrink
+from backbench.searches.inputs import edge_cases
 from backbench.testing import assert_correct, assert_solves
 
 PLANTED = runpy.run_path(str(SOLVERS / "planted.py"))
@@ -43,11 +43,9 @@ def test_a_planted_fault_is_caught_and_real(problem, task, name):
     suspect, witness = choose_solvers(supply.problem, [f"{SOLVERS}/planted.py:{name}", "tuned"])
     with Supervisor() as supervisor:
         examiner = Examiner(supply.problem, supervisor, checker.limits, [witness])
-        hunt = Hunt(examiner, suspect, supply, replace(scope, kind=kind), 60, lambda seconds: None)
-        hunt.run()
-        finding = shrink(examiner, hunt.finding, [witness], supply, hunt.scope).finding
-    assert finding.verdict == ("crashed" if "zero_division" in name else "wrong")
-    instance = finding.case.instance
+        found = Hunt(examiner, suspect, supply, scope, 60, Bar()).generated_round(replace(scope, kind=kind), 60)
+    assert found.fault.verdict == ("crashed" if "zero_division" in name else "wrong")
+    instance = found.failure.case.instance
     assert kind in (edge_cases(supply.problem, instance) or ["ordinary"])
     again = run(PLANTED[name], instance, task)
     assert again.status == "crashed" or again.flaw or again.answer != answer("cpsat", instance, task)

@@ -1,6 +1,5 @@
 """Ordinary input comes first, edge cases are told apart, and shrinking keeps a fault where it was found."""
 
-import runpy
 from pathlib import Path
 
 import pytest
@@ -9,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backbench import InputError, check, compare
+from backbench.api.checking import rerun
 from backbench.catalog.problems import load_problem
 from backbench.problems.knapsack import Knapsack
-from backbench.searches.scope import Range, Scope, edge_cases, parse_ranges
+from backbench.searches.inputs import Range, Scope, edge_cases, parse_ranges
 from backbench.testing import assert_correct
 
 pytestmark = pytest.mark.slow
@@ -40,21 +40,13 @@ def off_by(here):
     return write
 
 
-def run_saved_test(fault, monkeypatch):
-    (test,) = (
-        each for name, each in runpy.run_path(str(*Path(fault.folder).glob("test_*.py"))).items() if name[:5] == "test_"
-    )
-    with monkeypatch.context() as patch:
-        test(patch)
-
-
 def test_edge_cases_get_a_line_each_and_can_be_ruled_out(off_by):
     solver = off_by("0 * sack.weights[0] + (0 in sack.values)")
     said = backbench("check", "knapsack", solver, "--budget", 1.5, "--within", "n=..6", code=1)
     assert said.startswith("mine: no fault on ordinary input")
     assert "--skip zeros" in said
     checks = table("checks")
-    assert list(checks.columns) == ["solver", "inputs", "verdict", "tried", "instance", "evidence"]
+    assert list(checks.columns) == ["solver", "inputs", "verdict", "tried", "instance", "evidence", "lines"]
     verdicts = {"ordinary": "ok", "tiny": "ok", "zeros": "wrong", "empty": "crashed", "large-numbers": "ok"}
     assert dict(zip(checks["inputs"], checks["verdict"])) == verdicts
     assert_correct("knapsack", solver, skip=["zeros", "empty"], within="n=..6", budget=0.5)
@@ -63,7 +55,7 @@ def test_edge_cases_get_a_line_each_and_can_be_ruled_out(off_by):
 def test_an_overflow_keeps_its_size_and_names_the_range_that_avoids_it(off_by):
     result = check("knapsack", off_by("len(sack.weights) >= 24"), family="tiny", skip=ONLY_ORDINARY, budget=2, out=None)
     assert result.fault.instance["weights"] == [1] * 24
-    assert "--within n=..23" in str(result)
+    assert "--within n=..23" in str(result) and "fixed array" in str(result)
 
 
 def test_a_fixed_array_does_not_hide_a_real_fault(off_by):
@@ -88,18 +80,17 @@ def test_compare_keeps_the_kind_of_input_and_the_familys_parameters(off_by):
     assert [weight >> 40 for weight in fault.instance["weights"]] == [1, 1, 1]
 
 
-def test_a_fault_that_needs_an_earlier_call_is_saved_with_it(here, monkeypatch):
+def test_a_fault_that_needs_an_earlier_call_is_saved_with_it(here):
     (solver := here / "mine.py").write_text((SOLVERS / "stale_memo.py").read_text())
     fault = check("knapsack", solver, skip=ONLY_ORDINARY).fault
     assert (len(fault.earlier), fault.has_test) == (1, True)
-    with pytest.raises(AssertionError, match="fails on"):
-        run_saved_test(fault, monkeypatch)
+    assert "fails on" in rerun(fault.folder)
     solver.write_text(
         solver.read_text().replace(
             "    return best(sack, 0,", "    best.__defaults__[0].clear()\n    return best(sack, 0,"
         )
     )
-    run_saved_test(fault, monkeypatch)
+    assert rerun(fault.folder) is None
 
 
 def test_no_test_is_promised_for_a_fault_that_does_not_come_back(off_by):
@@ -138,7 +129,7 @@ def test_a_heuristic_that_uses_all_its_time_does_not_hang_and_is_checked_at_ever
 )
 def test_faults_that_a_plain_hunt_misses(name, kind, options):
     result = check("knapsack", SOLVERS / f"{name}.py", out=None, **options)
-    assert next((line.inputs, line.verdict) for line in result.lines if line.fault) == (kind, "wrong")
+    assert next((row.inputs, row.verdict) for row in result.rows if row.instance) == (kind, "wrong")
 
 
 @pytest.mark.parametrize(

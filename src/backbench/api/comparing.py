@@ -20,7 +20,7 @@ from backbench.report.export import export, require_exportable
 from backbench.report.page import chart_library
 from backbench.report.results import Results, load_results
 from backbench.running.supervisor import Supervisor
-from backbench.searches.failed_runs import FailedRun, shrink_failures
+from backbench.searches.shrinking import FailedRun, shrink_failures
 
 from .progress import Bar, progress_bar
 

@@ -39,13 +39,13 @@ def explain(
     chosen = choose_solvers(definition, solvers or [default])
     chosen = understand_all(definition, chosen, case.task, limits, tell)
     with Supervisor() as supervisor:
-        for each in chosen:
-            supervisor.prepare(definition, each, case.task, limits)
-        runs = [supervisor.run(definition, each, case, limits, wants_tree=True) for each in chosen]
+        for solver in chosen:
+            supervisor.prepare(definition, solver, case.task, limits)
+        runs = [supervisor.run(definition, solver, case, limits, wants_tree=True) for solver in chosen]
         outside = run_references(supervisor, definition, case, limits)
     verdicts = judge(definition, case, runs, outside).verdicts
     results = [SolveResult(definition, case, run, verdict) for run, verdict in zip(runs, verdicts)]
-    tell("\n".join(each.text(with_time=False) for each in results))  # most of the time went to recording the tree
+    tell("\n".join(result.text(with_time=False) for result in results))  # most of the time went to recording the tree
     trees, ok = {}, all(result.ok for result in results)
     for run in runs:
         if run.tree and run.tree.nodes:

@@ -1,4 +1,4 @@
-"""The commands that search over instances: check and worst."""
+"""The commands that search over instances: check and worst, and rerun for a saved fault."""
 
 import os
 from pathlib import Path
@@ -7,8 +7,20 @@ from typing import Annotated
 from typer import Argument, Context, Exit, Option
 
 from . import completion
-from .options import SOLVER_HELP, Families, MemoryLimit, Out, Params, ProblemName, TaskName, TimeLimit, keywords
-from .terminal import say, say_table
+from .options import (
+    SOLVER_HELP,
+    DecimalMark,
+    Families,
+    Format,
+    MemoryLimit,
+    Out,
+    Params,
+    ProblemName,
+    TaskName,
+    TimeLimit,
+    keywords,
+)
+from .terminal import complain, say, say_table
 
 Skip = Annotated[list[str] | None, Option(metavar="EDGE_CASE,...", help="Rule out edge cases, such as zeros,empty.")]
 Seed = Annotated[int, Option(metavar="N", help="Another seed tries other instances.")]
@@ -23,6 +35,15 @@ def check(
         Argument(metavar="SOLVER", help=f"{SOLVER_HELP} Or several, or a folder.", autocompletion=completion.solvers),
     ],
     task: TaskName = None,
+    data: Annotated[
+        list[str] | None, Option(metavar="PATH", help="Check on these files or folders, not on generated instances.")
+    ] = None,
+    against: Annotated[
+        str | None,
+        Option(
+            metavar="SOLVER", help="A second solver to compare every answer with.", autocompletion=completion.solvers
+        ),
+    ] = None,
     call: Annotated[str | None, Option(metavar="PYTHON", help="How to call it. Default: found by probing.")] = None,
     input: Annotated[str | None, Option(metavar="LAYOUT", help="What it reads. Default: found by probing.")] = None,
     answer: Annotated[str | None, Option(metavar="PATTERN", help="Where its answer is in what it prints.")] = None,
@@ -31,6 +52,8 @@ def check(
     budget: Annotated[float, Option(metavar="SECONDS", help="How long to hunt, for each solver.")] = 10,
     family: Families = None,
     params: Params = None,
+    format: Format = None,
+    decimal: DecimalMark = None,
     seed: Seed = 0,
     time_limit: TimeLimit = 2,
     memory_limit: MemoryLimit = "2G",
@@ -44,8 +67,7 @@ def check(
       backbench check knapsack mine.py --skip zeros,empty --within n=3..9,capacity=..50 --budget 1
       backbench check knapsack 'cmd:./mine' --family strong --budget 1
     """
-    from backbench.api.checking import check
-    from backbench.api.grading import check_all
+    from backbench.api.checking import check, check_all
     from backbench.catalog.problems import load_problem
     from backbench.catalog.solver_names import read_choices
 
@@ -57,7 +79,7 @@ def check(
     say_table(graded.table)
     say(f"\nThe time is the median on {graded.timed_on}." if graded.timed_on else "")
     say(f"The table is in {out / 'checks.csv'}, and a note for each solver in {out / 'notes'}.")
-    raise Exit(0 if graded.passed else 1 if any(each.faults or each.tally.checked for each in graded.results) else 2)
+    raise Exit(0 if graded.passed else 1 if any(one.faults or one.tally.checked for one in graded.results) else 2)
 
 
 def worst(
@@ -87,7 +109,21 @@ def worst(
       backbench worst hamilton textbook --size 8 --budget 1
       backbench worst knapsack mine.py --against cpsat --size 12 --skip large-numbers --budget 1
     """
-    from backbench.api.worst_case import worst
+    from backbench.api.checking import worst
+    from backbench.searches.slow_inputs import Interrupted
 
-    say(result := worst(**keywords(context)))
+    try:
+        say(result := worst(**keywords(context)))
+    except Interrupted as interruption:
+        say(interruption.result)
+        complain("Interrupted. This is the worst instance so far.")
+        raise Exit(130) from None
     raise Exit(1 if result.fault or result.refuted else 0)
+
+
+def rerun(folder: Annotated[Path, Argument(metavar="DIR", help="A fault's folder, under failures/.")]) -> None:
+    """Run the test that was saved for a fault. It exits 1 until the solver is fixed, and needs no pytest."""
+    from backbench.api.checking import rerun
+
+    say((complaint := rerun(folder)) or "The test passes.")
+    raise Exit(1 if complaint else 0)

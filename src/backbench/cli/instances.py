@@ -143,7 +143,7 @@ def generate(
       backbench generate knapsack --cases 10 --format "n capacity (weight value)*" --out judge
     """
     if cases is not None:
-        from backbench.api.judge_files import write_cases
+        from backbench.api.generating import write_cases
 
         paths = write_cases(count=cases, **keywords(context, "cases", "text"))
         return say(f"Wrote {paths[0]} to {paths[-1].name}, each with its answer in a .out file.")

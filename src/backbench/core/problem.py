@@ -96,6 +96,8 @@ class Problem(Generic[Instance]):
     """An instance of the same size with a small random change, for `worst` to climb by."""
     quirks: Callable[[Instance], Mapping[str, bool]] | None = None
     """For each edge case, simplest first, whether the instance is one. An instance that is none is ordinary."""
+    remarks: tuple[str, ...] = ()
+    """The edge cases that most solvers are not meant for. `check` reports a fault on one, but still passes."""
 
     read: "Reader | None" = None
     """The instances in a file that is not JSON, and whose format the user did not name."""

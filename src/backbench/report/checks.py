@@ -9,7 +9,7 @@ from pathlib import Path
 
 from backbench.core.text import as_text, printable
 from backbench.core.writing import require_replaceable, write_file
-from backbench.searches.verdict import CheckResult, Row
+from backbench.searches.verdict import CheckResult, CheckRow
 
 TABLE = "checks.csv"
 
@@ -21,7 +21,7 @@ def require_checks_savable(folder: Path, labels: Iterable[str] = ()) -> None:
 
 def save_checks(results: Sequence[CheckResult], folder: Path) -> None:
     writer = csv.writer(text := io.StringIO(), lineterminator="\n")
-    writer.writerows([Row._fields, *(map(as_text, row) for result in results for row in result.rows)])
+    writer.writerows([CheckRow._fields, *(map(as_text, row) for result in results for row in result.rows)])
     write_file(folder / TABLE, text.getvalue(), folder)
 
 

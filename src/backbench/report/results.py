@@ -17,7 +17,7 @@ from backbench.core.errors import counted, unknown
 from backbench.core.records import AGREEMENT_COLUMNS, INSTANCE_COLUMNS, FileNote
 from backbench.experiments.merging import SETUP
 from backbench.experiments.store import Experiment, Store
-from backbench.searches.fault import Fault
+from backbench.searches.examiner import Fault
 
 from .solutions import assess
 
