@@ -184,12 +184,12 @@ def test_resuming_notices_another_distant_file(here, twins):
 
     assert (resume().experiment.id, resume().experiment.id) == (1, 1)
     (here / "v1/src/algo.py").write_text(bare(8))
-    with pytest.raises(InputError, match=r"v1/src/algo\.py, which run imports"):
+    with pytest.raises(InputError, match=r"v1/src/algo\.py, which run uses"):
         resume()
     (here / "v1/src/algo.py").write_text(bare(10))
     (here / "v1/src").rename("unchanged")
     (here / "v1/src").symlink_to(here / "v2/src")
-    with pytest.raises(InputError, match=r"algo\.py, which run imports"):
+    with pytest.raises(InputError, match=r"algo\.py, which run uses"):
         resume()
 
 

@@ -79,5 +79,5 @@ def test_resuming_notices_an_edit_to_any_file_that_a_command_names(here, command
     options = EMPTY | {"sizes": 4, "solvers": f"cmd:{command}"}
     assert compare(**options).ok and compare(**options, resume=True).experiment.id == 1
     (here / file).write_text((here / file).read_text() + " # edited")
-    with pytest.raises(InputError, match="the source of"):
+    with pytest.raises(InputError, match=f"the source of|{file}, which mine uses"):
         compare(**options, resume=True)

@@ -14,6 +14,7 @@ import pytest
 from commands import EXAMPLES, ROOT, backbench, processes_in, start, stored_runs, table, wait_for
 
 from backbench import InputError, compare
+from backbench.experiments import identity
 from backbench.experiments.store import open_store
 
 pytestmark = pytest.mark.slow
@@ -117,15 +118,15 @@ def test_resume_names_what_changed(here, mine, monkeypatch):
         patch.setattr("backbench.experiments.provenance.versions", lambda: {"ortools": "1.0"})
         refuses(r"ortools \(was 9.*, is 1.0\)")
     (here / "helper.py").write_text("PAUSE = 0.02\n")
-    refuses("the source of mine")
+    refuses(r"helper\.py, which mine uses")
     (here / "a.txt").write_text("6\n1\n0 2\n")
     refuses("the instances of a.txt")
 
 
 def test_resume_notices_an_edit_to_what_the_models_share(here, monkeypatch):
     compare("knight", family="corner", sizes=3, solvers="pyconstraint")
-    read = Path.read_bytes
-    monkeypatch.setattr(Path, "read_bytes", lambda path: read(path) + b"#" * (path.name == "tours.py"))
+    version_of = identity.version_of
+    monkeypatch.setattr(identity, "version_of", lambda file: version_of(file) + "edited" * file.endswith("/tours.py"))
     with pytest.raises(InputError, match="the source of pyconstraint"):
         compare("knight", family="corner", sizes=3, solvers="pyconstraint", resume=True)
 

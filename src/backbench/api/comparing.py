@@ -113,7 +113,7 @@ def compare(
     for remark in remarks(settings, series, has_seeds=seeds is not None):
         tell(remark)
     command = command or f"backbench.compare() in {shlex.quote(Path(sys.argv[0]).name)}"
-    return _run_and_publish(Job(settings, series, command, cluster, resume), folder)
+    return _run_and_publish(Job(settings, series, command, cluster, resume, tell), folder)
 
 
 def _as_list(solvers: SolverChoices | None) -> list[Any]:

@@ -18,7 +18,6 @@ from backbench.core.problem import Problem
 from backbench.core.records import Run
 from backbench.core.solver import Loaded, Ship, Solver, WholeFileSolver
 from backbench.running.building import command_for
-from backbench.running.code_files import code_files
 from backbench.running.launcher import BackdatingSearch
 
 NOT_EXACT = re.compile(rb"(?m)^EXACT *= *False\b")
@@ -76,7 +75,7 @@ class PlainSolver(WholeFileSolver):
         return solve, {"TASKS": list(dict.fromkeys(tasks)), "EXACT": not NOT_EXACT.search(Path(self.path).read_bytes())}
 
     def files(self, problem: Problem[Any]) -> list[Path]:
-        return code_files(Path(self.path))
+        return [Path(self.path)]
 
     def entry_file(self, problem: Problem[Any]) -> Path | None:
         return Path(self.path) if self.path.endswith(".py") else None

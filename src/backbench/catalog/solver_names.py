@@ -4,7 +4,6 @@ import os
 import re
 import shlex
 import shutil
-import sys
 from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -29,13 +28,13 @@ from backbench.core.solver import (
 from backbench.core.text import printable
 from backbench.running.building import SUFFIXES
 from backbench.running.python_files import existing_file
-from backbench.running.solvers import FileSolver, FunctionSolver, ListedSolver, ProgramSolver
+from backbench.running.solvers import FileSolver, ListedSolver, ProgramSolver, function_solver
+from backbench.running.used_files import INTERPRETER
 
 from .engines import missing_engines
 from .minizinc_solver import minizinc_solver
 from .problems import PROBLEMS
 
-INTERPRETER = re.compile(r"(python|pypy)[\d.]*|node|ruby|perl|julia|java|Rscript|(ba|z)?sh|env")
 SOLVER_FORM = re.compile(rf"cmd:.*|\S*(\.py:\w+|\.mzn|{'|'.join(map(re.escape, SUFFIXES))})")
 LABEL = re.compile(r"\s*([^=,:/\[\]\s][^=,:/\[\]]*?)\s*=\s*")
 # Labels become columns of agreement.csv, so they must differ from its other columns.
@@ -169,6 +168,9 @@ def _checked(solver: Solver) -> Solver:
         raise InputError(f"{solver.label}: exact must be true or false")
     if type(seed := solver.setting("seed", 1)) is not int or not 0 <= seed <= MAX_SEED:
         raise InputError(f"{solver.label}: seed must be a whole number from 0 to {MAX_SEED:,}")
+    for path in solver.stated_paths:
+        if not path.exists():
+            raise InputError(f"{solver.label}: uses must name a file or a folder, and there is no {path}")
     return solver
 
 
@@ -181,7 +183,7 @@ def _has_closed_quotes(command: str) -> bool:
 
 def _solver(problem: Problem[Any], spec: str | Solve, settings: Container[str]) -> Solver:
     if callable(spec):
-        solver = _function(spec)
+        solver = function_solver(spec)
         if solver.file and not follows_contract(Path(solver.file.path), solver.file.function):
             return as_written(solver.label, solver.file.relative_source, solver.file.path, solver.file.function)
         return solver
@@ -216,12 +218,3 @@ def _program(spec: str) -> Solver:
     # "python3 greedy.py" is named after the script.
     files = [word for word in words if os.path.isfile(word) and not INTERPRETER.fullmatch(Path(word).name)]
     return ProgramSolver(Path((files or words)[0]).stem, spec, tuple(words))
-
-
-def _function(solve: Solve) -> FunctionSolver:
-    from backbench.running.functions import file_of, identify, name_of, neighbours_of, pack_function
-
-    name, path = name_of(solve), file_of(solve)
-    file = FileSolver(name, "", path, name) if path else None
-    neighbours = tuple(neighbours_of(solve))
-    return FunctionSolver(name, "", pack_function(solve), tuple(sys.path), neighbours, file, identify(solve))

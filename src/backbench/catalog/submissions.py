@@ -10,8 +10,7 @@ from backbench.core.errors import InputError
 from backbench.core.records import STORE_NAME
 from backbench.core.text import printable
 from backbench.running.building import SUFFIXES
-from backbench.running.code_files import code_files
-from backbench.running.python_files import imported_names
+from backbench.running.code_files import code_files, imported_names
 
 from .solver_names import Choice, SolverChoice, read_choices
 

@@ -39,7 +39,7 @@ class Solver(ABC):
     """How the user named its source. Empty for a function passed from Python."""
     settings: Pairs = field(default=(), kw_only=True)
 
-    own_settings: ClassVar[tuple[str, ...]] = ("exact", "seed")
+    own_settings: ClassVar[tuple[str, ...]] = ("exact", "seed", "uses")
     """The settings that this kind of solver reads itself. Any other goes to its function or its engine."""
     is_listed: ClassVar[bool] = False
     runs_in_worker: ClassVar[bool] = True
@@ -65,6 +65,12 @@ class Solver(ABC):
     def origin(self) -> str:
         """What all the settings of one source have in common."""
         return self.spec
+
+    @property
+    def stated_paths(self) -> list[Path]:
+        """The files and folders in which the user says all of its code is, by the setting `uses`."""
+        stated = self.setting("uses", ())
+        return [Path(str(name)) for name in (stated if isinstance(stated, tuple) else [stated])]
 
     @property
     def pickled_code(self) -> bytes:

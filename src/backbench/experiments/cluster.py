@@ -1,8 +1,14 @@
-"""Runs on Dask. One task is one round of one instance with all its solvers, so they are timed on one host."""
+"""Runs on Dask. One task is one round of one instance with all its solvers, so they are timed on one host.
+
+The first half of this module sends the tasks, and the second runs them on a Dask worker. There they run under our
+supervisor, so limits hold and no solver takes the worker down.
+"""
 
 import logging
 import os
 import pickle
+import tempfile
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
@@ -13,18 +19,18 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from backbench.catalog.problems import PROBLEMS
+from backbench.catalog.problems import PROBLEMS, load_problem
 from backbench.core.errors import InputError, describe
-from backbench.core.records import Limits, Run
+from backbench.core.records import Case, Limits, Run
 from backbench.core.solver import Solver
 from backbench.running.code_files import code_files
 from backbench.running.python_files import import_root
-from backbench.running.worker import pack
+from backbench.running.supervisor import Supervisor
+from backbench.running.worker import pack, unpack
 
 from . import provenance
-from .execution import Assignment
-from .remote import RemoteTask, Shipment, end_session
-from .source_watch import SourceWatch
+from .execution import Assignment, run_in_turn
+from .identity import Watch
 
 try:
     from distributed import Client, KilledWorker, as_completed
@@ -34,12 +40,13 @@ except ImportError:
     raise InputError('--cluster needs Dask: run pip install ".[cluster]" in the backbench folder') from None
 
 CONNECTION_ERRORS = (OSError, CancelledError, ClosedClientError)
+IDLE_S = 5  # a command that was killed never says that it is done
 GO_ON = "Finished runs are kept: fix that, then repeat the command with --resume"
 
 
 @contextmanager
 def on_cluster(
-    cluster: Any, reference: str, solvers: list[Solver], limits: Limits, watch: SourceWatch
+    cluster: Any, reference: str, solvers: list[Solver], limits: Limits, watch: Watch
 ) -> Iterator["OnCluster"]:
     """Connect to `cluster`, which is a scheduler's address or a Client that stays open."""
     with ExitStack() as stack:
@@ -74,9 +81,11 @@ def _sealed(call: Callable[[], object]) -> bytes:
 
 
 class OnCluster:
-    def __init__(self, client: Any, reference: str, solvers: list[Solver], limits: Limits, watch: SourceWatch) -> None:
+    def __init__(self, client: Any, reference: str, solvers: list[Solver], limits: Limits, watch: Watch) -> None:
         self.client, self.limits, self.watch, self.jobs = client, limits, watch, 1
         self.shipment = Shipment(uuid4().hex, {}, provenance.versions())
+        self._originals: dict[str, str] = {}
+        """The path here of each file of the shipment."""
         self.problem_file = None if reference in PROBLEMS else self._ship(Path(reference))
         self.solvers = {solver: solver.shipped(self._ship) for solver in solvers}
 
@@ -85,7 +94,9 @@ class OnCluster:
         path, folder = path.resolve(), f"files{len(self.shipment.files)}"
         files = code_files(path)
         root = os.path.commonpath([import_root(path), *files])
-        self.shipment.files.update({f"{folder}/{f.relative_to(root)}": f.read_bytes() for f in files})
+        for file in files:
+            self.shipment.files[name := f"{folder}/{file.relative_to(root)}"] = file.read_bytes()
+            self._originals[name] = str(file)
         return f"./{folder}/{path.relative_to(root)}"
 
     def run(self, assignments: Iterator[Assignment]) -> Iterator[tuple[Assignment, list[Run]]]:
@@ -95,15 +106,15 @@ class OnCluster:
             while True:
                 self.jobs = max(1, sum(self.client.nthreads().values()))
                 # Enough to keep every thread busy, and to make an adaptive cluster grow.
-                for each in islice(assignments, max(0, 4 * self.jobs + 16 - len(sent))):
-                    sent[future := self._submit(each)] = each
+                for assignment in islice(assignments, max(0, 4 * self.jobs + 16 - len(sent))):
+                    sent[future := self._submit(assignment)] = assignment
                     finished.add(future)
                 if not sent:
                     return
                 for future in sorted(finished.next_batch(), key=lambda future: future.status != "finished"):
                     for solver in sent[future].solvers:  # a file named by its absolute path is read afresh there
                         self.watch.check(solver)
-                    yield sent.pop(future), _result(future)
+                    yield sent.pop(future), list(map(self._with_paths_here, _result(future)))
         except Exception as error:
             # Once its connection is gone, Dask's client also raises errors of no particular type.
             if isinstance(error, CONNECTION_ERRORS) or self.client.status != "running":
@@ -120,6 +131,11 @@ class OnCluster:
             if self.client.status == "running":
                 ending = _sealed(partial(end_session, self.shipment.experiment))
                 self.client.run(pickle.loads, ending, on_error="ignore")
+
+    def _with_paths_here(self, run: Run) -> Run:
+        return replace(
+            run, libraries=tuple((self._originals.get(name, name), version) for name, version in run.libraries)
+        )
 
     def _submit(self, assignment: Assignment) -> Any:
         problem = assignment.problem
@@ -140,3 +156,94 @@ def _result(future: Any) -> list[Run]:
         raise InputError(f"a Dask worker failed with {describe(error)}. {GO_ON}")
     runs: list[Run] = future.result()
     return runs
+
+
+@dataclass(frozen=True)
+class Shipment:
+    """What travels with every task: the user's files, and the versions that the other end must have."""
+
+    experiment: str
+    files: dict[str, bytes]
+    versions: dict[str, str]
+
+
+@dataclass(frozen=True)
+class RemoteTask:
+    shipment: Shipment
+    reference: str
+    case: Case
+    """With its instance packed."""
+    solvers: list[Solver]
+    repeat: int
+    limits: Limits
+
+    def run(self) -> list[Run]:
+        with _borrow_supervisor(self.shipment) as (folder, supervisor):
+            with _lock:
+                problem = load_problem(self.reference if self.reference in PROBLEMS else folder / self.reference)
+            case = replace(self.case, instance=unpack(problem, self.case.instance))
+            for solver in self.solvers:  # a solver that does not load here is no crash of that solver
+                supervisor.prepare(problem, solver, case.task, self.limits)
+            runs = list(run_in_turn(supervisor, Assignment(0, problem, case, self.solvers, self.repeat), self.limits))
+        for run in runs:
+            run.libraries = tuple((name.removeprefix(f"{folder}/"), version) for name, version in run.libraries)
+        return runs
+
+
+class _Session:
+    """One experiment's files and warm supervisors on this Dask worker."""
+
+    def __init__(self, shipment: Shipment) -> None:
+        here = provenance.versions()
+        for name, version in shipment.versions.items():
+            if name != "python" and here.get(name) != version:
+                host = provenance.machine()["host"]
+                raise InputError(f"{host} has {name} {here.get(name)}, not {version}; install the same everywhere")
+        self.folder = tempfile.TemporaryDirectory(prefix="backbench-")
+        for name, content in shipment.files.items():
+            path = Path(self.folder.name, name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+            path.chmod(0o700)
+        self.idle: list[Supervisor] = []
+        self.busy: set[Supervisor] = set()
+        self.timer: threading.Timer | None = None
+
+
+_lock = threading.RLock()
+_sessions: dict[str, _Session] = {}
+
+
+@contextmanager
+def _borrow_supervisor(shipment: Shipment) -> Iterator[tuple[Path, Supervisor]]:
+    with _lock:
+        session = _sessions[shipment.experiment] = _sessions.get(shipment.experiment) or _Session(shipment)
+        supervisor = (
+            session.idle.pop() if session.idle else Supervisor(folder=session.folder.name, watch=lambda *_: None)
+        )
+        session.busy.add(supervisor)
+    try:
+        yield Path(session.folder.name), supervisor
+    finally:
+        with _lock:
+            session.busy.remove(supervisor)
+            session.idle.append(supervisor)
+            if session.timer:
+                session.timer.cancel()
+            session.timer = threading.Timer(IDLE_S, end_session, [shipment.experiment, False])
+            session.timer.daemon = True
+            session.timer.start()
+
+
+def end_session(experiment: str, interrupt: bool = True) -> None:
+    """End the experiment's workers and remove its files. While a run is in progress, only on `interrupt`."""
+    with _lock:
+        session = _sessions.get(experiment)
+        if session is None or (session.busy and not interrupt):
+            return
+        for supervisor in session.busy:
+            supervisor.interrupt()
+        while session.idle:
+            session.idle.pop().close()
+        if not session.busy:  # otherwise the last run to return sets the timer
+            _sessions.pop(experiment).folder.cleanup()

@@ -23,6 +23,7 @@ from backbench.judging.judge import judge
 from backbench.running.brute_force import run_references
 from backbench.running.supervisor import Supervisor
 
+from .identity import Identity
 from .plan import Series
 from .reusing import EarlierRuns
 from .store import JudgedInstance, Setup, Store, StoredInstance
@@ -169,8 +170,8 @@ class Execution:
     rounds: int
     resuming: bool
     setup: Setup
-    hashes: Mapping[tuple[str, str], tuple[str, str]]
-    """By problem and label, the hash of each solver's source, and its identity."""
+    identities: Mapping[tuple[str, str], Identity]
+    """By problem and label."""
     reusable: EarlierRuns | None
     advance: Callable[[int, str], None]
     """Hears how many more runs are done, and on which instance."""
@@ -217,7 +218,7 @@ class Execution:
     def _measure(self, positions: Iterable[int], repeat: int = 0) -> None:
         for assignment, runs in self.runner.run(self._assignments(positions, repeat)):
             for solver, run in zip(assignment.solvers, runs):
-                run.source, run.identity = self.hashes[assignment.problem.name, solver.label]
+                run.source, run.identity = self.identities[assignment.problem.name, solver.label]
                 run.jobs = self.runner.jobs
             self._record(assignment, runs)
         self.store.flush()
@@ -253,9 +254,9 @@ class Execution:
             if earlier and missing:
                 assignment.references = self.store.instance((self.experiment, position)).outside
             if self.reusable and missing:
-                identities = {solver.label: self.hashes[problem.name, solver.label][1] for solver in missing}
+                labels = [solver.label for solver in missing]
                 data = to_json(problem, case.instance)
-                if reused := self.reusable.find(problem.name, case.task, data, identities, repeat):
+                if reused := self.reusable.find(problem.name, case.task, data, labels, repeat):
                     self._record(assignment, reused)
             if assignment.solvers:
                 yield assignment

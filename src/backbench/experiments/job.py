@@ -1,20 +1,28 @@
 """Takes a planned experiment from loading its solvers to storing its last run."""
 
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, field
+from hashlib import sha256
 from operator import methodcaller
+from pathlib import Path
 from typing import Any
 
+from backbench.catalog.problems import PROBLEMS
+from backbench.core.instances import to_json
+from backbench.core.problem import Problem
+from backbench.core.solver import Solver
+from backbench.running.code_files import lines_of_code
 from backbench.running.supervisor import Supervisor
+from backbench.running.used_files import Versions, digest, is_own_file
+from backbench.running.worker import NoSolver
 
 from . import provenance
 from .execution import Execution, InTurn, Lineup, Runner, SideBySide, threads_for
-from .imports import Distant, distant_files
+from .identity import Identity, Watch, identify
 from .plan import Series, Settings, solvers_in
-from .resuming import experiment_to_resume, require_same_imports
-from .reusing import EarlierRuns
-from .source_watch import SourceWatch
+from .reusing import EarlierRuns, Key, experiment_to_resume, solvers_to_run_again
 from .store import Experiment, Store
 
 
@@ -25,6 +33,7 @@ class Job:
     command: str
     cluster: Any
     resume: bool
+    tell: Callable[[str], object]
     experiment: Experiment | None = None
     """Set as soon as the store has it."""
     entries: dict[int, Lineup] = field(default_factory=dict)
@@ -39,32 +48,37 @@ class Job:
     @contextmanager
     def run(self, store: Store, advance: Callable[[int, str], None]) -> Iterator[Supervisor]:
         """Do the missing runs, and then lend a supervisor whose workers are still warm."""
-        watch = SourceWatch(self.plan)
+        solvers = {
+            (series.problem.name, solver.label): (series.problem, solver)
+            for series in self.plan
+            for solver in series.solvers
+        }
+        watch = Watch(solvers.values())
+        identities = {key: identify(problem, solver) for key, (problem, solver) in solvers.items()}
         described = {
             "settings": asdict(self.settings),
-            "fingerprints": provenance.fingerprints(self.plan),
+            "fingerprints": _solver_hashes(identities) | self._problem_hash() | _instance_hashes(self.plan),
             "versions": provenance.versions(),
             "machine": provenance.machine(),
         }
-        hashes = provenance.solver_hashes(self.plan)
         self.experiment = experiment_to_resume(store.experiments(), described) if self.resume else None
         with ExitStack() as stack:
-            supervisors = [stack.enter_context(Supervisor(check_source=watch.check)) for _ in range(self.settings.jobs)]
-            earlier = store.solvers_run() if self.settings.reuse else []
-            # Only loading a solver tells which distant files it imports today.
-            proven = {each.identity for each in earlier}
-            proven -= {each.identity for each in earlier if distant_files(each.libraries)}
-            new = {key for key, (_, identity) in hashes.items() if identity not in proven}
-            distant = self._load_solvers(new, supervisors, watch, advance)
+            supervisors = [stack.enter_context(Supervisor(watch=watch.check)) for _ in range(self.settings.jobs)]
+            earlier = {ran.identity for ran in store.solvers_run()} if self.settings.reuse else set()
+            new = {key for key, identity in identities.items() if identity.whole not in earlier}
+            loaded = self._load_solvers(new, supervisors, watch, advance)
             if self.experiment:
-                require_same_imports(store, self.experiment, distant)
+                for (problem, label), unknown in solvers_to_run_again(store, self.experiment, loaded).items():
+                    self.tell(_why_again(label, unknown))
+                    store.forget_runs(self.experiment.id, problem, label)
+                self.experiment = store.experiment(self.experiment.id)
             runner = self._runner(stack, supervisors, watch)
             if not self.experiment:
                 notes = [note for series in self.plan for note in series.notes]
-                solvers = provenance.solver_records(self.plan)
-                self.experiment = store.begin(self.command, notes, solvers=solvers, **described)
+                records = [_record(problem, solver) for problem, solver in solvers.values()]
+                self.experiment = store.begin(self.command, notes, solvers=records, **described)
             setup = provenance.setup(self.settings, self.experiment.started)
-            reusable = EarlierRuns(store, setup, distant) if self.settings.reuse else None
+            reusable = EarlierRuns(store, setup, identities, loaded) if self.settings.reuse else None
             execution = Execution(
                 store,
                 self.experiment.id,
@@ -74,7 +88,7 @@ class Job:
                 self.settings.repeat,
                 self.resume,
                 setup,
-                hashes,
+                identities,
                 reusable,
                 advance,
             )
@@ -84,29 +98,42 @@ class Job:
 
     def _load_solvers(
         self,
-        new: set[tuple[str, str]],
+        new: set[Key],
         supervisors: list[Supervisor],
-        watch: SourceWatch,
+        watch: Watch,
         advance: Callable[[int, str], None],
-    ) -> dict[tuple[str, str], Distant]:
-        """Load the `new` solvers, and return their distant files. One that will not load stops the command at once."""
-        distant = {}
+    ) -> dict[Key, Versions]:
+        """Load the solvers, and warm up the `new` ones. One that will not load stops the command at once.
+
+        Returns what loading each has used.
+        """
+        loaded: dict[Key, Versions] = {}
         for series in self.plan:
             for solver in series.solvers:
-                is_remote = solver.is_listed and self.settings.cluster and not solver.settings
-                if (series.problem.name, solver.label) in new and not is_remote:
-                    advance(0, f"loading {solver.label} for {series.problem.name} (the first time, this compiles)")
-                    supervisors[0].load(series.problem, solver, self.settings.limits)  # alone, as it may compile
+                if solver.is_listed and self.settings.cluster and not solver.settings:
+                    continue
+                advance(0, f"loading {solver.label} for {series.problem.name} (the first time, this compiles)")
+                worker = supervisors[0].load(series.problem, solver, self.settings.limits)  # alone, as it may compile
+                loaded.setdefault(key := (series.problem.name, solver.label), worker.used_to_load)
+                if key in new:
                     prepare = methodcaller("prepare", series.problem, solver, series.task, self.settings.limits)
                     with threads_for(needed := supervisors[: max(1, len(series.cases))]) as threads:
                         list(threads.map(prepare, needed))
-                    if solver.runs_in_worker:
-                        watch.check(solver)
-                    watch.add(solver, libraries := supervisors[0].imports(solver))
-                    distant[series.problem.name, solver.label] = distant_files(libraries)
-        return distant
+                watch.add(solver, worker.used)
+                if solver.runs_in_worker:
+                    watch.check(solver)
+        return loaded
 
-    def _runner(self, stack: ExitStack, supervisors: list[Supervisor], watch: SourceWatch) -> Runner:
+    def _problem_hash(self) -> dict[str, str]:
+        """Hash a user's problem, with every file that loading it uses."""
+        if (problem := self.plan[0].problem).reference in PROBLEMS:
+            return {}
+        with Supervisor(watch=lambda solver, used: None) as supervisor:
+            used = supervisor.load(problem, NoSolver(problem.name, problem.name), self.settings.limits).used
+        files = sorted({problem.reference, *filter(is_own_file, dict(used))})
+        return {"the problem file": sha256(b"\0".join(Path(file).read_bytes() for file in files)).hexdigest()[:16]}
+
+    def _runner(self, stack: ExitStack, supervisors: list[Supervisor], watch: Watch) -> Runner:
         limits = self.settings.limits
         if self.settings.cluster:
             from .cluster import on_cluster
@@ -114,3 +141,40 @@ class Job:
             reference, solvers = self.plan[0].problem.reference, list(solvers_in(self.plan))
             return stack.enter_context(on_cluster(self.cluster, reference, solvers, limits, watch))
         return SideBySide(supervisors, limits) if len(supervisors) > 1 else InTurn(supervisors[0], limits)
+
+
+def _why_again(label: str, unknown: list[str]) -> str:
+    return (
+        f"All runs of {label} are made again, as we cannot tell which code it ran through {', '.join(unknown)}. "
+        "To avoid this in a new experiment, say where its code is, by adding [uses=FOLDER] to the solver."
+    )
+
+
+def _solver_hashes(identities: Mapping[Key, Identity]) -> dict[str, str]:
+    by_label = defaultdict[str, list[bytes]](list)
+    for (_, label), identity in identities.items():
+        by_label[label].append(identity.whole.encode())
+    return {f"the source of {label}": digest(*hashes) for label, hashes in by_label.items()}
+
+
+def _instance_hashes(plan: Sequence[Series]) -> dict[str, str]:
+    """Hash the instances of each file and each family."""
+    hashes = defaultdict[str, Any](sha256)
+    for series in plan:
+        for case in series.cases:
+            origin = case.name.partition("#")[0] if case.seed is None else case.family
+            content = f"{case.name} {to_json(series.problem, case.instance)} {case.known} {case.notation.places}"
+            content += f" {case.best_known}" if case.best_known else ""
+            hashes[f"the instances of {origin}"].update(content.encode(errors="replace"))
+    return {origin: so_far.hexdigest()[:16] for origin, so_far in hashes.items()}
+
+
+def _record(problem: Problem[Any], solver: Solver) -> dict[str, Any]:
+    """Describe a solver for the report."""
+    return {
+        "problem": problem.name,
+        "solver": solver.label,
+        "spec": solver.relative_spec,
+        "engine": solver.spec if solver.is_listed and problem.reference in PROBLEMS else "",
+        "lines": lines_of_code(entry) if (entry := solver.entry_file(problem)) else None,
+    }

@@ -21,7 +21,7 @@ from backbench.core.records import Case, FileNote, Ruling, Run, Verdict
 from backbench.core.values import Goal
 from backbench.judging.judge import judge
 
-from .merged_solvers import MergedSolvers, last_started
+from .identity import MergedSolvers, last_started
 from .store import Experiment, JudgedInstance, Setup, Store, StoredInstance, open_store, split_name
 from .store_file import content_hash
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from backbench.catalog.engines import ENGINES, Engine
 from backbench.core.canvas import INK, RED, SKY
-from backbench.running.code_size import built_in_file, lines_of_code
+from backbench.running.code_files import built_in_file, lines_of_code
 
 HAND_WRITTEN, MODEL, OWN = "hand-written", "model", "yours"
 BUILT_IN = {engine.name: engine for engine in ENGINES}

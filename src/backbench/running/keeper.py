@@ -5,6 +5,7 @@ when the supervisor is killed, ends everything. The keeper exits as a shell does
 """
 
 import os
+import shutil
 import signal
 import sys
 import threading
@@ -13,7 +14,7 @@ from contextlib import suppress
 from . import system
 
 
-def main(channel: int, clock: int) -> None:
+def main(channel: int, clock: int, reports: str = "") -> None:
     system.adopt_orphans()
     if (worker := os.fork()) == 0:
         os.setpgid(0, 0)
@@ -23,10 +24,11 @@ def main(channel: int, clock: int) -> None:
         serve(channel, clock)
         os._exit(0)
 
-    killing = threading.Lock()
+    killing, abandoned = threading.Lock(), threading.Event()
 
     def end_on_signal() -> None:
-        os.read(0, 1)
+        if not os.read(0, 1):
+            abandoned.set()
         with killing, suppress(ProcessLookupError):
             if not system.LINUX:  # once the worker is dead, nothing leads to children outside its group
                 _kill_descendants()
@@ -39,6 +41,8 @@ def main(channel: int, clock: int) -> None:
         os.killpg(worker, signal.SIGKILL)
     while _reap_children():
         _kill_descendants()
+    if abandoned.is_set() and reports:  # nobody is left to read them
+        shutil.rmtree(reports, ignore_errors=True)
     os._exit(code if code >= 0 else 128 - code)
 
 
@@ -61,4 +65,4 @@ def _kill_descendants() -> None:
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(int(sys.argv[1]), int(sys.argv[2]), *sys.argv[3:])

@@ -1,4 +1,4 @@
-"""The supervisor's end of one worker: starts it, talks to it and ends it."""
+"""The supervisor's end of one worker: starts it, follows each run from outside, and kills it at a limit."""
 
 import os
 import pickle
@@ -9,20 +9,25 @@ import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
-from time import perf_counter
+from time import perf_counter, thread_time, time
 from typing import Any, NamedTuple
 
 import psutil
 
-from backbench.core.contract import Task
-from backbench.core.errors import InputError
-from backbench.core.records import Limits
+from backbench.core.contract import Solution, Task
+from backbench.core.errors import InputError, describe_exit
+from backbench.core.records import Limits, Run
 from backbench.core.solver import Solver
+from backbench.judging.evidence import extend_trace
 
-from .channel import Channel
 from .clock import CLOCK_BYTES, Clock
-from .libraries import versions_of
+from .recorder import SLOW_CHECKING, checking_allowance_s
 from .usage import Usage
+from .used_files import UsedFiles, Versions
+from .worker import Channel
+
+TICK_S = 0.02
+MIN_WAIT_MEASURED_S = 0.002  # in a shorter run, waking the worker looks like waiting for a core
 
 
 class Request(NamedTuple):
@@ -56,8 +61,9 @@ class WorkerProcess:
     usage: Usage
     """There once something is loaded."""
 
-    def __init__(self, folder: str | None, echo: bool, threads: int) -> None:
+    def __init__(self, folder: str | None, echo: bool, threads: int, used_files: UsedFiles | None) -> None:
         ours, theirs = socket.socketpair()
+        self._used_files, reports = used_files, [used_files.folder] if used_files else []
         output = 2 if echo else subprocess.DEVNULL
         with theirs, tempfile.TemporaryFile() as shared:
             shared.write(bytes(CLOCK_BYTES))
@@ -65,14 +71,14 @@ class WorkerProcess:
             self.clock, descriptors = Clock(shared.fileno()), [theirs.fileno(), shared.fileno()]
             # A new interpreter, not multiprocessing, which would run the user's script again.
             self._keeper = subprocess.Popen(
-                [sys.executable, "-P", "-m", "backbench.running.keeper", *map(str, descriptors)],
+                [sys.executable, "-P", "-m", "backbench.running.keeper", *map(str, descriptors), *reports],
                 stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=output,
                 bufsize=0,
                 pass_fds=descriptors,
                 cwd=folder,
-                env=_environment(threads),
+                env=_environment(threads) | (used_files.environment() if used_files else {}),
                 start_new_session=True,
             )
         self._channel = Channel(ours)
@@ -81,7 +87,9 @@ class WorkerProcess:
         self.ready: set[tuple[str, str]] = set()
         """The problems that are loaded, each with "" and with the tasks that are warmed up."""
         self.is_exact: dict[str, bool] = {}
-        self.libraries: tuple[tuple[str, str], ...] = ()
+        self.used: Versions = ()
+        """The libraries and files that it has used so far, if it was asked to report them."""
+        self.used_to_load: Versions = ()
         self.seen: set[int] = set()
         """Hashes of the tasks and instances on which a solver's cache could save a measurable time."""
         self.repeat: int | None = None
@@ -100,6 +108,7 @@ class WorkerProcess:
             raise WorkerDied from None
         self.ready.add((problem, ""))
         self.is_exact[problem] = reply[2]
+        self.used_to_load = self.read_reports()
         return ""
 
     def begin(self, request: Request) -> None:
@@ -111,7 +120,7 @@ class WorkerProcess:
         self.usage.reset()
         self._send("call", problem, function, arguments)
         deadline = perf_counter() + limits.time_s
-        while not (reply := self.receive(0.02)):
+        while not (reply := self.receive(TICK_S)):
             self.usage.sample()
             if self.usage.peak_bytes > limits.memory_bytes:
                 raise WorkerDied(f"it held more than {limits.memory_bytes >> 20} MB")
@@ -125,7 +134,14 @@ class WorkerProcess:
         """Whether the run could profit from an earlier one here. For fairness, a new round always could."""
         return self.repeat not in (None, repeat) or request.key in self.seen
 
+    def read_reports(self) -> Versions:
+        if self._used_files and not self.is_closed:
+            self.used = self._used_files.versions(self._keeper.pid)
+        return self.used
+
     def _send(self, *request: object) -> None:
+        if self._used_files:
+            self._used_files.begin()
         with suppress(ConnectionError):  # `receive` will find out why
             self._channel.send(*request)
 
@@ -136,9 +152,6 @@ class WorkerProcess:
             reply: tuple[Any, ...] = self._channel.receive()
         except (EOFError, OSError, pickle.UnpicklingError):
             raise WorkerDied from None
-        if reply[0] == "imported":
-            self.libraries = tuple(versions_of(*reply[1:]).items())
-            return self.receive(timeout_s)
         return reply
 
     def is_idle(self) -> bool:
@@ -155,7 +168,104 @@ class WorkerProcess:
         """End everything. Returns the worker's exit code, or the negative of its signal."""
         assert self._keeper.stdin
         self.interrupt()
-        code, self.is_closed = self._keeper.wait(), True
+        code = self._keeper.wait()
+        self.read_reports()
+        self.is_closed = True
+        if self._used_files:
+            self._used_files.close()
         self._keeper.stdin.close()
         self._channel.socket.close()
         return 128 - code if code > 128 else code
+
+
+def monitor(
+    worker: WorkerProcess, request: Request, on_solution: Callable[[Solution], None] | None
+) -> tuple[Run, float]:
+    """Have the worker do a run. Returns it, and the longest time for which this process was suspended meanwhile."""
+    clock, usage, limits = worker.clock, worker.usage, request.limits
+    # A solver that notices the deadline needs a moment to unwind.
+    deadline_s = limits.time_s + min(0.1 + limits.time_s / 2, 1.0)
+    # The clock also stands while a large instance is unpacked.
+    longest_pause_s = checking_allowance_s(limits) + 5 + len(request.fields) * 2e-6
+    run, stalls = Run(is_exact=worker.is_exact[request.problem]), _Stalls()
+    usage.reset()
+    clock.reset()
+    began = heard = sampled = perf_counter()
+    worker.begin(request)
+    try:
+        while True:
+            kind, *content = worker.receive(TICK_S) or ("",)
+            stalls.look()
+            if kind == "failed":
+                raise InputError(content[0])
+            if kind == "done":
+                run, is_reusable = content
+                break
+            if kind == "progress":
+                run = _updated(run, *content)
+                if on_solution and content[1] is not None:
+                    on_solution(content[1])
+                heard = perf_counter()
+            if (now := perf_counter()) - sampled >= TICK_S:
+                usage.sample()
+                sampled = now
+            is_stuck_checking = min(clock.paused_s(), now - heard) > longest_pause_s
+            if is_stuck_checking or clock.elapsed_s() > deadline_s or usage.peak_bytes > limits.memory_bytes:
+                is_reusable = False
+                _note_kill(run, worker, is_stuck_checking)
+                break
+    except WorkerDied:
+        run.time_s, is_reusable = clock.elapsed_s(), False
+        run.status, run.cause = "crashed", describe_exit(worker.close())
+        run.detail = f"its process {run.cause}"
+    if run.time_s > MIN_WAIT_MEASURED_S and (waited_s := usage.waited_s()) is not None:
+        # Threads also wait for each other, which loses nothing while one of them works.
+        idle_s = max(0.0, run.time_s - (run.cpu_s or 0) / limits.threads)
+        run.waited_s = min(idle_s, run.time_s * waited_s / (perf_counter() - began))
+    stalls.look()
+    if not (is_reusable or worker.is_closed):
+        worker.close()
+    _apply_memory_limit(run, usage.peak_bytes, limits.memory_bytes)
+    return run, stalls.longest_s
+
+
+class _Stalls:
+    """Detects a suspension as a long gap between two calls of `look`. It uses the date, which advances in sleep."""
+
+    def __init__(self) -> None:
+        self.longest_s, self._last = 0.0, time() - thread_time()
+
+    def look(self) -> None:
+        now = time() - thread_time()  # our own work is no stall
+        self.longest_s, self._last = max(self.longest_s, now - self._last), now
+
+
+def _note_kill(run: Run, worker: WorkerProcess, is_stuck_checking: bool) -> None:
+    if run.status == "solved":  # under `find`, one thread found a solution and another did not stop
+        return
+    run.time_s, run.cpu_s = worker.clock.elapsed_s(), worker.clock.cpu_since_start_s(worker.usage.cpu_s())
+    if is_stuck_checking:
+        run.detail, run.cause = SLOW_CHECKING, "slow-checking"
+    else:
+        run.detail, run.cause = "killed: it did not stop at the deadline", "killed"
+
+
+def _updated(before: Run, run: Run, solution: Solution | None) -> Run:
+    """Complete a progress report, which leaves out what was sent before."""
+    improved = run.value != before.value
+    run.trace, run.bounds = before.trace, before.bounds
+    run.solution = solution if improved or before.solution is None else before.solution
+    if improved and run.value is not None:
+        extend_trace(run.trace, run.time_s, run.value)
+    if run.bound != before.bound and run.bound is not None:
+        extend_trace(run.bounds, run.time_s, run.bound)
+    return run
+
+
+def _apply_memory_limit(run: Run, sampled_bytes: int, limit_bytes: int) -> None:
+    run.memory_mb = max(run.memory_mb or 0, sampled_bytes / 2**20) or None
+    if run.memory_mb and run.memory_mb * 2**20 > limit_bytes:
+        if run.solution is None and not run.flaw:
+            run.answer = None
+        run.status, run.digest = "memout", None
+        run.detail = f"it held {run.memory_mb:.0f} MB, over the limit of {limit_bytes >> 20} MB"

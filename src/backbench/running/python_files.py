@@ -1,4 +1,4 @@
-"""Loads a user's Python file, and finds the local modules that it imports."""
+"""Loads a user's Python file, and a problem from its name or its file."""
 
 import ast
 import os
@@ -69,38 +69,7 @@ def _problem_in(path: Path, source: bytes) -> Problem[Any]:
     return replace(problem, reference=str(path))
 
 
-def problem_files(problem: Problem[Any]) -> list[Path]:
-    """Return the files of a user's problem. A built-in one has none."""
-    return source_files(Path(problem.reference)) if problem.reference.endswith(".py") else []
-
-
 def package_folder(package: str) -> Path:
     spec = find_spec(package)
     assert spec and spec.submodule_search_locations
     return Path(spec.submodule_search_locations[0])
-
-
-def source_files(path: Path) -> list[Path]:
-    """List a file and, if it is Python, all that it imports from its folder or package, directly or not."""
-    if path.suffix != ".py":
-        return [path]
-    root, found = import_root(path), set()
-    waiting = [path, *(root / path.relative_to(root).parts[0]).rglob("*.py")]
-    while waiting:
-        if (file := waiting.pop()) in found or not file.is_file():
-            continue
-        found.add(file)
-        for imported in imported_names(file.read_bytes()):
-            for folder in {path.parent, root}:
-                waiting += [folder / f"{imported}.py", *(folder / imported).rglob("*.py")]
-    return sorted(found, key=str)
-
-
-def imported_names(source: bytes) -> set[str]:
-    try:
-        nodes = list(ast.walk(ast.parse(source)))
-    except (SyntaxError, ValueError):  # loading the file will report the error
-        return set()
-    plain = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
-    selective = [node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module]
-    return {name.partition(".")[0] for name in plain + selective}

@@ -1,5 +1,6 @@
 """Runs solvers in warm workers under hard limits. Whatever a solver does, it costs one run."""
 
+import os
 import socket
 import sys
 from collections.abc import Callable
@@ -14,8 +15,8 @@ from backbench.core.problem import Problem
 from backbench.core.records import RESOLUTION_S, Case, Limits, Run
 from backbench.core.solver import Solver
 
-from .monitor import monitor
-from .process import Request, WorkerDied, WorkerProcess
+from .process import Request, WorkerDied, WorkerProcess, monitor
+from .used_files import UsedFiles, Versions
 from .worker import NoSolver, pack
 
 LOAD_LIMIT_S, LISTED_LOAD_LIMIT_S = 120, 900  # loading may compile
@@ -31,13 +32,14 @@ class Supervisor:
         *,
         echo: bool = False,
         folder: str | None = None,
-        check_source: Callable[[Solver], None] = lambda solver: None,
+        watch: Callable[[Solver, Versions], None] | None = None,
     ) -> None:
         """Solvers start in `folder`. With `echo`, what they print goes to standard error.
 
-        `check_source` is called after each run for which the solver's files may have been read again.
+        With `watch`, each run records the libraries and files that it used. `watch` is given them after each run for
+        which the solver's files may have been read again.
         """
-        self._echo, self._folder, self._check_source = echo, folder, check_source
+        self._echo, self._folder, self._watch = echo, folder, watch
         self._host = socket.gethostname()
         self._workers: dict[Solver, WorkerProcess] = {}
         self._unwarmable: set[tuple[Solver, str]] = set()
@@ -64,10 +66,6 @@ class Supervisor:
         """End the solver's worker, if it has one, and return its exit code."""
         worker = self._workers.pop(solver, None)
         return worker.close() if worker else 0
-
-    def imports(self, solver: Solver) -> tuple[tuple[str, str], ...]:
-        """Return the libraries and files that a prepared solver has imported so far, with their versions."""
-        return self._workers[solver].libraries
 
     def prepare(self, problem: Problem[Any], solver: Solver, task: Task, limits: Limits, avoid: bytes = b"") -> None:
         """Load the solver and run it once on a tiny instance other than `avoid`, so that no run pays for either."""
@@ -104,6 +102,7 @@ class Supervisor:
             problem.reference, case.task, pack(problem, case.instance), limits, seed, bool(on_solution), wants_tree
         )
         worker, tolerance_s = self._workers.get(solver), SUSPENSION_S
+        used_before = worker and worker.used
         if worker and repeat is not None and solver.runs_in_worker and worker.could_remember(request, repeat):
             self.retire(solver)
         while True:
@@ -122,8 +121,11 @@ class Supervisor:
                 break
             self.retire(solver)
             tolerance_s *= 2
-        if not solver.runs_in_worker or not worker or self._workers.get(solver) is not worker:
-            self._check_source(solver)
+        is_same_code = (
+            solver.runs_in_worker and worker and self._workers.get(solver) is worker and worker.used == used_before
+        )
+        if self._watch and not is_same_code:
+            self._watch(solver, run.libraries)
         run.solver, run.repeat, run.host = solver.label, repeat or 0, self._host
         run.seed, run.source = seed, solver.origin
         return run
@@ -154,6 +156,8 @@ class Supervisor:
         worker = self._workers[solver]
         run, suspended_s = monitor(worker, request, on_solution)
         is_ours = solver.is_listed and not request.problem.endswith(".py")  # those keep nothing between runs
+        # The quick runs of a built-in solver are spared the time that this takes.
+        run.libraries = worker.used if is_ours and run.time_s < 10 * RESOLUTION_S else worker.read_reports()
         if worker.is_closed:
             del self._workers[solver]
         elif run.time_s > RESOLUTION_S and not is_ours:
@@ -165,7 +169,8 @@ class Supervisor:
         worker = self._workers.get(solver)
         if not (worker and worker.is_idle()):
             self.retire(solver)
-            worker = self._workers[solver] = WorkerProcess(self._folder, self._echo, limits.threads)
+            used_files = UsedFiles(self._folder or os.getcwd(), problem, solver) if self._watch else None
+            worker = self._workers[solver] = WorkerProcess(self._folder, self._echo, limits.threads, used_files)
         if self._interrupted:
             worker.interrupt()
         if (problem.reference, "") not in worker.ready:
@@ -185,9 +190,9 @@ def _tiny_instance(problem: Problem[Any], avoid: bytes) -> bytes | None:
     if not problem.families:
         return None
     name, family = next(iter(problem.families.items()))
-    size = next(size for size in range(4, sys.maxsize) if family.has_size(size))
+    least = next(size for size in range(4, sys.maxsize) if family.has_size(size))
     try:
-        tiny = (pack(problem, generate(problem, name, each, Random(0), {})) for each in (size, size + family.step))
+        tiny = (pack(problem, generate(problem, name, size, Random(0), {})) for size in (least, least + family.step))
         return next((fields for fields in tiny if fields != avoid), None)
     except InputError:  # a user's family need not have that size
         return None

@@ -1,8 +1,8 @@
 """A warm process that loads one solver and runs it on request.
 
-A request is "load" or "run", with that method's arguments. Replies are ("loaded", process id, is exact),
-("failed", reason), ("progress", run, solution) and ("done", run, whether the worker is fit for another).
-("imported", modules, files) comes before "loaded", and before "done" if the run imported more.
+A request is "load", "run" or "call", with that method's arguments. Replies are ("loaded", process id, is exact),
+("failed", reason), ("progress", run, solution), ("done", run, whether the worker is fit for another) and
+("returned", value).
 """
 
 import gc
@@ -24,15 +24,45 @@ from backbench.core.problem import Problem
 from backbench.core.records import Limits, Run
 from backbench.core.solver import Solver
 
-from . import libraries, system
-from .channel import Channel
+from . import system
 from .clock import Clock
-from .python_files import problem_at, problem_files
+from .python_files import problem_at
 from .recorder import Recorder
 from .settings import apply_settings
 
+PREFIX = 8
 RECURSION_LIMIT = 200_000
 STACK_BYTES = 120 << 20  # Linux keeps 128 MB free below the stack, so it can grow this far without an exec
+
+
+class Channel:
+    """Carries messages between a supervisor and its worker: pickles on a socket, each after its length.
+
+    multiprocessing's Connection does the same, at twice the system calls, which a run of microseconds feels.
+    """
+
+    def __init__(self, connected: socket.socket) -> None:
+        self.socket = connected
+        self._unread = bytearray()
+
+    @property
+    def has_unread(self) -> bool:
+        return bool(self._unread)
+
+    def send(self, *message: object) -> None:
+        data = pickle.dumps(message)
+        self.socket.sendall(len(data).to_bytes(PREFIX) + data)
+
+    def receive(self) -> Any:
+        """Waits for a whole message. Raises EOFError if the other end is gone."""
+        unread = self._unread
+        while len(unread) < (end := PREFIX + int.from_bytes(unread[:PREFIX])):
+            if not (chunk := self.socket.recv(1 << 16)):
+                raise EOFError
+            unread += chunk
+        message = pickle.loads(unread[PREFIX:end])
+        del unread[:end]
+        return message
 
 
 class NoSolver(Solver):
@@ -76,8 +106,7 @@ class Worker:
         self.channel, self.clock, self.home = channel, clock, os.getcwd()
         self.loaded: dict[str, Loaded] = {}
         self.warm_children: set[int] = set()
-        self.warm_bytes = self.warm_threads = self.modules_told = 0
-        self.own_modules = set(sys.modules)
+        self.warm_bytes = self.warm_threads = 0
 
     def load(self, reference: str, solver: Solver) -> None:
         try:
@@ -97,7 +126,6 @@ class Worker:
         except BaseException as error:
             self.channel.send("failed", str(error) if isinstance(error, InputError) else describe(error))
             return
-        self.tell_imports(problem, solver)
         gc.freeze()  # a collection during a run must not walk the libraries' objects
         self.warm_bytes, self.warm_threads = system.resident_memory()[0], threading.active_count()
         self.warm_children = system.children()  # a solver may keep a program running between runs
@@ -147,8 +175,6 @@ class Worker:
         has_leftovers = (
             leaked or system.children() != self.warm_children or threading.active_count() > self.warm_threads
         )
-        if len(sys.modules) != self.modules_told:
-            self.tell_imports(problem, solver)
         self.channel.send("done", run, not (damaged or has_leftovers))
 
     def call(self, reference: str, function: Callable[..., object], arguments: tuple[Any, ...]) -> None:
@@ -156,14 +182,6 @@ class Worker:
             self.channel.send("returned", function(self.loaded[reference].problem, *arguments))
         except Exception as error:
             self.channel.send("failed", str(error) if isinstance(error, InputError) else describe(error))
-
-    def tell_imports(self, problem: Problem[Any], solver: Solver) -> None:
-        os.chdir(self.home)
-        modules, files = libraries.imported(self.own_modules)
-        if files:
-            files -= set(map(Path.resolve, [*solver.files(problem), *problem_files(problem)]))
-        self.modules_told = len(sys.modules)
-        self.channel.send("imported", modules, files)
 
 
 def pack(problem: Problem[Any], instance: Any) -> bytes:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from backbench.running.code_size import built_in_file, lines_of_code
+from backbench.running.code_files import built_in_file, lines_of_code
 
 SOLVER = '''"""A docstring
 of two lines."""
