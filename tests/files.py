@@ -1,7 +1,10 @@
 """Reads a file as the commands do."""
 
+import io
 import re
 import shlex
+
+import openpyxl
 
 from backbench.catalog.cases import parse_params
 from backbench.catalog.instance_files import read_files
@@ -23,6 +26,17 @@ def offers(error):
         ]
         found.append(dict(pairs))
     return found
+
+
+def workbook(*sheets, **titled):
+    """An Excel file with these rows on its sheets, after an empty one."""
+    book = openpyxl.Workbook()
+    for title, rows in [*((None, rows) for rows in sheets), *titled.items()]:
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(saved := io.BytesIO())
+    return saved.getvalue()
 
 
 def spelled(case):

@@ -13,10 +13,22 @@ from backbench.catalog.problems import PROBLEMS, load_problem
 
 ROUNDS = int(os.environ.get("BACKBENCH_FUZZ", 3000))
 SAMPLES = {
-    "queens": ["8\n2\n0 1\n2 3\n"],
+    "queens": ["8\n2\n0 1\n2 3\n", "8 0 1 2 3\n", ". Q .\n. . .\n. . .\n", "letting n = 8\nletting init = [[0, 3]]\n"],
+    "jobshop": [
+        "job,step,machine,time\na,1,saw,3\na,2,drill,2\n",
+        "instance a\n1 1\n0 3\ninstance b\n1 1\n0 2\n",
+        "0 3 1 2\n",
+    ],
+    "tsp": ['{"points": [[0.5, 1], [2, 3.5]]}', "a,b,50.1,8.6\na,c,50.2,8.7\n"],
     "knight": ["5 5 0 0 0\n6 6 1 1 1\n"],
     "knapsack": ["Trip\nname;weight;value;qty\na;1,5 kg;3;1\nb;2 kg;1.234;\ncapacity;4\n", "5,10\n4,7\n"],
-    "loading": ["3 50 50\n10 40 40\n", "name,weight,capacity\na,1.5,3\nb,2,4\n", "tea 1\nrice 5\n", "7\n8\n"],
+    "loading": [
+        "3 50 50\n10 40 40\n",
+        "name,weight,capacity\na,1.5,3\nb,2,4\n",
+        "tea 1\nrice 5\n",
+        "7\n8\n",
+        "1 5 5\n3\n1 4 4\n2\n",
+    ],
     "hamilton": [
         ",a,b,c\na,,1,1\nb,1,0,0\nc,1,0,0\n",
         "3 4\n1 2\n2 3\n3 1\n1 3\n",

@@ -231,6 +231,9 @@ def test_an_ambiguous_graph_is_settled_as_the_message_says(read, text, unclear, 
         (",a,b,c\na,0,1,1\nb,1,0,0\nc,1,0,0\nd,1,0,0\n", "line 1: .*a row of a square matrix"),
         (",a,b,c\na,NaN,1,1\nb,1,0,0\nc,1,0,0\n", "line 2: expected an entry"),
         ("Title\np edge 2 1\ne 1 2\n", "line 1: expected 'p edge"),
+        ("from,to\nOslo,Bergen\nBergn,Bodø\nBodø,Oslo\n", "line 2: 'Bergen' .*may be the vertex 'Bergn'"),
+        ("0 4 999 2\n4 0 3 999\n999 3 0 5\n2 999 5 0\n", "999 may stand for no edge"),
+        ("0 1 0 1\n0 0 1 0\n0 0 0 1\n0 0 0 0\n", "half of this matrix is empty"),
         ("from,to\n", "line 1: expected edges under the header"),
         ("3 3 0\n0 1 5\n1 2 5\n2 0 5\n", "line 1: .*may be an edge, or the numbers"),
         ("New York Boston\nBoston Chicago\nChicago Denver\nDenver Boston\n", "line 1: expected an edge"),
@@ -261,7 +264,7 @@ def test_a_bad_file_is_named_with_its_line_and_cause(read, text, message):
 
 
 def test_the_note_shows_a_mistyped_name(read):
-    _, note = read("hamilton", "from,to\nOslo,Bergen\nBergn,Bodø\nBodø,Oslo\n")
+    _, note = read("hamilton", "from,to\nOslo,Bergen\nBergn,Bodø\nBodø,Oslo\n", format="edges")
     assert "4 vertices, 3 edges, undirected; named only once: 'Bergen', 'Bergn'" in note.detail
 
 

@@ -1,6 +1,6 @@
 import pytest
 from commands import EXAMPLES
-from files import read_path
+from files import offers, read_path, workbook
 
 from backbench import InputError
 
@@ -17,6 +17,12 @@ JOBS = (((0, 3), (1, 2)), ((1, 4), (0, 1)))
         "2 2\n1 3 2 2\n2 4 1 1\n",
         "2 2\n0 3 1 2 -1 -1\n1 4 0 1 -1 -1\n",
         "2 2\n3 2\n4 1\n1 2\n2 1\n",
+        "0 3 1 2\n1 4 0 1\n",
+        "3 0 2 1\n4 1 1 0\n",
+        "Job,Machine 1,Time 1,Machine 2,Time 2\na,saw,3,drill,2\nb,Drill,4,Saw,1\n",
+        "a,saw,3\na,drill,2\nb,drill,4\nb,saw,1\n",
+        "Our shop\nJob;Machine;Duration (min)\na;saw;3\n;drill;2\nb;drill;4\n;saw;1\n",
+        "job_id,operation,machine_id,processing_time\n1,10,2,2\n2,1,2,4\n1,9,1,3\n2,2,1,1\n",
         "Nb of jobs, Nb of Machines, Time seed, Machine seed, Upper bound, Lower bound\n"
         "   2   2  12345  678  6  6\nTimes\n 3 2\n 4 1\nMachines\n 1 2\n 2 1\n",
     ],
@@ -48,7 +54,12 @@ def test_jobs_of_different_lengths_are_pointed_out(read):
         ("2 2\n0 3 1 2\n2 4 0 1\n", "line 3: there is no machine 2"),
         ("2 2\n0 3 1 2.5\n1 4 0 1\n", "line 2: expected a duration, a whole number"),
         ("2 2\n0 3 1 -2\n1 4 0 1\n", "line 2: expected a duration"),
-        ("0 3 1 2\n1 4 0 1\n", "line 1: expected 'jobs machines'"),
+        ("7 3 5 2\n5 4 7 9\n", "line 1: it is unclear which numbers are machines"),
+        ("1 2 2 1\n2 2 1 1\n", "more than one way"),
+        ("job,machine,duration\na,saw,1.5\n", "line 2: expected a duration, a whole number"),
+        ("job,machine,duration\na,saw,1\nTotal,,1\n", "line 3: expected a machine"),
+        ("job,step,machine,duration\na,1,saw,1\na,1,drill,2\n", "line 3: the job 'a' has step 1 twice"),
+        ("2 2\n0 3 1 2\n1 4 0 1\ninstance b\n1 1\n0 1\n", "line 1: .*above the line that starts the first"),
         ("2 2\nTimes\n3 2\n4 1\nMachines\n1 1\n2 1\n", "line 6: expected each machine once"),
         ("1 2\nTimes\n3 2\nMachines\n1 2\n" * 2, "give each instance its own file"),
         ("9999999999 2\n0 1\n", "limit"),
@@ -63,3 +74,38 @@ def test_the_public_files(data):
     shops = {case.name.rpartition("/")[2]: case.instance for case in read_path("jobshop", data / "jobshop").cases}
     assert len(shops) == 34
     assert [(len(shops[name].jobs), shops[name].machines) for name in ("ft20", "ta41")] == [(20, 5), (30, 20)]
+
+
+def test_taillards_files_hold_several_shops(here):
+    heading = "Nb of jobs, Nb of Machines, Time seed\n"
+    (here / "a").write_text(f"{heading}1 2 77\nTimes\n3 2\nMachines\n2 1\n{heading}1 2 78\nTimes\n5 6\nMachines\n1 2\n")
+    shops = {case.name: case.instance.jobs for case in read_path("jobshop", "a").cases}
+    assert shops == {"a#1": (((1, 3), (0, 2)),), "a#2": (((0, 5), (1, 6)),)}
+
+
+@pytest.mark.parametrize(
+    "durations, routes",
+    [
+        ([[3, 2], [4, 1]], [[1, 2], [2, 1]]),
+        ([["Time", "O1", "O2"], ["J1", 3, 2], ["J2", 4, 1]], [["order", "O1", "O2"], ["J2", 2, 1], ["J1", 1, 2]]),
+        ([["Job", "M1", "M2"], [1, 3, 2], [2, 1, 4]], [["Job", "Step 1", "Step 2"], [1, 1, 2], [2, 2, 1]]),
+        ([[None, "Drill", "Saw"], ["a", 2, 3], ["b", 4, 1]], [["a", "Saw", "Drill"], ["b", "Drill", "Saw"]]),
+    ],
+)
+def test_durations_and_routes_on_two_sheets(read, durations, routes):
+    assert read("jobshop", workbook(Routes=routes, Durations=durations))[0].instance.jobs == JOBS
+
+
+def test_two_sheets_under_the_same_machines_are_a_question(read):
+    header = ["Job", "M1", "M2"]
+    book = workbook(Times=[header, ["a", 3, 2], ["b", 1, 4]], Machines=[header, ["a", 1, 2], ["b", 2, 1]])
+    with pytest.raises(InputError, match="a step of the route, or to a machine") as question:
+        read("jobshop", book)
+    assert {"format": "durations-by-step"} in offers(question.value)
+    assert read("jobshop", book, format="durations-by-machine")[0].instance.jobs == JOBS
+
+
+@pytest.mark.parametrize("routes", [[[1, 2]], [[1, 2], [2, 1], [1, 2]]])
+def test_each_job_is_on_both_sheets(read, routes):
+    with pytest.raises(InputError, match="not as many routes"):
+        read("jobshop", workbook(Times=[[3, 2], [4, 1]], Machines=routes))

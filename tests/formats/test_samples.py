@@ -1,12 +1,17 @@
 """Files that invite a misreading. Each gives the right instance, or a question that offers it."""
 
+import json
+from dataclasses import make_dataclass
 from pathlib import Path
 
 import networkx
 import pytest
 from files import offers, read_path, spelled
+from support import answer
 
-from backbench import InputError
+from backbench import InputError, Problem
+from backbench.catalog.instance_files import read_files
+from backbench.core.instances import to_json
 from backbench.problems.knapsack import Knapsack
 
 SAMPLES = Path(__file__).with_name("samples")
@@ -65,3 +70,88 @@ def test_an_option_that_would_fail_is_not_offered(read):
     with pytest.raises(InputError, match="may be a line of totals") as refusal:
         read("knapsack", "name,weight,value\nCamp total,1,2\nrope,x,3\n", capacity="5")
     assert "--" not in str(refusal.value)
+
+
+def answers(problem, name, **options):
+    cases = read_path(problem, SAMPLES / name, **options).cases
+    return {case.name.partition("#")[2]: case.notation.answer(answer("textbook", case.instance)) for case in cases}
+
+
+@pytest.mark.parametrize(
+    "problem, name, expected",
+    [
+        ("tsp", "unit-square.json", {"": "2.67014"}),
+        ("tsp", "wide-map.txt", {"": "42000"}),
+        ("coloring", "loop.col", {"": "3"}),
+        ("loading", "loading-advice.txt", {"1": "60", "2": "no"}),
+        ("jobshop", "jobshop-sheet.csv", {"": "12"}),
+        ("jobshop", "jobshop-text.txt", {"alpha": "6", "beta": "9"}),
+        ("queens", "queens-file.param", {"": "4"}),
+    ],
+)
+def test_answers(problem, name, expected):
+    assert answers(problem, name) == expected
+
+
+@pytest.mark.parametrize("name", ["degrees-named.csv", "degrees-no-header.txt"])
+def test_degrees_without_a_header_are_a_question(name):
+    with pytest.raises(InputError, match="in degrees, or points on a flat map") as question:
+        read_path("tsp", SAMPLES / name)
+    formats = [options["format"] for options in offers(question.value)]
+    assert formats == ["latitude-longitude", "longitude-latitude", "points"]
+
+
+def test_degrees_give_kilometres():
+    (length,) = answers("tsp", "degrees-no-header.txt", format="latitude-longitude").values()
+    assert float(length) == pytest.approx(1580.516, abs=6 * 0.0005)  # each of the six legs is rounded to the metre
+
+
+def test_cities_are_named_from_the_column_whose_names_differ(read):
+    assert read_path("tsp", SAMPLES / "repeated-names.csv").cases[0].notation.names == ["Mill", "Pond", "Gate", "Yard"]
+    assert read("tsp", "name,x,y\na,0,0\nb,0,1\na,1,1\n")[0].notation.names == ["a (line 2)", "b", "a (line 4)"]
+
+
+def test_a_loop_is_left_out_of_a_graph_to_colour(read):
+    assert "left out the loop at vertex 4" in read_path("coloring", SAMPLES / "loop.col").notes[0].detail
+    assert spelled(read("coloring", "from,to\na,b\nb,b\nb,c\n")[0]) == "a-b b-c"
+
+
+def test_other_colouring_problems_are_refused(read):
+    with pytest.raises(InputError, match=r"line 1: this is bandwidth colouring.*another problem$"):
+        read_path("coloring", SAMPLES / "bandwidth.col")
+    for weighted in ("p edge 2 1\ne 1 2 3\n", "p edge 2 1\nn 1 3\ne 1 2\n"):
+        with pytest.raises(InputError, match="line 2: this line has a weight"):
+            read("coloring", weighted)
+        assert spelled(read("coloring", weighted, format="dimacs")[0]) == "1-2"
+
+
+def test_binary_dimacs(read):
+    packed = b"15\nc a\np edge 9 3\n" + bytes([0, 0x80, 0x40, 0, 0, 0, 0, 0, 0x01, 0])
+    assert spelled(read("coloring", packed)[0]) == "2-1 3-2 9-8 4 5 6 7"
+    with pytest.raises(InputError, match=r"binary DIMACS.*cut short"):
+        read("coloring", packed[:-1])
+
+
+def test_json_gives_a_users_problem_floats(here):
+    offer = make_dataclass("Offer", [("prices", tuple), ("budget", float), ("most", int), ("more", dict)], frozen=True)
+    problem = Problem(name="offer", instance=offer, check=lambda offer, picked: None)
+    fields = {"prices": [1.5, 2.0, 1e-40], "budget": 3.0, "most": 2, "more": {"rates": [0.1]}}
+    (here / "a.json").write_text(json.dumps(fields | {"most": 2.0}))
+    (case,) = read_files(problem, "find", ["a.json"], {}).cases
+    assert to_json(problem, case.instance) == json.dumps(fields)
+
+
+@pytest.mark.parametrize(
+    "text, cause",
+    [
+        ("n = 10\nnumdiags = 1\ndiags = [[4, 1]]\n", "n and init, but this file has n, numdiags, diags"),
+        ("Q . .\n. x .\n. . .\n", "line 2: expected Q for a queen"),
+        ("Q . .\n. . .\n", "line 1: the board has 2 rows, but this one has 3 squares"),
+        ("8 3\n0 3\n5 7\n", "promises 3 queens, but 2"),
+        ("8 0 3 8 7\n", "off the board"),
+        ("8 1 3 5 7\n", "(?s)more than one way.*squares-from-0.*squares-from-1"),
+    ],
+)
+def test_unclear_queens(read, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read("queens", text)

@@ -198,7 +198,7 @@ def test_each_sample_says_how_it_was_read(monkeypatch):
         ('{"weights": [], "values": [], "capacty": 1}', r"'capacty' \(did you mean 'capacity'\?\)"),
         ('{"Weights": [], "values": [], "capacity": 1}', r"did you mean 'weights'"),
         ('{"weights": [], "values": [], "capacity": 1, "capacity": 2}', "'capacity' is given twice"),
-        ('{"weights": [NaN], "values": [1], "capacity": 1}', "not the text 'NaN'"),
+        ('{"weights": [NaN], "values": [1], "capacity": 1}', "whole number, not nan"),
         ("{'weights': []}", "not valid JSON"),
     ],
 )

@@ -6,10 +6,9 @@ import zipfile
 from dataclasses import replace
 from functools import partial
 
-import openpyxl
 import pytest
 from commands import EXAMPLES
-from files import read_path, spelled
+from files import read_path, spelled, workbook
 
 from backbench import InputError
 from backbench.catalog.instance_files import read_files
@@ -78,16 +77,6 @@ def test_what_a_library_would_misread_is_refused(read, text, message):
     with pytest.raises(InputError, match=message):
         read("hamilton", text)
     assert spelled(read("hamilton", "graph { x -- y }")[0]) == "x-y"  # Graphviz keeps nothing of the last file
-
-
-def workbook(*sheets):
-    book = openpyxl.Workbook()
-    for rows in sheets:
-        sheet = book.create_sheet()
-        for row in rows:
-            sheet.append(row)
-    book.save(saved := io.BytesIO())
-    return saved.getvalue()
 
 
 def with_member(content, name, change):

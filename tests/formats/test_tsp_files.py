@@ -104,6 +104,8 @@ def test_a_way_back_may_differ(read):
         ("a 0 0\nb 0.3 0\nc 0 -0.4\n", "abc"),
         ("3\n1 0 0\n2 0.3 0\n3 0 -0.4\n", "123"),
         ("0,0\n0.3,0\n0,-0.4\n", "012"),
+        ("0 0 a\n0.3 6.123233995736766e-17 b\n0 -0.4 c\n", "abc"),
+        ('{"points": [[0, 0], [0.3, 6.123233995736766e-17], [0, -0.4]]}', "012"),
         ("x y z\n0 0 0\n0.3 0 0\n0 0 0.4\n", "012"),
     ],
 )
@@ -148,6 +150,8 @@ def test_a_metric_or_scale_of_ones_own(read, params, distance):
         ("5\n0 1 2\n1 0 3\n2 3 0\n", "promises 5"),
         ("from,to,km\na,b,1\nb,c,2\n", "no distance between 'a' and 'c'"),
         ("from,to,km\na,b,1\na,b,2\n", "line 3.*already has the distance 1"),
+        ("from,to,km\na,b,1\nb,a,2\nb,c,3\nc,a,4\n", "no distance from 'a' to 'c'"),
+        ("0 3 0 4\n3 0 5 0\n0 5 0 2\n4 0 2 0\n", "line 1: .*no road"),
         ("from,to\na,b\n", "from,to,distance"),
         ("name,x,y\na,0,0\nb,1\n", "line 3.*coordinate"),
         ("name,x,y\na,0,0\nb,1,5,2\n", "line 3.*4 cells"),

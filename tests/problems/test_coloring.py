@@ -159,7 +159,7 @@ def test_the_text_form_is_told_from_an_adjacency_list_and_must_be_whole(read):
 
 
 def test_the_note_on_a_file_points_to_a_loop(read):
-    assert "a loop at vertex 3" in read("coloring", "p edge 3 2\ne 1 2\ne 3 3\n")[1].detail
+    assert "a loop at vertex 3" in read("coloring", '{"n": 4, "edges": [[0, 1], [3, 3]]}')[1].detail
 
 
 def test_a_solution_is_shown_with_the_files_names():

@@ -54,6 +54,7 @@ def test_the_scale_applies_before_rounding():
         ({"matrix": [[0, -1], [1, 0]]}, "at least 0"),
         ({"matrix": [0, 1]}, "must be a list"),
         ({"matrix": [[0]], "metric": "GEO"}, "for points"),
+        ({"points": [[0.5, 0]]}, "give a scale"),
         ({"points": [[0, 0, 0]]}, "must hold 2"),
         ({"points": [[0, "1"]]}, "must hold numbers"),
         ({"points": [[0, float("nan")]]}, "must hold numbers"),

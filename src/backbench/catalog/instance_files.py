@@ -18,12 +18,13 @@ from typing import Any, NamedTuple
 
 from backbench.core.contract import Task
 from backbench.core.errors import InputError, blaming, counted, unknown
+from backbench.core.instances import with_floats
 from backbench.core.problem import Problem
 from backbench.core.records import STORE_NAME, Case, FileNote, Known, Notation
-from backbench.formats.detection import with_advice
+from backbench.formats.detection import Outcome, with_advice
 from backbench.formats.json_text import is_json, read_json
 from backbench.formats.layouts import Layout
-from backbench.formats.numerals import CONVENTIONS, places_of, shifted
+from backbench.formats.numerals import CONVENTIONS, exact, places_of, shifted
 from backbench.formats.source import FormatError, Reader, Reading, Source
 
 
@@ -119,7 +120,7 @@ def _read_file(
 
 
 def _readings(problem: Problem[Any], source: Source) -> list[Reading]:
-    if not (readings := list(read_json(source) if is_json(source) else reader_for(problem, source.format)(source))):
+    if not (readings := list(reader_for(problem, "json" if is_json(source) else source.format)(source))):
         raise source.error(None, "no instance in this file")
     return readings
 
@@ -137,15 +138,16 @@ def _readings_among_others(problem: Problem[Any], source: Source) -> list[Readin
     return named or clear
 
 
-def _try_reading(problem: Problem[Any], among_others: bool, source: Source) -> tuple[Reading, list[str]]:
-    """Returns the first instance and the parameters it still needs, or raises the error that the user would get."""
-    reading = _readings(problem, source)[0]
+def _try_reading(problem: Problem[Any], among_others: bool, source: Source) -> Outcome:
+    """Returns what the options in `source` would give, or raises the error that the user would get."""
+    reading, *others = _readings(problem, source)
     if _own_fields(reading, source.params) and not among_others:
         raise ValueError("the file contradicts --param")
     if not (missing := _missing_params(problem, reading, source.params)):
         _instance(problem, reading, source.params)
     values = {**source.params, **reading.fields}
-    return replace(reading, fields={name: values[name] for name in problem.field_names if name in values}), missing
+    in_order = {name: values[name] for name in problem.field_names if name in values}
+    return Outcome(replace(reading, fields=in_order), 1 + len(others), missing)
 
 
 def _own_fields(reading: Reading, params: Mapping[str, Any]) -> list[str]:
@@ -169,19 +171,38 @@ def _instance(problem: Problem[Any], reading: Reading, params: Mapping[str, Any]
         raise ValueError(str(unknown(f"field of {problem.name}", stray[0], problem.field_names)))
     if missing := _missing_params(problem, reading, params):
         raise ValueError(f"the file does not give every field; pass {' '.join(missing)}")
-    places: dict[str, int] = {}
+    places = {"answer": reading.places} if reading.places else {}
     for group in problem.decimals:
         given = {name: values[name] for name in group if name in values}
         if shift := _most_places(list(given.values())):
             values |= {name: _shifted(value, shift) for name, value in given.items()}
             places |= dict.fromkeys([*group, "answer"] if group is problem.decimals[0] else group, shift)
+    for field in fields(problem.instance):
+        if _may_hold_decimals(values.get(field.name)):
+            is_whole = re.search(r"\bint\b", str(field.type)) or any(field.name in group for group in problem.decimals)
+            convert = _whole_or_float if is_whole and "float" not in str(field.type) else float
+            values[field.name] = with_floats(values[field.name], convert)
     return problem.instance(**values), places
+
+
+def _whole_or_float(number: Decimal) -> float:
+    """A program may write the whole number 8 as 8.0."""
+    return value if isinstance(value := exact(str(number)), int) else float(value)
+
+
+def _may_hold_decimals(value: Any) -> bool:
+    """Looks through lists of any depth, a level at a time, which is quick even for millions of edges."""
+    level = [value]
+    while (kinds := set(map(type, level))) and kinds <= {list, tuple}:
+        level = list(chain.from_iterable(level))
+    return not kinds.isdisjoint({Decimal, list, tuple, dict})
 
 
 def _most_places(values: Sequence[Any]) -> int:
     """Returns the most decimal places of any number, in lists of any depth."""
     inner = (_most_places(value) for value in values if isinstance(value, list | tuple))
-    return max(chain(map(places_of, {x for x in values if type(x) is Decimal}), inner), default=0)
+    decimals = (Decimal(exact(str(number))) for number in {x for x in values if type(x) is Decimal})
+    return max(chain(map(places_of, decimals), inner), default=0)
 
 
 def _shifted(value: Any, places: int) -> Any:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from backbench.core.errors import InputError, counted
 
@@ -14,8 +14,17 @@ from .tables import count_titles
 OPTION = re.compile(r'--(param )?(\w+)[ =]"?([^"]*)')
 Signature = Callable[[Source], object]
 Otherwise = Literal["read", "offer", "skip"]
-Attempt = Callable[[Source], tuple[Reading, list[str]]]
-"""Reads a file as the command would. Returns its first instance, and any --param that this still needs."""
+
+
+class Outcome(NamedTuple):
+    """What reading a file with some options gives."""
+
+    first: Reading
+    instances: int
+    needed: list[str]  # each --param that is still missing
+
+
+Attempt = Callable[[Source], Outcome]
 
 
 @dataclass(frozen=True)
@@ -59,7 +68,7 @@ def detect(source: Source, formats: Sequence[Format], needed: str = "") -> list[
     chosen = [format for format in rivals if format.otherwise == "read"]
     if questions:
         cause = questions[0]
-    elif chosen and all(accepted[rival][0].fields == accepted[chosen[0]][0].fields for rival in rivals):
+    elif chosen and all(_fields(accepted[rival]) == _fields(accepted[chosen[0]]) for rival in rivals):
         return accepted[chosen[0]]
     elif chosen or complete:
         cause = source.error(None, "the file can be read in more than one way")
@@ -72,26 +81,33 @@ def detect(source: Source, formats: Sequence[Format], needed: str = "") -> list[
     raise cause
 
 
+def _fields(readings: list[Reading]) -> list[dict[str, Any]]:
+    return [reading.fields for reading in readings]
+
+
 def with_advice(error: FormatError, source: Source, attempt: Attempt) -> InputError:
     """Returns the error with each of its options that works, and the instance which that option gives."""
     offers: dict[int, str] = {}
-    for options, reading in sorted(_try_options(error, source, attempt, {}), key=lambda offer: len(offer[0])):
-        instance = hash(repr(sorted({"directed": False, **reading.fields}.items())))
-        offers.setdefault(instance, f"\n  {' '.join(options)}\n      {_summary(reading)}")
+    for options, (reading, instances, _) in sorted(
+        _try_options(error, source, attempt, {}), key=lambda offer: len(offer[0])
+    ):
+        instance = hash(repr((instances, sorted({"directed": False, **reading.fields}.items()))))
+        several = f"{instances:,} instances, the first with " if instances > 1 else ""
+        offers.setdefault(instance, f"\n  {' '.join(options)}\n      {several}{_summary(reading)}")
     return InputError(f"{error}. Pass the option that fits:{''.join(offers.values())}") if offers else error
 
 
 def _try_options(
     error: FormatError, source: Source, attempt: Attempt, given: dict[str, str]
-) -> Iterator[tuple[list[str], Reading]]:
+) -> Iterator[tuple[list[str], Outcome]]:
     """Yields each set of options under which the file is read. One option may lead to a second question."""
     for option in dict.fromkeys(error.options):
         is_param, name, value = OPTION.findall(option)[0]
         change: Any = {"params": {**source.params, name: json.loads(value)}} if is_param else {name: value}
         try:
             if name not in given:
-                reading, needed = attempt(replace(source, **change))
-                yield [*given.values(), option, *needed], reading
+                outcome = attempt(replace(source, **change))
+                yield [*given.values(), option, *outcome.needed], outcome
         except FormatError as further:
             yield from _try_options(further, replace(source, **change), attempt, {**given, name: option})
         except ValueError:
@@ -106,7 +122,8 @@ def _summary(reading: Reading) -> str:
             shown = [str(item)[:30] for item in value[:5]]
             if field == "edges":
                 shown = [link.join(str(reading.names[v] if reading.names else v)[:20] for v in e) for e in value[:5]]
-            parts.append(f"{counted(len(value), field[:-1], field)} ({', '.join(shown)}{', ...' if value[5:] else ''})")
-        elif field != "directed":
+            count = counted(len(value), field.removesuffix("s"), field)
+            parts.append(f"{count} ({', '.join(shown)}{', ...' if value[5:] else ''})")
+        elif field not in ("directed", "scale"):
             parts.append(f"{field} = {str(value)[:30]}")
     return ", ".join(parts)

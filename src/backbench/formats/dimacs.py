@@ -9,7 +9,10 @@ from .graph_tables import read_edge, undirected, vertex_range
 from .source import Reading, Row, Source
 
 # Without a known word, the next line must be DIMACS too, as "p 1 5" may be a weighted edge.
-HEADER = re.compile(r"(?im)^[ \t]*p[ \t]+((edges?|col|sp)\b|([a-z]+[ \t]+)?\d+[ \t]+\d+[ \t]*$(?!\s*+[^acen]))")
+HEADER = re.compile(r"(?im)^[ \t]*p[ \t]+((edges?|col|sp|band)\b|([a-z]+[ \t]+)?\d+[ \t]+\d+[ \t]*$(?!\s*+[^acen]))")
+WEIGHT = re.compile(
+    r"(?im)^[ \t]*(?:e[ \t]+\d+|n)[ \t]+\d+[ \t]+(?!1\b)\d+[ \t]*$"
+)  # of an edge or a vertex, and not 1
 OTHER_LINES = ("c", "n", "v", "d", "x")  # comments; vertices' weights and coordinates; a generator's settings
 
 
@@ -21,6 +24,9 @@ def read_dimacs(source: Source) -> Iterator[Reading]:
     """Reads a graph in DIMACS format, as the fields `n` and `edges`, with `directed` if it has arcs."""
     rows = (row for row in source.rows() if row.words[0].lower() not in OTHER_LINES)
     header = next(rows, source.head[0])
+    if [word.lower() for word in header.words[:2]] == ["p", "band"]:
+        cause = "this is bandwidth colouring, in which the colours at an edge must differ by its weight"
+        raise source.error(header.line, f"{cause}; that is another problem")
     if header.words[0].lower() != "p" or len(header.words) not in (3, 4):
         raise source.error(header.line, f"expected 'p edge VERTICES EDGES' but found {header}")
     n, stated = source.wholes(Row(header.line, header.words[-2:]), "the number of vertices", "the number of edges")
@@ -42,3 +48,10 @@ def read_dimacs(source: Source) -> Iterator[Reading]:
             source.expect_count(header.line, stated, len(edges), "edges")
     fields = {"n": n, "edges": edges} | ({"directed": True} if kind == "a" else {})
     yield Reading(fields, names=vertices, format="dimacs", remarks=remarks)
+
+
+def check_plain_coloring(source: Source) -> None:
+    """Raises an error if a file to colour has weights, which in published files pose another problem."""
+    if not source.format and (weight := WEIGHT.search(source.text)):
+        cause = "this line has a weight, as in bandwidth colouring or multicolouring, which are other problems"
+        raise source.error(source.line_at(weight), f"{cause}; to colour the graph without it, pass --format dimacs")

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from itertools import chain, compress, islice
 from typing import Any, NamedTuple
 from unicodedata import normalize
@@ -123,6 +124,7 @@ STATED_COUNT = re.compile(
 SAYS_DIRECTED = re.compile(r"(?<![A-Za-z])(?:[Dd]irected|DIRECTED|[Dd]igraph|% asym)\b|(?<=\w) ?(->|→)")
 CAPTION = re.compile(rf"({TOTALS.pattern}).*|graph|example|exercise|fig(ure)?|test|case|table|.* # .*", re.IGNORECASE)
 NO, YES = {"0", "false", "no", "n"}, {"1", "true", "yes", "y"}
+MOST_SPELLINGS = 100_000  # pairs of names to compare. A larger graph was not typed by hand
 EDGE_OR_HEADER = ("--format edges", "--format headed-edges")
 
 
@@ -258,6 +260,7 @@ def _check_rows(source: Source, head: list[Row], top: Top, vertices: Vertices, e
         if is_odd:
             cause = f"{vertices.names[index][:40]!r} may be no vertex, but a title, a total, a list or a missing value"
             raise source.error(vertices.lines[index], cause, *EDGE_OR_HEADER[: 2 if index < 2 else 1])
+    _check_spelling(source, vertices, mentions)
     for column, words in enumerate(zip(*(row.words for row in head))):
         said = {word.lower() for word in words}
         if column not in top.ends and said & NO and said <= NO | YES and not (column == 0 and counts_up(words)):
@@ -269,6 +272,16 @@ def _check_rows(source: Source, head: list[Row], top: Top, vertices: Vertices, e
             source.expect_count(line, stated, len(edges), "edges", "--format edges")
         elif line < head[0].line and not is_edges and "n" not in source.params:
             source.expect_count(line, stated, len(mentions), "vertices", f"--param n={stated}", "--format edges")
+
+
+def _check_spelling(source: Source, vertices: Vertices, mentions: Counter[int]) -> None:
+    """Raises an error if a word that is on one line only is nearly another vertex's name."""
+    words = {name: index for index, name in enumerate(vertices.names) if name.isalpha() and len(name) < 40}
+    rare = [name for name, index in words.items() if mentions[index] == 1]
+    for name in rare if len(rare) * len(words) < MOST_SPELLINGS else ():
+        for other in get_close_matches(name, words.keys() - {name}, 1, cutoff=0.85):
+            cause = f"{name!r} is on this line only, and may be the vertex {other!r}; spell them alike"
+            raise source.error(vertices.lines[words[name]], f"{cause}, or pass --format edges if they are two")
 
 
 def _check_first_row(source: Source, row: Row, is_new: list[bool], vertices: Vertices, found: int) -> None:
@@ -365,11 +378,16 @@ def read_matrix(source: Source) -> Iterator[Reading]:
         if not (square.is_binary or square.has_even_diagonal):  # as in a square of weighted edges
             options = ["--format matrix", "--format edges"] if n > 3 else []
             raise source.error(top.line, f"as a {n} x {n} matrix, this has an uneven diagonal", *options)
+    if not source.format and re.fullmatch("9{3,}", largest := str(max(entries.values(), default=0))):
+        cause = f"{largest[:40]} may stand for no edge; if so, write 0 there"
+        line = max(lines[name] for name, row in rows.items() if int(largest) in row)
+        raise source.error(line, f"{cause}. If it is an edge's weight, pass --format matrix")
     fields, remarks = matrix_fields(source, n, entries), title_remarks(square.titles)
     if set(entries.values()) - {1}:
         remarks.append("any entry but 0 is an edge")
     if fields["directed"] and "directed" not in source.params:
-        if has_blanks and (all(u <= v for u, v in entries) or all(u >= v for u, v in entries)):
+        is_half = all(u <= v for u, v in entries) or all(u >= v for u, v in entries)
+        if is_half and (has_blanks or (n > 2 and not source.format)):
             raise source.error(None, "half of this matrix is empty, and may mirror the other", *DIRECTION_OPTIONS)
         remarks.append("not symmetric, so each row holds the arcs that leave its vertex")
     yield Reading(fields, names=names, remarks=remarks)

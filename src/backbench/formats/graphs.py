@@ -6,7 +6,7 @@ out. `graph_formats` lists them with ours, and `COLORING_FORMATS` adapts that li
 
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -18,7 +18,7 @@ from backbench.core.errors import InputError, describe
 from backbench.core.input_limits import MAX_EDGES, MAX_INSTANCES, MAX_ISOLATED, MAX_VERTICES, within
 
 from .detection import Format
-from .dimacs import is_dimacs, read_dimacs
+from .dimacs import check_plain_coloring, is_dimacs, read_dimacs
 from .graph_tables import (
     DIRECTION_OPTIONS,
     find_edge_header,
@@ -225,14 +225,34 @@ def _is_coloring_text(source: Source) -> bool:
     return is_header and not is_adjacency and all(len(words) == 2 for words in rest)
 
 
-def _undirected(format: Format) -> Format:
-    """Returns the format without its questions about direction, which makes no difference to a colouring."""
+def _for_coloring(format: Format) -> Format:
+    """Returns the format without direction, which makes no difference to a colouring, and without loops.
+
+    A loop would leave no colouring, so the published values of graphs such as homer.col ignore it.
+    """
 
     def read(source: Source) -> Iterator[Reading]:
         for reading in format.read(replace(source, params={**source.params, "directed": False})):
-            yield _without("directed", reading)
+            if format.name == "dimacs":
+                check_plain_coloring(source)
+            yield _without_loops(_without("directed", reading))
 
-    return replace(format, read=read)
+    def write(fields: Mapping[str, Any]) -> str:
+        if any(u == v for u, v in fields["edges"]):
+            raise ValueError("this graph's loop would be left out when the file is read; write json or text")
+        return format.write(fields) if format.write else ""
+
+    return replace(format, read=read, write=format.write and write)
+
+
+def _without_loops(reading: Reading) -> Reading:
+    edges = reading.fields["edges"]
+    if not (looped := sorted({u for u, v in edges if u == v})):
+        return reading
+    first = str(reading.names[looped[0]] if reading.names else looped[0])[:40]
+    loops = f"the loops at {len(looped):,} vertices, such as {first}" if looped[1:] else f"the loop at vertex {first}"
+    fields = {**reading.fields, "edges": [edge for edge in edges if edge[0] != edge[1]]}
+    return replace(reading, fields=fields, remarks=[*reading.remarks, f"left out {loops}"])
 
 
 def _without(field: str, reading: Reading) -> Reading:
@@ -240,6 +260,6 @@ def _without(field: str, reading: Reading) -> Reading:
 
 
 COLORING_FORMATS = [
-    Format("text", _read_coloring_text, _is_coloring_text, "skip") if format.name == "text" else _undirected(format)
+    Format("text", _read_coloring_text, _is_coloring_text, "skip") if format.name == "text" else _for_coloring(format)
     for format in graph_formats()
 ]

@@ -157,6 +157,7 @@ def read_items(source: Source, header: Header, roles: Sequence[str]) -> Reading:
         raise source.error(header.line, "expected items under the header")
     used = {*columns.values(), *header.columns("capacity")}
     worded = [i for i, word in enumerate(rows[0].words) if re.match(r"[^\W\d]", word) and i not in used]
+    worded.sort(key=lambda column: len({row.words[column] for row in rows}) < len(rows))  # names that differ come first
     columns.update(zip(["name"], [*header.columns("name"), *worded]))
     words = {role: [row.words[column] for row in rows] for role, column in columns.items()}
     names = [normalize("NFC", name.replace("\n", " ")) for name in words.pop("name", ())]

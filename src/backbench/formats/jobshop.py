@@ -1,19 +1,37 @@
-"""The formats of job shop files: OR-Library's, which is our text form, and Taillard's."""
+"""The formats of job shop files.
+
+The published sets state their counts and number their machines: OR-Library's format, which is our text form, and
+Taillard's. Spreadsheets do neither. They have a row for each operation, a row for each job, or a table of durations
+beside a table of routes.
+"""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
-from itertools import islice
+from itertools import chain, pairwise, takewhile
+from typing import NamedTuple
+from unicodedata import normalize
 
 from backbench.core.input_limits import MAX_ITEMS, within
 
-from .detection import Format, by_name, detect
+from .detection import Format
 from .numerals import is_number
-from .source import Reading, Row, Source
-from .tables import title_remarks
+from .source import HEAD_ROWS, FormatError, Reading, Row, Source
+from .tables import Columns, check_comments, counts_up, table_rows, title_remarks
 
 END_OF_JOB = ["-1", "-1"]
 TAILLARD_HEADINGS = re.compile(r"times|machines|nb of jobs\b.*", re.IGNORECASE)
+HEADINGS = {
+    "job": ("job", "jobid", "product", "part", "order"),
+    "machine": ("machine", "machineid", "resource", "station", "workstation", "work center", "work centre"),
+    "duration": ("duration", "processing time", "processingtime", "proc time", "time", "minutes", "hours"),
+    "step": ("step", "sequence", "seq", "position", "operation", "op", "task", "order"),
+}
+NEEDED = ("job", "machine", "duration")
+DURATION_SHEET = re.compile(r"(?i)time|duration|processing")
+CORNER = re.compile(r"(?i)|(job|order|time|duration|machine)\D*")  # the heading above the jobs' names
 
 Jobs = list[list[tuple[int, int]]]
 
@@ -23,82 +41,273 @@ def write_text(jobs: Sequence[Sequence[tuple[int, int]]], machines: int) -> str:
     return "".join(f"{line}\n" for line in (f"{len(jobs)} {machines}", *lines))
 
 
-def _titles(source: Source) -> list[Row]:
-    """Returns the rows above the first that starts with a number. They cannot be data, as the counts come first."""
-    first = next((index for index, row in enumerate(source.head) if is_number(row.words[0])), 0)
-    return source.head[:first]
+class Section(NamedTuple):
+    """One instance of a published file."""
+
+    label: str
+    titles: list[Row]
+    counts: Row
+    rows: list[Row]
+
+
+def _sections(source: Source) -> Iterator[Section]:
+    """Splits a file at OR-Library's lines `instance NAME`, or else at Taillard's headings."""
+    within(source.length - HEAD_ROWS, MAX_ITEMS, "jobs")
+    rows = [row for row in source.rows() if "".join(row.words[:3]).strip("+") != "EOF"]
+    named = [index for index, (_, words) in enumerate(rows) if words[0].lower() == "instance" and len(words) == 2]
+    headed = [index for index, (_, words) in enumerate(rows) if " ".join(words[:3]).lower().startswith("nb of jobs")]
+    starts = named or headed or [0]
+    if stray := next((row for row in rows[: starts[0]] if row.words[1:] and all(map(is_number, row.words))), None):
+        raise source.error(stray.line, "these numbers are above the line that starts the first instance")
+    for number, (start, end) in enumerate(pairwise([*starts, len(rows)]), 1):
+        titles = list(takewhile(lambda row: not is_number(row.words[0]), rows[start:end]))
+        if not (body := rows[start + len(titles) : end]):
+            line = titles[0].line if titles else None
+            raise source.error(line, "expected 'jobs machines', or a header such as 'job,machine,duration'")
+        yield Section(titles[0].words[1] if named else str(number), titles, body[0], body[1:])
 
 
 def _read_text(source: Source) -> Iterator[Reading]:
     """Reads `jobs machines`, and then a line of `machine duration` pairs for each job."""
-    titles = _titles(source)
-    rows = islice(source.rows(), len(titles), None)
-    count, machines = source.wholes(counts := next(rows), "jobs", "machines")
-    source.expect_count(counts.line, within(count, MAX_ITEMS, "jobs"), source.length - len(titles) - 1, "jobs")
-    jobs, lines, operations = Jobs(), [], 0
-    for row in rows:
-        words = row.words[:-2] if row.words[-2:] == END_OF_JOB else row.words
-        operations = within(operations + len(words) // 2, MAX_ITEMS, "operations")
-        if len(words) % 2:
-            raise source.error(row.line, f"expected pairs 'machine duration' but found {len(words)} numbers in {row}")
-        jobs.append(
-            list(zip(_wholes(source, row, words[::2], "machine"), _wholes(source, row, words[1::2], "duration")))
-        )
-        lines.append(row.line)
-    yield _reading(source, jobs, lines, machines, titles)
+    for section in _sections(source):
+        count, machines = source.wholes(section.counts, "jobs", "machines")
+        source.expect_count(section.counts.line, within(count, MAX_ITEMS, "jobs"), len(section.rows), "jobs")
+        within(sum(len(row.words) for row in section.rows) // 2, MAX_ITEMS, "operations")
+        jobs = Jobs()
+        for row in section.rows:
+            words = row.words[:-2] if row.words[-2:] == END_OF_JOB else row.words
+            if len(words) % 2:
+                cause = f"expected pairs 'machine duration' but found {len(words)} numbers in {row}"
+                raise source.error(row.line, cause)
+            route, durations = _wholes(source, row, words[::2], "machine"), _wholes(source, row, words[1::2])
+            jobs.append(list(zip(route, durations)))
+        yield _numbered_shop(source, section, jobs, machines)
 
 
 def _read_taillard(source: Source) -> Iterator[Reading]:
     """Reads `jobs machines` and perhaps seeds and bounds, then a row of durations for each job, then its machines."""
-    titles = _titles(source)
-    counts = source.head[len(titles)]
-    count, machines = source.wholes(Row(counts.line, counts.words[:2]), "jobs", "machines")
-    within(count * max(1, machines), MAX_ITEMS, "operations")
-    body = (row for row in islice(source.rows(), len(titles) + 1, None) if not _is_heading(row))
-    rows = list(islice(body, 2 * count + 1))
-    if len(rows) > 2 * count:
-        raise source.error(rows[-1].line, f"expected the end after {count:,} jobs; give each instance its own file")
-    source.expect_count(counts.line, 2 * count, len(rows), "rows of durations and of machines")
+    for section in _sections(source):
+        counts, rows = section.counts, [row for row in section.rows if not _is_heading(row)]
+        count, machines = source.wholes(Row(counts.line, counts.words[:2]), "jobs", "machines")
+        within(count * max(1, machines), MAX_ITEMS, "operations")
+        if len(rows) > 2 * count:
+            fix = "give each instance its own file, or start it with a line 'instance NAME'"
+            raise source.error(rows[2 * count].line, f"expected the end after {count:,} jobs; {fix}")
+        source.expect_count(counts.line, 2 * count, len(rows), "rows of durations and of machines")
+        jobs = _stacked_jobs(source, rows, machines)
+        yield _numbered_shop(source, section._replace(rows=rows[count:]), jobs, machines)
+
+
+def _read_stacked(source: Source) -> Iterator[Reading]:
+    """Reads Taillard's two tables without his counts."""
+    section, *others = _sections(source)
+    rows = [row for row in (section.counts, *section.rows) if not _is_heading(row)]
+    machines = len(rows[0].words)
+    if others or len(rows) % 2 or not counts_up(sorted(rows[-1].words, key=_natural)):
+        raise source.error(None, "expected a row of durations for each job, and then a row of machines for each")
+    within(len(rows) // 2 * machines, MAX_ITEMS, "operations")
+    jobs = _stacked_jobs(source, rows, machines)
+    yield _numbered_shop(source, section._replace(rows=rows[len(jobs) :]), jobs, machines)
+
+
+def _stacked_jobs(source: Source, rows: list[Row], machines: int) -> Jobs:
     for row in rows:
         if len(row.words) != machines:
             raise source.error(row.line, f"expected {machines:,} numbers, one for each machine, but found {row}")
-    durations = [_wholes(source, row, row.words, "duration") for row in rows[:count]]
-    routes = [_wholes(source, row, row.words, "machine") for row in rows[count:]]
-    for row, route in zip(rows[count:], routes):
-        if len(set(route)) < machines:
+    jobs = Jobs()
+    for durations, row in zip(rows, rows[len(rows) // 2 :]):
+        if len(set(route := _wholes(source, row, row.words, "machine"))) < machines:
             raise source.error(row.line, f"expected each machine once, but found {row}")
-    jobs = [list(zip(*job)) for job in zip(routes, durations)]
-    yield _reading(source, jobs, [row.line for row in rows[count:]], machines, titles)
+        jobs.append(list(zip(route, _wholes(source, durations, durations.words))))
+    return jobs
 
 
 def _is_heading(row: Row) -> bool:
     return bool(TAILLARD_HEADINGS.fullmatch(" ".join(row.words[:4])))
 
 
-def _wholes(source: Source, row: Row, words: list[str], what: str) -> list[int]:
-    return [source.whole(row.line, word, f"a {what}") for word in words]
-
-
-def _reading(source: Source, jobs: Jobs, lines: list[int], machines: int, titles: list[Row]) -> Reading:
-    """Returns the instance. Its machines are numbered from 1 if the file names the last of them so, and no 0."""
-    named = {machine for job in jobs for machine, _ in job}
-    first = int(within(machines, MAX_ITEMS + 1, "machines") in named and 0 not in named)
-    for line, job in zip(lines, jobs):
-        for machine, _ in job:
-            if machine - first >= machines:
-                numbers = f"{machines:,} machines, {first} to {first + machines - 1}"
-                raise source.error(line, f"there is no machine {machine}: the first line of numbers promises {numbers}")
-    renumbered = [[(machine - first, duration) for machine, duration in job] for job in jobs]
-    return Reading({"jobs": renumbered}, names=range(first, first + machines), remarks=title_remarks(titles))
+def _has_counts(source: Source) -> bool:
+    """Returns whether the first row of numbers has just two, or a line names one instance of several."""
+    first = next((row.words for row in source.head if is_number(row.words[0])), [])
+    return len(first) == 2 or len(re.findall(r"(?im)^[ \t]*instance[ \t]+\S+[ \t]*$", source.text)) > 1
 
 
 def _is_taillard(source: Source) -> bool:
-    """Returns whether the file has his heading above the durations, or two rows a job with a number a machine."""
-    counts, *rows = source.head[len(_titles(source)) :]
-    shape = [f"{(source.length - len(source.head) + len(rows)) / 2:g}", *{str(len(row.words)) for row in rows}]
+    """Returns whether the counts are followed by his heading, or by two rows a job with a number a machine."""
+    first = next((index for index, row in enumerate(source.head) if is_number(row.words[0])), 0)
+    counts, *rows = source.head[first:]
+    shape = [f"{(source.length - first - 1) / 2:g}", *{str(len(row.words)) for row in rows}]
     return counts.words[:2] == shape or any([word.lower() for word in row.words[:2]] == ["times"] for row in rows)
 
 
-CANDIDATES = [Format("text", _read_text), Format("taillard", _read_taillard, _is_taillard, otherwise="skip")]
-FORMATS = by_name(CANDIDATES)
-read = partial(detect, formats=CANDIDATES)
+def _wholes(source: Source, row: Row, words: list[str], what: str = "duration") -> list[int]:
+    return [source.whole(row.line, word, f"a {what}") for word in words]
+
+
+def _numbered_shop(source: Source, section: Section, jobs: Jobs, machines: int) -> Reading:
+    """Returns the instance. Its machines are numbered from 1 if the file names the last of them so, and no 0."""
+    named = {machine for job in jobs for machine, _ in job}
+    first = int(within(machines, MAX_ITEMS + 1, "machines") in named and 0 not in named)
+    for row, job in zip(section.rows, jobs):
+        for machine, _ in job:
+            if machine - first >= machines:
+                numbers = f"{machines:,} machines, {first} to {first + machines - 1}"
+                raise source.error(row.line, f"there is no machine {machine}: the file has {numbers}")
+    renumbered = [[(machine - first, duration) for machine, duration in job] for job in jobs]
+    names = range(first, max(named, default=0) + 1)
+    return Reading({"jobs": renumbered}, section.label, names=names, remarks=title_remarks(section.titles))
+
+
+class Step(NamedTuple):
+    """An operation as a spreadsheet has it."""
+
+    line: int
+    machine: str
+    duration: int
+
+
+def _named_shop(source: Source, jobs: Mapping[str, list[Step]], remarks: Sequence[str]) -> Reading:
+    """Returns the instance. Its names are those of the machines, and then those of the jobs."""
+    machines: dict[str, str] = {}
+    for line, machine, _ in chain(*jobs.values()):
+        if not machine:
+            raise source.error(line, "expected a machine, but found an empty cell")
+        machines.setdefault(_key(machine), machine)
+    keys = sorted(machines, key=_natural) if all(map(str.isdecimal, machines)) else list(machines)
+    number = {key: index for index, key in enumerate(keys)}
+    routes = [[(number[_key(step.machine)], step.duration) for step in job] for job in jobs.values()]
+    return Reading({"jobs": routes}, names=[*map(machines.get, keys), *jobs], remarks=remarks)
+
+
+def _key(name: str) -> str:
+    """Returns one form for the ways of typing a name: Saw and saw, or 2 and 2.0."""
+    return re.sub(r"^0*(\d+)(\.0*)?$", r"\1", " ".join(normalize("NFKC", name).casefold().split()))
+
+
+def _natural(name: str) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
+
+
+def _has_header(source: Source) -> bool:
+    with suppress(FormatError):  # a row for each job has several columns headed "machine"
+        return Columns.find(source, HEADINGS, NEEDED) is not None
+    return False
+
+
+def _read_operations(source: Source) -> Iterator[Reading]:
+    """Reads a row for each operation. A job's rows are in order, unless a column numbers its steps."""
+    if not (columns := Columns.find(source, HEADINGS, NEEDED)):
+        raise source.error(source.head[0].line, "expected a header such as 'job,machine,duration'")
+    within(source.length - columns.above, MAX_ITEMS, "operations")
+    has_steps = columns.places.get("step") not in (None, columns.places["job"])
+    rows = list(columns.rows(*NEEDED, "step" if has_steps else "job"))
+    has_steps = has_steps and all(re.fullmatch(r"\D*\d[\d\W_]*", row.words[3][:100]) for row in rows)
+    names, steps, job = dict[str, str](), defaultdict[str, dict[str, Step]](dict), ""
+    for line, (name, machine, duration, step) in rows:
+        if not (job := names.setdefault(_key(name), name) or job):  # a merged cell is filled in its first row only
+            raise source.error(line, "expected a job, but found an empty cell")
+        if (place := _natural(_key(step) if has_steps else str(line))) in steps[job]:
+            raise source.error(line, f"the job {job[:40]!r} has step {step[:40]} twice; an operation has one machine")
+        steps[job][place] = Step(line, machine, source.whole(line, duration, "a duration"))
+    jobs = {job: [step for _, step in sorted(by_place.items())] for job, by_place in steps.items()}
+    order = f"the order of {columns.headings[columns.places['step']][:40]!r}" if has_steps else "the order of the rows"
+    ignored = columns.ignored(*NEEDED, *["step"] * has_steps)
+    yield _named_shop(source, jobs, [f"operations in {order}", *ignored, *title_remarks(columns.titles)])
+
+
+def _read_pairs(source: Source, machine_at: int) -> Iterator[Reading]:
+    """Reads rows of pairs without counts, each perhaps after its job's name. `machine_at` is 0 or 1 within a pair."""
+    within(source.length - HEAD_ROWS, MAX_ITEMS, "jobs")
+    rows = list(table_rows(source))
+    titles = list(takewhile(lambda row: not any(map(is_number, row.words)), rows[:-1]))
+    rows = rows[len(titles) :]
+    within(sum(len(row.words) // 2 for row in rows), MAX_ITEMS, "operations")
+    check_comments(source, titles[-1].line if titles else 0)
+    left, has_names = [row.words[0] for row in rows], len(rows[0].words) % 2
+    if has_names and any(map(is_number, left)) and not counts_up(left) and not source.format:
+        raise source.error(rows[0].line, "expected 'jobs machines', or a header such as 'job,machine,duration'")
+    jobs = defaultdict[str, list[Step]](list)
+    for index, row in enumerate(rows):
+        words = row.words[has_names:]
+        if len(words) % 2 or not words:
+            raise source.error(row.line, f"expected pairs of a machine and a duration, but found {row}")
+        route, durations = words[machine_at::2], _wholes(source, row, words[1 - machine_at :: 2])
+        jobs[left[index] if has_names else str(index)] += map(partial(Step, row.line), route, durations)
+    machines = sorted({_key(step.machine) for job in jobs.values() for step in job}, key=_natural)
+    # Durations seldom count up from 0 or 1, with as few values as a job has operations.
+    are_clear = counts_up(machines) and len(machines) <= max(map(len, jobs.values()))
+    if any(map(is_number, machines)) and not are_clear and not source.format:
+        fix = "put a line 'jobs machines' above rows of 'machine duration' pairs"
+        raise source.error(rows[0].line, f"it is unclear which numbers are machines; {fix}")
+    yield _named_shop(source, jobs, title_remarks(titles))
+
+
+def _read_sheets(source: Source, is_by_machine: bool | None = None) -> Iterator[Reading]:
+    """Reads a sheet of durations and one of routes, each with a row for each job.
+
+    A column of durations belongs to a step of the route, or else to the machine that heads it.
+    """
+    timed = [title for title in source.sheets if DURATION_SHEET.search(title)]
+    if len(source.sheets) != 2 or len(timed) != 1:
+        raise source.error(None, "expected one sheet, or two with names such as 'Durations' and 'Machines'")
+    times, routes = (source.sheet(title) for title in (*timed, *source.sheets.keys() - timed))
+    rows = list(table_rows(times))
+    above = list(takewhile(_is_header, rows[:-1]))
+    header, rows = above[-1].words if above else [], rows[len(above) :]
+    within(sum(len(row.words) - 1 for row in rows), MAX_ITEMS, "operations")
+    route_rows = list(table_rows(routes))
+    route_above, route_rows = route_rows[: -len(rows)], route_rows[-len(rows) :]
+    machines = {_key(word) for row in route_rows for word in row.words[1:]}
+    are_named = not any(map(is_number, machines))
+    is_job = [not _is_header(row) or (are_named and machines >= {*map(_key, row.words[1:2])}) for row in route_above]
+    if len(route_rows) < len(rows) or any(job and row.words[1:] for job, row in zip(is_job, route_above)):
+        raise source.error(None, f"there are durations for {len(rows):,} jobs, but not as many routes")
+
+    left, route_left = ([_key(row.words[0]) for row in table] for table in (rows, route_rows))
+    has_corner = bool(header) and (CORNER.fullmatch(header[0]) or len(header) < len(rows[0].words))
+    has_names = int(bool(has_corner or not any(map(is_number, left)) or (counts_up(left) and left == route_left)))
+    if has_names and (len(set(left)) < len(left) or set(left) != set(route_left)):
+        raise source.error(None, "the first column of both sheets must name each job once")
+    route_of = dict(zip(route_left if has_names else map(str, range(len(rows))), route_rows))
+    headings = header[has_names:] if len(header) >= len(rows[0].words) else header
+    used = {_key(word) for row in route_rows for word in row.words[has_names:]}
+    by_heading = [key if key in used else re.sub(r"^(machine|m) ?", "", key) for key in map(_key, headings)]
+    if is_by_machine is None:
+        is_by_machine = used <= set(by_heading)
+        is_shared = bool(route_above) and route_above[-1].words[1:] == header[1:]
+        if is_by_machine and (is_shared or all(map(is_number, headings))):
+            cause = "a column of durations may belong to a step of the route, or to a machine"
+            raise source.error(None, cause, "--format durations-by-step", "--format durations-by-machine")
+    column_of = {machine: column for column, machine in enumerate(by_heading or sorted(used, key=_natural))}
+
+    jobs = {}
+    for index, row in enumerate(rows):
+        line, route = route_of[left[index] if has_names else str(index)]
+        route, cells = route[has_names:], row.words[has_names:]
+        if is_by_machine:
+            by_column = dict(enumerate(cells))
+            cells = [by_column.get(column_of.get(_key(machine), -1), "") for machine in route]
+        if len(cells) != len(route):
+            raise times.error(row.line, f"this job has {len(cells):,} durations, but {len(route):,} machines")
+        name = row.words[0] if has_names else str(index)
+        jobs[name] = list(map(partial(Step, line), route, _wholes(times, row, cells)))
+    yield _named_shop(routes, jobs, [f"a column of durations for each {'machine' if is_by_machine else 'step'}"])
+
+
+def _is_header(row: Row) -> bool:
+    """Returns whether a sheet's row is a title or a header, which may number its columns."""
+    corner, *cells = row.words
+    return not any(map(is_number, cells or [corner])) or bool(CORNER.fullmatch(corner) and counts_up(cells))
+
+
+JOBSHOP_FORMATS = [
+    Format("sheets", _read_sheets, lambda source: source.sheets, "skip"),
+    Format("durations-by-step", partial(_read_sheets, is_by_machine=False), otherwise="skip"),
+    Format("durations-by-machine", partial(_read_sheets, is_by_machine=True), otherwise="skip"),
+    Format("table", _read_operations, _has_header, "skip"),
+    Format("taillard", _read_taillard, _is_taillard, "skip"),
+    Format("text", _read_text, _has_counts, "skip"),
+    Format("machine-duration", partial(_read_pairs, machine_at=0)),
+    Format("duration-machine", partial(_read_pairs, machine_at=1)),
+    Format("durations-routes", _read_stacked),
+]

@@ -3,6 +3,8 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Callable
+from decimal import Decimal, InvalidOperation
 from itertools import accumulate
 from typing import Any
 
@@ -23,7 +25,7 @@ def is_json(source: Source) -> bool:
 
 def read_json(source: Source) -> list[Reading]:
     try:
-        data = loads(source.text)
+        data = loads(source.text, Decimal)  # only a field's use shows whether it must be exact, or whole
     except json.JSONDecodeError as error:
         raise source.error(error.lineno, f"not valid JSON: {error.msg} (column {error.colno})") from None
     if not isinstance(data, dict):
@@ -31,10 +33,12 @@ def read_json(source: Source) -> list[Reading]:
     return [Reading(data, format="json")]
 
 
-def loads(text: str) -> Any:
+def loads(text: str, parse_float: Callable[[str], object] = exact) -> Any:
     _check_size(text)
     try:
-        return json.loads(text, parse_float=exact, parse_constant=str, object_pairs_hook=_once_each)
+        return json.loads(text, parse_float=parse_float, parse_constant=float, object_pairs_hook=_once_each)
+    except InvalidOperation:
+        raise ValueError(f"too many digits in an exponent: the limit is 10^{MAX_DIGITS}") from None
     except ValueError as error:
         if "integer string conversion" in str(error):  # Python's own limit, which is far above ours
             within(len(text), MAX_DIGITS, "digits in a number")

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
-from itertools import chain, islice
+from dataclasses import replace
+from itertools import chain, islice, takewhile
 from typing import Any
 
 from backbench.core.errors import InputError, unknown
-from backbench.core.input_limits import MAX_EDGES, MAX_ITEMS, within
+from backbench.core.input_limits import MAX_EDGES, MAX_INSTANCES, MAX_ITEMS, within
 
 from .detection import Format, Otherwise, Signature
 from .graph_tables import vertex_range
@@ -56,10 +57,36 @@ class Layout:
         are_numbered = counts_up([row.words[0] for row in source.head[titles:]])
         if self.notation.startswith("(_") and not are_numbered and not source.format:
             raise source.error(None, "the first column does not number the rows")
-        words, lines = source.all_words
         start = sum(len(row.words) for row in source.head[:titles])
-        count = max(0, len(words) - start - len(self.singles)) // max(1, len(self.repeated))
-        places = self._places(source, start, within(count, limit, noun))
+        for number, span in enumerate(self._cases(source, start), 1):
+            reading = self._read_case(source, span, limit, noun)
+            yield replace(reading, label=str(number), remarks=title_remarks(source.head[:titles]))
+
+    def _cases(self, source: Source, start: int) -> list[range]:
+        """Returns the words of each instance. There are several only if their counts lead exactly to the file's end.
+
+        As in a contest, their number may come first, and a line of zeros last.
+        """
+        words, lines = source.all_words
+        leading = [name for names, _ in takewhile(lambda part: not part[1], self.parts) for name in names]
+        if self.repeated and self.count_name in leading:
+            for first in (start, start + 1):
+                cases, at = list[range](), first
+                while at + len(leading) <= len(words) and (at == 0 or lines[at - 1] < lines[at]):
+                    if not re.fullmatch(r"[1-9][0-9]{0,8}", count := words[at + leading.index(self.count_name)]):
+                        break
+                    cases.append(range(at, at := at + len(self.singles) + int(count) * len(self.repeated)))
+                is_ended = 0 < at < len(words) and lines[at - 1] < lines[at] == lines[-1] and set(words[at:]) == {"0"}
+                is_counted = first == start or words[start] == str(len(cases))
+                if cases and is_counted and (at == len(words) or (is_ended and cases[1:])):
+                    within(len(cases), MAX_INSTANCES, "instances")
+                    return cases
+        return [range(start, len(words))]
+
+    def _read_case(self, source: Source, span: range, limit: int, noun: str) -> Reading:
+        words, lines = source.all_words
+        count = max(0, len(span) - len(self.singles)) // max(1, len(self.repeated))
+        places = self._places(source, span, within(count, limit, noun))
         try:
             columns = {name: source.column(lines[at], words[at], name) for name, at in places.items() if name != "_"}
             for stated in columns.get(self.count_name, ()) if self.repeated else ():
@@ -68,7 +95,7 @@ class Layout:
                     raise source.error(line, f"too many {noun}: the limit is {limit:,}")
                 source.expect_count(line, stated, count, noun)
         except FormatError as error:
-            error.reached = lines[-1] + 1 if words[start][0].isdigit() else 0  # every line had the right shape
+            error.reached = lines[-1] + 1 if words[span.start][0].isdigit() else 0  # every line had the right shape
             raise
         fields = {field: self._value(names, columns) for field, names in self.fields.items()}
         vertices = range(0)
@@ -78,7 +105,7 @@ class Layout:
             for line, u, v in zip(lines[places["u"]], columns["u"], columns["v"]):
                 if not (vertices[0] <= u <= vertices[-1] and 0 <= v - self.offsets["v"] < n):
                     raise source.error(line, f"the edge {u} {v} has a vertex outside {vertices[0]} to {vertices[-1]}")
-        yield Reading(fields, names=vertices, remarks=title_remarks(source.head[:titles]))
+        return Reading(fields, names=vertices)
 
     def _value(self, names: tuple[str, ...], columns: dict[str, list[Number]]) -> Any:
         """Returns a field's value from the numbers under its one or two names."""
@@ -86,10 +113,10 @@ class Layout:
         values = list(zip(*numbers)) if len(names) > 1 else numbers[0]
         return values if names[0] in self.repeated else values[0]
 
-    def _places(self, source: Source, start: int, count: int) -> dict[str, slice]:
+    def _places(self, source: Source, span: range, count: int) -> dict[str, slice]:
         """Returns where each name's numbers are among the words, and checks the line breaks between them."""
         words, lines = source.all_words
-        places, misfits = dict[str, slice](), list[int]()
+        places, misfits, start = dict[str, slice](), list[int](), span.start
         for names, repeats in self.parts:
             width = len(names)
             end = start + width * (count if repeats else 1)
@@ -101,8 +128,8 @@ class Layout:
                 misfits += islice((i for i in breaks if lines[i - 1] == lines[i]), 1)
             places |= {name: slice(start + column, end, width) for column, name in enumerate(names)}
             start = end
-        if misfits or start != len(words):
-            row = next(row for row in source.rows() if row.line == lines[min(*misfits, start, len(words) - 1)])
+        if misfits or start != span.stop:
+            row = next(row for row in source.rows() if row.line == lines[min(*misfits, start, span.stop - 1)])
             raise source.error(row.line, f"the layout '{self.notation}' does not fit the file at {row}")
         return places
 

@@ -1,6 +1,7 @@
 """The formats of knapsack and loading files: a table of items, the published sets, and common layouts."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -13,7 +14,7 @@ from .detection import Format, Signature, detect
 from .item_tables import ONE_COLUMN, Header, assumed_header, check_headings, commented_header, find_header, read_items
 from .layouts import Layout
 from .numerals import Number, is_number, total
-from .source import DECIMAL_OPTIONS, Reading, Row, Source
+from .source import DECIMAL_OPTIONS, FormatError, Reading, Row, Source
 
 ITEM = ("weight", "value")
 ORDERS = (ITEM, ITEM[::-1])
@@ -46,11 +47,11 @@ def _read_pisinger(source: Source) -> Iterator[Reading]:
     """Reads our text form, which in Pisinger's files ends with a line that holds a best selection."""
     n, last = source.head[0].words[0], source.text.rstrip().rpartition("\n")[2].split()
     has_selection = n == str(len(last)) == str(source.length - 2) and set(last) <= {"0", "1"}
-    (reading,) = (_sack_layout(f"{PISINGER.notation} chosen*") if has_selection else PISINGER).read(source)
-    chosen = reading.fields.pop("chosen", ())
-    if total(compress(reading.fields["weights"], chosen)) > reading.fields["capacity"]:
-        raise source.error(source.all_words[1][-1], "this selection weighs more than the capacity")
-    yield replace(reading, optimum=total(compress(reading.fields["values"], chosen)) if chosen else None)
+    for reading in (_sack_layout(f"{PISINGER.notation} chosen*") if has_selection else PISINGER).read(source):
+        chosen = reading.fields.pop("chosen", ())
+        if total(compress(reading.fields["weights"], chosen)) > reading.fields["capacity"]:
+            raise source.error(source.all_words[1][-1], "this selection weighs more than the capacity")
+        yield replace(reading, optimum=total(compress(reading.fields["values"], chosen)) if chosen else None)
 
 
 def _read_pisinger_csv(source: Source) -> Iterator[Reading]:
@@ -133,7 +134,8 @@ def _cargo_header(source: Source) -> Header | None:
 
 def _is_cargo_text(source: Source) -> bool:
     first = source.head[0].words
-    return len(first) == 3 and source.delimiter in (None, "\t") and first[0] == str(len(source.all_words[0]) - 3)
+    is_header = len(first) == 3 and source.delimiter in (None, "\t")
+    return is_header and first[0] == str(len(source.all_words[0]) - 3)
 
 
 def _read_cargo_table(source: Source) -> Iterator[Reading]:
@@ -152,10 +154,36 @@ def _read_cargo_table(source: Source) -> Iterator[Reading]:
     yield reading
 
 
+def _read_weights(source: Source) -> Iterator[Reading]:
+    """Reads bare weights. They fill lines of equal length: a line that stands out holds counts or capacities."""
+    *full, last = (len(row.words) for row in source.head)
+    if not source.format and full and (len(set(full)) > 1 or last > full[0]):
+        raise source.error(None, "the lines differ in length, so not all of their numbers may be weights")
+    return WEIGHTS.read(source)
+
+
+WEIGHTS = _cargo_layout("weight*")
+COUNTED_CARGOES = [
+    _cargo_layout("n c1 c2 weight*").format("text", _is_cargo_text),
+    _cargo_layout("c1 c2 n weight*").format(),
+    _cargo_layout("n weight* c1 c2").format(otherwise="offer"),
+]
 LOADING_FORMATS = [
     Format("table", _read_cargo_table, _cargo_header),
-    _cargo_layout("weight*").format("weights", otherwise="offer"),
-    _cargo_layout("n c1 c2 weight*").format("text", _is_cargo_text),
-    *(_cargo_layout(notation).format(otherwise="offer") for notation in ("n weight*", "n weight* c1 c2")),
+    Format("weights", _read_weights, None, "offer", WEIGHTS.write),
+    *COUNTED_CARGOES,
+    _cargo_layout("n weight*").format(otherwise="offer"),
 ]
-read_loading = partial(detect, formats=LOADING_FORMATS, needed="capacities")
+
+
+def read_loading(source: Source) -> list[Reading]:
+    """Almost any numbers can be read as bare weights, so a question also offers each place for the capacities."""
+    try:
+        return detect(source, LOADING_FORMATS, needed="capacities")
+    except FormatError as error:
+        options = [format.option for format in COUNTED_CARGOES]  # named, they fit with any line breaks
+        for notation, row in (("c1 c2 weight*", source.head[0]), ("weight* c1 c2", deque(source.rows(), 1)[0])):
+            if len(row.words) == 2 and source.length > 1:
+                options.append(f'--format "{notation}"')
+        error.options = [*options, *error.options]
+        raise

@@ -12,14 +12,14 @@ import warnings
 import zipfile
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from backbench.core.errors import InputError
-from backbench.core.input_limits import MAX_FILE_MB, MAX_ITEMS, MAX_LINES, within
+from backbench.core.input_limits import MAX_EDGES, MAX_FILE_MB, MAX_ITEMS, MAX_LINES, within
 
 from .numerals import CONVENTIONS, GROUPED, LONGEST, TWO_WAY, Marks, Number, is_number, parse
 
@@ -57,6 +57,7 @@ class Reading:
     names: Sequence[object] = ()  # the file's own names for items or vertices
     format: str = "text"
     remarks: Sequence[str] = ()  # what the reader assumed or left out, for the user to see
+    places: int = 0  # the decimal places by which the reader itself has scaled the answer up
 
 
 @dataclass(frozen=True)
@@ -68,13 +69,23 @@ class Source:
     params: Mapping[str, Any] = field(default_factory=dict)
     format: str | None = None  # from --format; if it is set, a reader does not ask whether the file is something else
     decimal: str | None = None
+    sheets: Mapping[str, str] = field(default_factory=dict)  # if a workbook has several with data; `text` is then empty
 
     @classmethod
-    def open(cls, path: str, params: Mapping[str, Any], **options: str | None) -> "Source":
+    def open(
+        cls, path: str, params: Mapping[str, Any], format: str | None = None, decimal: str | None = None
+    ) -> "Source":
         try:
-            return cls(path, read_text(path), params, **options)
+            texts = read_texts(path)
         except Exception as error:  # a damaged archive or workbook may raise anything
             raise InputError(f"{path}: {getattr(error, 'strerror', None) or str(error)[:200]}") from None
+        if len(texts) > 1:
+            return cls(path, "", params, format, decimal, texts)
+        return cls(path, texts.popitem()[1], params, format, decimal)
+
+    def sheet(self, title: str) -> "Source":
+        """Returns one of `sheets` as a file of its own."""
+        return replace(self, path=f"{self.path}, sheet {title!r}", text=self.sheets[title], sheets={})
 
     def error(self, line: int | None, cause: str, *options: str) -> FormatError:
         """Returns an error to raise. Those of `options` under which the file can be read are offered with it."""
@@ -89,6 +100,8 @@ class Source:
     @cached_property
     def _content(self) -> tuple[str, int]:
         """The text with its blank lines emptied, so that the others keep their numbers, and how many others remain."""
+        if self.sheets:
+            raise self.error(None, f"expected data on one sheet, but found it on {', '.join(self.sheets)[:100]}")
         text, blank = BLANK_LINE.subn("\n", f"\n{self.text}\n")
         if not (length := text.count("\n") - 1 - blank):
             raise self.error(None, "the file is empty")
@@ -245,10 +258,8 @@ ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
 UNSAVED_FORMULA = re.compile(rb'<c (?![^<>]*t="str")[^<>]*><f[^<>]*>[^<]*</f>(<v ?/>|<v></v>)?</c>')
 
 
-def read_text(path: str) -> str:
-    """Returns the file's text with Unix line ends. A workbook's sheet becomes CSV."""
-    from bs4 import UnicodeDammit
-
+def read_texts(path: str) -> dict[str, str]:
+    """Returns the file's text, or a workbook's sheets as CSV, by their titles."""
     _check_size(Path(path).stat().st_size)
     with Path(path).open("rb") as file:
         is_gzip = file.peek(2).startswith(b"\x1f\x8b")
@@ -256,7 +267,14 @@ def read_text(path: str) -> str:
     _check_size(len(data))
     if data.startswith(b"PK\x03\x04") and b"xl/workbook.xml" in data:
         with warnings.catch_warnings(action="ignore"):  # they concern styles and other things that are not read
-            data = _workbook_as_csv(io.BytesIO(data)).encode()
+            return {title: _decoded(text.encode()) for title, text in _sheets_as_csv(io.BytesIO(data)).items()}
+    return {"": _decoded(_unpacked_dimacs(data))}
+
+
+def _decoded(data: bytes) -> str:
+    """Returns the text with Unix line ends."""
+    from bs4 import UnicodeDammit
+
     decoded = UnicodeDammit(data, user_encodings=ENCODINGS)
     text = decoded.unicode_markup or ""
     if "\0" in text or decoded.original_encoding == "latin-1":
@@ -271,15 +289,40 @@ def _check_size(size: int) -> None:
     within((size + (1 << 20) - 1) >> 20, MAX_FILE_MB, "megabytes")
 
 
-def _workbook_as_csv(file: io.BytesIO) -> str:
-    """Returns the one sheet that has data. One with nothing but a column of words holds notes."""
+def _unpacked_dimacs(data: bytes) -> bytes:
+    """Returns a binary DIMACS graph in the text format, and any other file as it is.
+
+    The file holds the length of its preamble, the preamble, and a bit for each entry in the lower half of the matrix.
+    """
+    if not (length := re.match(rb"(\d{1,6})\n(?=[cp]\s)", data)):
+        return data
+    start = length.end() + int(length[1])
+    preamble = data[length.end() : start]
+    if not (header := re.search(rb"(?m)^p +[a-z]+ +(\d{1,9}) ", preamble)):
+        return data
+    n, bits = int(header[1]), data[start:]
+    if len(bits) != (n // 8 + 1) * (n // 8 * 4 + n % 8):  # row u has u // 8 + 1 bytes
+        raise ValueError(
+            f"as a binary DIMACS graph of {n:,} vertices, this file has the wrong length; is it cut short?"
+        )
+    within(int.from_bytes(bits).bit_count(), MAX_EDGES, "edges")
+    lines, rows = [preamble], io.BytesIO(bits)
+    for u in range(n):
+        width = u // 8 + 1
+        row = f"{int.from_bytes(rows.read(width)):0{8 * width}b}"
+        lines += (b"e %d %d" % (u + 1, one.end()) for one in re.finditer("1", row[: u + 1]))
+    return b"\n".join(lines)
+
+
+def _sheets_as_csv(file: io.BytesIO) -> dict[str, str]:
+    """Returns the sheets that have data. One with nothing but a column of words holds notes."""
     from openpyxl import load_workbook
 
     archive = zipfile.ZipFile(file)
     _check_size(sum(member.file_size for member in archive.infolist()))
     if any(UNSAVED_FORMULA.search(archive.read(name)) for name in archive.namelist() if "/worksheets/" in name):
         raise ValueError("a formula has no saved value; open the workbook in a spreadsheet, and save it")
-    texts = {}
+    texts, size = {}, 0
     for sheet in load_workbook(file, read_only=True, data_only=True, keep_links=False).worksheets:
         sheet.reset_dimensions()  # some programs state too small a range, which would hide rows
         text = io.StringIO()
@@ -287,9 +330,10 @@ def _workbook_as_csv(file: io.BytesIO) -> str:
             # Excel keeps 15 digits. The empty last cell shows the delimiter even if there is one column.
             csv.writer(text).writerow([*(f"{x:.15g}" if isinstance(x, float) else x for x in row), ""])
             within(number, MAX_LINES, "lines")
-            _check_size(text.tell())
+            _check_size(size + text.tell())
             if len(row) - row.count(None) > 1 or any(isinstance(x, int | float) for x in row):
                 texts[sheet.title] = text
-    if len(texts) != 1:
-        raise ValueError(f"expected data on one sheet, but found it on {', '.join(texts)[:100] or 'none'}")
-    return texts.popitem()[1].getvalue()
+        size += text.tell()
+    if not texts:
+        raise ValueError("no sheet has data")
+    return {title: text.getvalue() for title, text in texts.items()}

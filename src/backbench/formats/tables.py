@@ -12,7 +12,7 @@ from itertools import islice, product
 
 from backbench.core.errors import counted
 
-from .numerals import Marks, is_number
+from .numerals import PLAIN, Marks, is_number
 from .source import HEAD_ROWS, Row, Source
 
 TOTALS = re.compile(r"\b(((grand|sub) ?-?)?total[set]?|sum(me|a)?|average|mean|gesamt\w*|totaal|somme|\u03c3)\b", re.I)
@@ -95,7 +95,9 @@ def read_point(source: Source, row: Row, marks: Marks | None = None) -> list[flo
         is_negative = word.startswith(tuple(MINUS))
         if not is_number(digits := word[is_negative:]):
             raise source.error(row.line, f"expected a coordinate, but found {repr(word[:40]) if word else 'none'}")
-        size = float(source.number(row.line, digits, "a coordinate", marks))
+        # A program writes the cosine of a right angle as 6.123233995736766e-17, which has too many places to be exact.
+        is_float = "e" in digits.lower() and PLAIN.fullmatch(digits)
+        size = float(digits if is_float else source.number(row.line, digits, "a coordinate", marks))
         point.append(-size if is_negative else size)
     return point
 
@@ -105,7 +107,7 @@ class Columns:
     source: Source
     places: Mapping[str, int]
     """The column of each role that has one."""
-    width: int
+    headings: Sequence[str]
     titles: Sequence[Row]
     above: int
     """How many rows are titles, a header or a count."""
@@ -115,7 +117,8 @@ class Columns:
         """Finds the first row with a heading for each needed role. Of a role's headings, an earlier one wins."""
         head = table_head(source)
         for index, row in enumerate(head):
-            words = [*map(_plain, headings_of(source, row, head[index + 1 :]))]
+            cells = headings_of(source, row, head[index + 1 :])
+            words = [*map(_plain, cells)]
             found = {role: _matches(words, headings[role]) for role in headings}
             if not all(found[role] for role in needed):
                 continue
@@ -125,24 +128,30 @@ class Columns:
                 fix = "put the header first, or start it with #"
                 raise source.error(stray.line, f"this may be a row or a title; {fix}")
             places = {role: columns[0] for role, columns in found.items() if columns}
-            return cls(source, places, len(words), head[:index], index + 1)
+            return cls(source, places, cells, head[:index], index + 1)
         return None
 
     def rows(self, *roles: str) -> Iterator[Row]:
         """Yields the cells of these roles in each row of data."""
-        source, line = self.source, 0
+        source, width, line = self.source, len(self.headings), 0
         for row in islice(table_rows(source), self.above, None):
             if not line:
                 check_comments(source, row.line - 2 if self.above else row.line)
             line, cells = row
             # Between spaces, an empty cell or one of two words shifts the columns.
-            if len(cells) > self.width or (len(cells) < self.width and not source.delimiter):
+            if len(cells) > width or (len(cells) < width and not source.delimiter):
                 fix = "separate cells by commas, and quote any that holds one"
-                raise source.error(line, f"{row} has {counted(len(cells), 'cell')} for {self.width} columns; {fix}")
-            cells += [""] * self.width
+                raise source.error(line, f"{row} has {counted(len(cells), 'cell')} for {width} columns; {fix}")
+            cells += [""] * width
             yield Row(line, [cells[self.places[role]] for role in roles])
         if not line:
             raise source.error(None, "expected rows under the header")
+
+    def ignored(self, *roles: str) -> list[str]:
+        """Returns a remark that names any columns other than those of these roles."""
+        used = {self.places[role] for role in roles}
+        others = [repr(heading[:40]) for column, heading in enumerate(self.headings) if heading and column not in used]
+        return [f"ignored {', '.join(others[:10])}"] if others else []
 
 
 def _plain(heading: str) -> str:

@@ -7,6 +7,7 @@ occupies no time on its machine, so it may fall in the middle of another.
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, pairwise
 from math import factorial, prod
 from random import Random
@@ -17,7 +18,8 @@ from backbench.core.errors import counted
 from backbench.core.input_limits import MAX_ITEMS, within
 from backbench.core.problem import Family, Problem
 from backbench.core.records import Notation
-from backbench.formats.jobshop import FORMATS, read, write_text
+from backbench.formats.detection import by_name, detect
+from backbench.formats.jobshop import JOBSHOP_FORMATS, write_text
 
 from .choices import LARGEST_ORDINARY, near_a_word_limit
 from .fields import freeze, listed, whole
@@ -214,15 +216,17 @@ def describe(shop: JobShop, notation: Notation) -> str:
 
 def _timetable(shop: JobShop, starts: Solution, notation: Notation) -> dict[str, list[Bar]]:
     """Return the work of each machine that has any, in order of time."""
-    rows = defaultdict(list)
+    rows, machines = defaultdict(list), shop.machines
+    has_names = len(notation.names) == machines + len(shop.jobs)  # a spreadsheet names the jobs after the machines
     for start, (job, _, machine, duration) in zip(starts, shop.operations):
-        rows[machine].append(Bar(start, start + duration, job))
+        name = notation.name(machines + job) if has_names else str(job)
+        rows[machine].append(Bar(start, start + duration, job, name))
     return {f"machine {notation.name(machine)}": sorted(rows[machine]) for machine in sorted(rows)}
 
 
 def show(shop: JobShop, starts: Solution, notation: Notation) -> str:
     rows = _timetable(shop, starts, notation).items()
-    lines = (f"{name}: " + ", ".join(f"{bar.job} ({bar.start}-{bar.end})" for bar in bars) for name, bars in rows)
+    lines = (f"{name}: " + ", ".join(f"{bar.name} ({bar.start}-{bar.end})" for bar in bars) for name, bars in rows)
     return "\n".join([f"makespan {makespan(shop, starts)}; each machine's jobs (start-end):", *lines])
 
 
@@ -248,8 +252,8 @@ PROBLEM = Problem(
     shrink=shrink,
     mutate=mutate,
     quirks=quirks,
-    read=read,
-    formats=FORMATS,
+    read=partial(detect, formats=JOBSHOP_FORMATS),
+    formats=by_name(JOBSHOP_FORMATS),
     describe=describe,
     text=lambda shop: write_text(shop.jobs, shop.machines),
     show=show,

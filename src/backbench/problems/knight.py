@@ -7,10 +7,10 @@ from itertools import pairwise
 from random import Random
 
 from backbench.core.contract import Solution, Task
-from backbench.core.input_limits import MAX_INSTANCES, MAX_SQUARES, within
+from backbench.core.input_limits import MAX_SQUARES, within
 from backbench.core.problem import Family, Problem
 from backbench.core.records import Known, Notation
-from backbench.formats.source import Reading, Source
+from backbench.formats.boards import read_knights
 
 from .fields import flag, freeze, pair, whole
 from .graph import every_path, one_direction
@@ -168,13 +168,6 @@ def text(board: Knight) -> str:
     return f"{board.rows} {board.cols} {board.start[0]} {board.start[1]} {int(board.closed)}\n"
 
 
-def read(source: Source) -> Iterator[Reading]:
-    within(source.length, MAX_INSTANCES, "instances")
-    for line in source.rows():
-        rows, cols, row, column, is_closed = source.wholes(line, "rows", "cols", "row", "column", "closed")
-        yield Reading({"rows": rows, "cols": cols, "start": (row, column), "closed": is_closed}, str(line.line))
-
-
 def describe(board: Knight, notation: Notation) -> str:
     return f"{board.rows:,} x {board.cols:,}, {'closed' if board.closed else 'open'}, from {list(board.start)}"
 
@@ -204,8 +197,8 @@ PROBLEM = Problem(
     shrink=shrink,
     mutate=mutate,
     quirks=quirks,
-    read=read,
-    formats={"text": read},
+    read=read_knights,
+    formats={"text": read_knights},
     describe=describe,
     text=text,
     show=show,

@@ -193,10 +193,11 @@ class Bar(NamedTuple):
     start: int
     end: int
     job: int
+    name: str
 
 
 def draw_gantt(rows: Mapping[str, Sequence[Bar]]) -> str:
-    """Draw a row of bars under each name. A bar has its job's colour, and its number where that fits."""
+    """Draw a row of bars under each name. A bar has its job's colour, and its name where that fits."""
     makespan = max((bar.end for bars in rows.values() for bar in bars), default=0)
     bottom = GANTT_TOP + GANTT_ROW * len(rows)
     canvas = Canvas(GANTT_LEFT + GANTT_WIDTH + 50, bottom + 36)
@@ -204,18 +205,18 @@ def draw_gantt(rows: Mapping[str, Sequence[Bar]]) -> str:
     def x(time: int) -> float:
         return GANTT_LEFT + GANTT_WIDTH * time / max(makespan, 1)
 
-    canvas.text(GANTT_LEFT, 20, f"Makespan {makespan}. The numbers are jobs.", 14, "start")
+    canvas.text(GANTT_LEFT, 20, f"Makespan {makespan}. Each colour is a job.", 14, "start")
     for time in range(0, makespan + 1, _tick(makespan)):
         canvas.line([(x(time), GANTT_TOP), (x(time), bottom + 4)], PALE)
         canvas.text(x(time), bottom + 16, f"{time:.6g}", 11)
     for row, (name, bars) in enumerate(rows.items()):
         top = GANTT_TOP + GANTT_ROW * row
         canvas.text(GANTT_LEFT - 10, top + GANTT_ROW / 2, name, anchor="end")
-        for start, end, job in bars:
+        for start, end, job, label in bars:
             width = x(end) - x(start)
             canvas.box(x(start), top + 3, width, GANTT_ROW - 6, _job_fill(job), "white" if width > 3 else "none")
-            if width > 6.5 * len(str(job)) + 2:
-                canvas.text(x(start) + width / 2, top + GANTT_ROW / 2, str(job), 11)
+            if width > 6.5 * len(label) + 2:
+                canvas.text(x(start) + width / 2, top + GANTT_ROW / 2, label, 11)
             elif start == end:
                 canvas.dot(x(start), top + 2, 2.5, _job_fill(job), INK)
     canvas.line([(x(makespan), GANTT_TOP - 4), (x(makespan), bottom + 4)], INK)

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import permutations
 from random import Random
 
 from backbench.core.contract import Solution, Task
-from backbench.core.input_limits import MAX_QUEENS, within
+from backbench.core.input_limits import MAX_QUEENS
 from backbench.core.problem import Family, Problem
 from backbench.core.records import Known, Notation
-from backbench.formats.source import Reading, Source
+from backbench.formats.boards import QUEENS_FORMATS
+from backbench.formats.detection import by_name, detect
 
 from .fields import freeze, listed, pair, whole
 from .pictures import draw_queens
@@ -133,16 +134,6 @@ def text(board: Queens) -> str:
     return f"{board.n}\n" + (f"{len(board.fixed)}\n{fixed}" if fixed else "")
 
 
-def read(source: Source) -> Iterator[Reading]:
-    rows = source.rows()
-    fields: dict[str, object] = {"n": source.wholes(next(rows), "n")[0]}
-    if count := next(rows, None):
-        found = within(source.length - 2, MAX_QUEENS, "fixed queens")
-        source.expect_count(count.line, source.wholes(count, "fixed-queens")[0], found, "queens")
-        fields["fixed"] = [source.wholes(row, "row", "column") for row in rows]
-    yield Reading(fields)
-
-
 def show(board: Queens, columns: Solution, notation: Notation) -> str:
     if board.n > 100:
         return "columns, row by row: " + " ".join(map(str, columns))
@@ -166,8 +157,8 @@ PROBLEM = Problem(
     shrink=shrink,
     mutate=mutate,
     quirks=lambda board: {"tiny": board.n < 4, "fixed-queens": bool(board.fixed)},
-    read=read,
-    formats={"text": read},
+    read=partial(detect, formats=QUEENS_FORMATS),
+    formats=by_name(QUEENS_FORMATS),
     describe=lambda board, notation: f"{board.n:,} x {board.n:,}, {len(board.fixed):,} fixed",
     text=text,
     show=show,

@@ -100,22 +100,25 @@ class Cities:
 
     matrix: tuple[tuple[int, ...], ...] = ()
     points: tuple[tuple[float, ...], ...] = ()
-    metric: str = "EUC_2D"
+    metric: str = ""  # EUC_2D, unless it is given
     scale: int = 1
 
     def __post_init__(self) -> None:
         rows, points = listed("matrix", self.matrix), listed("points", self.points)
         if bool(rows) == bool(points):
             raise ValueError("give either matrix or points, with at least one city")
-        if not isinstance(self.metric, str) or (metric := self.metric.upper()) not in METRICS:
+        if not isinstance(self.metric, str) or (metric := self.metric.upper() or "EUC_2D") not in METRICS:
             raise ValueError(str(unknown("metric", str(self.metric), METRICS)))
         scale = whole("scale", self.scale, 1, MAX_COORDINATE)
-        if rows and (metric, scale) != (Cities.metric, Cities.scale):
+        if rows and (metric, scale) != ("EUC_2D", 1):
             raise ValueError("metric and scale are for points, and this is a matrix")
         within(len(rows), MAX_MATRIX_ROWS, "cities in a matrix")
         within(len(points), MAX_POINTS, "cities")
         matrix = tuple(_row(city, row, len(rows)) for city, row in enumerate(rows))
         places = tuple(_point(point, metric, scale) for point in points)
+        if not self.metric and scale == 1 and any(x % 1 for point in places for x in point):
+            fix = "give a scale such as 1000, or the metric EUC_2D to round as TSPLIB does"
+            raise ValueError(f"these points have decimals, but distances are rounded to whole numbers; {fix}")
         freeze(self, matrix=matrix, points=places, metric=metric, scale=scale)
 
     @property
