@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from commands import table
-from pages import scripted
+from pages import PROBLEM, scripted
 
 from backbench import compare
 from backbench.api.differences import difference
@@ -86,3 +86,20 @@ def test_diff_finds_a_worse_solution_and_pairs_no_times_across_limits(here):
     found = difference([], Path("results"))
     assert found.changes.values.tolist() == [[True, "worse solution", "a", "x.json", "5", "7"]]
     assert found.notes == ["Times are not compared: --time-limit differs."]
+
+
+@pytest.mark.parametrize("found, is_record", [(592.0611, False), (592.056, False), (592.054, True)])
+def test_a_record_must_beat_a_published_value_by_more_than_its_rounding(here, found, is_record):
+    Path("known.csv").write_text("instance,lower,upper\nx,,592.06\n")
+    Path("x.json").write_text('{"values": [0, 1]}')
+    objective = f"pick, solution: [{found}, 600.5][solution[0]]"
+    Path("real.py").write_text(PROBLEM.format(minimize=True).replace("pick, solution: solution[0]", objective))
+    solvers = {
+        "a[exact=false]": lambda pick, search: search.found([0]),
+        "b[exact=false]": lambda pick, search: search.found([1]),
+    }
+    results = compare("real.py", "x.json", solvers=solvers, known="known.csv", out=None)
+    news = [f"New best on x.json: a found {found}, where the best known was 592.06."]
+    assert list(results.news) == (news if is_record else [])
+    assert set(results.runs["best_known"]) == {str(found) if is_record else "592.06"}
+    assert results.runs["gap"].tolist() == [0, pytest.approx(600.5 / found - 1)]
