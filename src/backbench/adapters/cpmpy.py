@@ -27,6 +27,7 @@ ENGINES = {"cpsat" if name == "ortools" else name: solver for name, solver in cp
 # Our own adapters know these engines' settings and traps, and report their bounds and nodes.
 ADAPTERS = {"cpsat": cpsat, "highs": mip}
 SETTING_NAMES = ("engine", *cpsat.SETTING_NAMES, *mip.SETTING_NAMES)
+SCIP_GUARDS = {"constraints/indicator/maxprerounds": 0}  # in PySCIPOpt 6.3, this step of presolve corrupts memory
 SEED_PARAMETERS = {"highs": "random_seed", "scip": "randomization/randomseedshift", "z3": "random_seed"}
 
 
@@ -102,6 +103,8 @@ def load_model(constraints: Any, variables: list[Any], engine: str, seed: int = 
     solver = cpmpy.SolverLookup.get("ortools" if engine == "cpsat" else engine, **arguments)
     if engine == "highs":
         _give_constants_columns(solver)
+    elif engine == "scip":
+        solver.scip_model.setParams(SCIP_GUARDS)
     with _sound_decompositions():
         solver += constraints
     # A variable that is in no constraint needs a value too.
@@ -147,7 +150,7 @@ def _options(solver: Any, engine: str, search: Search, tuning: dict[str, Any]) -
         mip.require_small_numbers(search, solver.highs.getLp().a_matrix_.value_)
         options["threads"] = search.threads
     elif engine == "scip":
-        scip = solver.scip_model
+        scip, options = solver.scip_model, SCIP_GUARDS | options
         rows = (scip.getValsLinear(row).values() for row in scip.getConss() if row.isLinear())
         if max((abs(value) for row in rows for value in row), default=0) > mip.MAX_COEFFICIENT:
             search.decline(f"SCIP is exact only with coefficients up to {mip.MAX_COEFFICIENT:,} in its constraints")
