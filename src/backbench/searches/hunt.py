@@ -22,7 +22,7 @@ from backbench.core.problem import Problem
 from backbench.core.records import Case
 from backbench.core.solver import Solver
 
-from .examiner import NOT_THE_BEST, Examiner, Fault, OnceEach, Trial
+from .examiner import NOT_THE_BEST, TINY_SIZE, Examiner, Fault, OnceEach, Trial
 from .inputs import CUT, GIVEN, ORDINARY, Scope, Supply, edge_case_names, measures
 from .shrinking import shrink
 
@@ -30,6 +30,7 @@ FIRST_SHARE = 0.6  # of the budget, for ordinary input or the given data
 MIN_ANYTIME_S = 0.02
 MAX_MISSES = 30  # in a row, before a source of instances counts as used up
 GAP_SAMPLE, GAP_SAMPLE_S = 200, 1.0
+TINY_SAMPLE, TINY_SAMPLE_S = 100, 0.5
 SMALLEST_ARRAY, SMALLEST_INFINITY = 8, 99
 MAX_LIMITS = 4
 PAST_LIMIT_SAMPLE, PAST_LIMIT_FAILING = 9, 0.75
@@ -268,6 +269,7 @@ class Hunt:
         limit_s, once_each = self.examiner.limits.time_s, OnceEach(self.examiner)
         schedule = Schedule(self.supply.sizes_for(scope))
         spent_s = timed_out_s = 0.0
+        stuck: set[str] = set()  # the families in which a small instance has timed out
         anytime_s = 0.0  # the time limit for a solver that uses all the time it gets, once it is known to
         # Time lost to time-outs is not charged to the budget, up to an amount equal to the budget.
         while spent_s - min(timed_out_s, budget_s) < budget_s and (stream := schedule.take()):
@@ -288,6 +290,19 @@ class Hunt:
                 anytime_s = min(limit_s / 4, max(anytime_s, 10 * first_s, MIN_ANYTIME_S))
             if trial:
                 yield trial
+            if outcome == "unfinished" and TINY_SIZE < stream.size <= 2 * LARGEST_SMALL and stream.family not in stuck:
+                stuck.add(stream.family)
+                yield from self._tiny_trials(once_each, stream.family, scope)
+
+    def _tiny_trials(self, once_each: OnceEach, family: str, scope: Scope) -> Iterator[Trial]:
+        """Try many tiny instances after a time-out on a small one. Only they can tell a hang from a slow search."""
+        sizes = [size for size in self.supply.sizes(family) if size <= TINY_SIZE]
+        left_s, limit_s = TINY_SAMPLE_S, self.examiner.limits.time_s / 4
+        for case in self.supply.cases(family, sizes[::-1][:2], TINY_SAMPLE):
+            if left_s > 0 and scope.admits(case.instance):
+                trial = once_each.examine(case, [self.suspect], limit_s)
+                left_s -= trial.runs[0].time_s if trial else 0
+                yield from [trial] if trial else []
 
     def _draw(self, stream: "Stream") -> Case | None:
         try:
