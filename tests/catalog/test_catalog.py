@@ -6,7 +6,7 @@ from commands import ROOT
 from backbench import InputError, compare
 from backbench.catalog import engines, problems
 from backbench.catalog.problems import load_problem
-from backbench.catalog.solver_names import choose_solver, choose_solvers, split_choice
+from backbench.catalog.solver_names import choose_solvers, split_choice
 
 
 @pytest.mark.parametrize(
@@ -56,21 +56,3 @@ def test_a_missing_engine_is_left_out_with_one_line(without_ortools):
 
 def test_an_engine_solves_the_problems_that_it_has_a_module_for():
     assert [engines.ENGINES[0].solves(name) for name in ("queens", "sudoku")] == [True, False]
-
-
-def test_a_scripts_files_are_all_that_it_requires_or_imports(here):
-    texts = {
-        "app/main.js": "const a = require('./a'), fs = require('fs'); import b from \"../b.mjs\"; require('./gone')",
-        "app/a.js": "require('./main.js'); require( `./lib` ); require('./table')",
-        "app/lib/index.js": "",
-        "app/table.json": "",
-        "b.mjs": "import './c.mjs'",
-        "c.mjs": "",
-    }
-    (here / "app/lib").mkdir(parents=True)
-    for name, text in (texts | {"app/fs.js": ""}).items():
-        (here / name).write_text(text)
-    queens = load_problem("queens")
-    for spec in ("app/main.js", "cmd:sh app/main.js"):
-        files = [file for file in choose_solver(queens, spec).files(queens) if file.is_relative_to(here)]
-        assert sorted(files) == sorted(here / name for name in texts)

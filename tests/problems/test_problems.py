@@ -10,9 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import brute_answer, problem_of
 
-from backbench.catalog.cases import generated_case, to_json, to_text
+from backbench.catalog.cases import generated_case
 from backbench.catalog.instance_files import read_files
 from backbench.catalog.problems import PROBLEMS, load_problem
+from backbench.core.instances import to_json, to_text
 from backbench.problems import hamilton, knight
 from backbench.problems.hamilton import Graph
 from backbench.problems.knapsack import Knapsack

@@ -2,7 +2,7 @@
 
 import pytest
 
-from backbench.running.code_files import built_in_file, lines_of_code
+from backbench.running.code_files import built_in_file, code_files, lines_of_code
 
 SOLVER = '''"""A docstring
 of two lines."""
@@ -58,3 +58,21 @@ def test_a_model_counts_its_shared_helpers():
 def test_what_is_not_python_has_no_count(tmp_path):
     (tmp_path / "mine.c").write_text("int main() {}")
     assert lines_of_code(tmp_path / "mine.c") is lines_of_code(tmp_path / "gone.py") is None
+
+
+def test_a_scripts_files_are_all_that_it_requires_or_imports(here):
+    texts = {
+        "app/main.js": "const a = require('./a'), fs = require('fs'); import b from \"../b.mjs\"; require('./gone')",
+        "app/a.js": "require('./main.js'); require( `./lib` ); require('./table')",
+        "app/lib/index.js": "",
+        "app/table.json": "",
+        "b.mjs": "import './c.mjs'",
+        "c.mjs": "",
+    }
+    (here / "app/lib").mkdir(parents=True)
+    for name, text in (texts | {"app/fs.js": ""}).items():
+        (here / name).write_text(text)
+    queens = load_problem("queens")
+    for spec in ("app/main.js", "cmd:sh app/main.js"):
+        files = code_files(here / "app/main.js")
+        assert sorted(files) == sorted(here / name for name in texts)

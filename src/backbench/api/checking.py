@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from backbench.catalog.options import check_count, many
-from backbench.catalog.solver_names import SolverChoice
-from backbench.catalog.submissions import submissions
+from backbench.catalog.solver_names import SolverChoice, submissions
 from backbench.core.input_limits import MAX_SIZE, MAX_THREADS
 from backbench.report.checks import require_checks_savable, save_checks, save_notes
 from backbench.searches.checking import Checker, check_class

@@ -1,4 +1,4 @@
-"""Generates instances from families and parameters, and converts them to text for the store or for a program."""
+"""Makes a case from a family's name and parameters or from given fields, and writes it in a named format."""
 
 import json
 import re
@@ -10,9 +10,7 @@ from typing import Any
 from backbench.catalog.instance_files import reader_for
 from backbench.core.contract import Task
 from backbench.core.errors import InputError, blaming, unknown
-from backbench.core.instances import generate as generate  # TEMPORARY
-from backbench.core.instances import to_json as to_json  # TEMPORARY
-from backbench.core.instances import to_text as to_text  # TEMPORARY
+from backbench.core.instances import generate, to_json
 from backbench.core.problem import Problem
 from backbench.core.records import Case
 from backbench.formats.detection import Format

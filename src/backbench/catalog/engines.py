@@ -42,4 +42,4 @@ ENGINES = (
 
 def missing_engines(problem: str) -> dict[str, str]:
     """Return the uninstalled engines that have a solver for a built-in problem, each with its installation advice."""
-    return {each.name: each.how_to_install for each in ENGINES if each.how_to_install and each.solves(problem)}
+    return {engine.name: advice for engine in ENGINES if (advice := engine.how_to_install) and engine.solves(problem)}

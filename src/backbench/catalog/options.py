@@ -73,8 +73,8 @@ def many(given: Any) -> list[Any]:
 def names(given: Any) -> list[Any]:
     """Make a list as `many` does, and split text at commas."""
     split = []
-    for each in many(given):
-        split += [part.strip() for part in each.split(",") if part.strip()] if isinstance(each, str) else [each]
+    for item in many(given):
+        split += [part.strip() for part in item.split(",") if part.strip()] if isinstance(item, str) else [item]
     return split
 
 

@@ -33,8 +33,8 @@ def built_in_solvers() -> list[str]:
 
 @cache
 def _built_in(name: str) -> Problem[Any]:
-    engines = [each for each in ENGINES if each.solves(name) and not each.how_to_install]
-    return replace(problem_at(name), solvers={each.name: f"{each.package}.{name}" for each in engines})
+    engines = [engine for engine in ENGINES if engine.solves(name) and not engine.how_to_install]
+    return replace(problem_at(name), solvers={engine.name: f"{engine.package}.{name}" for engine in engines})
 
 
 def relative_reference(problem: Problem[Any]) -> str:

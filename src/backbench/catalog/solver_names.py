@@ -1,9 +1,10 @@
-"""Turns a user's solver choices, each `LABEL=SOURCE[SETTINGS]` or a function, into solvers."""
+"""Turns what a user names into solvers: `LABEL=SOURCE[SETTINGS]`, a function, or a folder of submissions."""
 
 import os
 import re
 import shlex
 import shutil
+from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,7 +15,7 @@ from backbench.core.contract import Solve
 from backbench.core.errors import InputError, unknown
 from backbench.core.input_limits import MAX_SEED
 from backbench.core.problem import Problem
-from backbench.core.records import AGREEMENT_COLUMNS, TOO_CLOSE, UNDECIDED, VIRTUAL_BEST
+from backbench.core.records import AGREEMENT_COLUMNS, STORE_NAME, TOO_CLOSE, UNDECIDED, VIRTUAL_BEST
 from backbench.core.solver import (
     EXAMPLE,
     OPENING,
@@ -27,6 +28,7 @@ from backbench.core.solver import (
 )
 from backbench.core.text import printable
 from backbench.running.building import SUFFIXES
+from backbench.running.code_files import code_files, imported_names
 from backbench.running.python_files import existing_file
 from backbench.running.solvers import FileSolver, ListedSolver, ProgramSolver, function_solver
 from backbench.running.used_files import INTERPRETER
@@ -37,6 +39,7 @@ from .problems import PROBLEMS
 
 SOLVER_FORM = re.compile(rf"cmd:.*|\S*(\.py:\w+|\.mzn|{'|'.join(map(re.escape, SUFFIXES))})")
 LABEL = re.compile(r"\s*([^=,:/\[\]\s][^=,:/\[\]]*?)\s*=\s*")
+NOT_SUBMISSIONS = re.compile(r"\..*|__.*|test_.*\.py|conftest\.py|setup\.py|node_modules|venv")
 # Labels become columns of agreement.csv, so they must differ from its other columns.
 RESERVED = (*AGREEMENT_COLUMNS, VIRTUAL_BEST, TOO_CLOSE, UNDECIDED)
 
@@ -84,7 +87,7 @@ def choose_solver(problem: Problem[Any], choice: SolverChoice) -> Solver:
 
 
 def read_choices(given: Iterable[SolverChoice], listed: Container[str] = ()) -> list[Choice]:
-    return [_read_choice(part, listed) for each in given for part in split_choice(each, listed)]
+    return [_read_choice(part, listed) for choice in given for part in split_choice(choice, listed)]
 
 
 def labelled_choice(key: str, given: SolverChoice) -> Choice:
@@ -218,3 +221,36 @@ def _program(spec: str) -> Solver:
     # "python3 greedy.py" is named after the script.
     files = [word for word in words if os.path.isfile(word) and not INTERPRETER.fullmatch(Path(word).name)]
     return ProgramSolver(Path((files or words)[0]).stem, spec, tuple(words))
+
+
+def submissions(given: Iterable[SolverChoice], listed: Container[str]) -> dict[str, Choice]:
+    """Return the solvers that are named, and those in the folders that are, each under a label of its own."""
+    labelled: list[tuple[str, Choice]] = []
+    for named in given:
+        if isinstance(named, str | Path) and named not in listed and os.path.isdir(named):
+            labelled += [(str(file.relative_to(named)), Choice("", str(file), {})) for file in _in_folder(Path(named))]
+        else:
+            labelled += [(choice.label or str(choice), choice) for choice in read_choices([named], listed)]
+    uses = Counter(label for label, _ in labelled)
+    return {printable(label if uses[label] == 1 else str(choice)): choice for label, choice in labelled}
+
+
+def _in_folder(folder: Path) -> list[Path]:
+    """List the source files at any depth, without those that another one in a subfolder only uses."""
+    files = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not NOT_SUBMISSIONS.fullmatch(name)]
+        if STORE_NAME not in names:
+            files += [Path(parent, name) for name in names if not NOT_SUBMISSIONS.fullmatch(name)]
+    if not (files := sorted(file for file in files if file.suffix in (*SUFFIXES, ".mzn") and file.is_file())):
+        raise InputError(f"{folder}: no source files ({', '.join(SUFFIXES)}) in this folder")
+    helpers = {helper for file in files if file.parent != folder for helper in _used_by(file)}
+    return [file for file in files if file.resolve() not in helpers] or files
+
+
+def _used_by(file: Path) -> list[Path]:
+    if file.suffix == ".py":
+        return [
+            (file.parent / f"{name}.py").resolve() for name in imported_names(file.read_bytes()) if name != file.stem
+        ]
+    return code_files(file.resolve())[1:]

@@ -42,6 +42,7 @@ class Solver(ABC):
     own_settings: ClassVar[tuple[str, ...]] = ("exact", "seed", "uses")
     """The settings that this kind of solver reads itself. Any other goes to its function or its engine."""
     is_listed: ClassVar[bool] = False
+    is_model: ClassVar[bool] = False
     runs_in_worker: ClassVar[bool] = True
 
     @abstractmethod
@@ -137,7 +138,7 @@ def grid(settings: Mapping[str, Any]) -> list[Pairs]:
     values = [settings[name] if isinstance(settings[name], tuple) else (settings[name],) for name in names]
     if not 0 < (size := prod(map(len, values))) <= MAX_GRID:
         raise InputError(f"the lists for {', '.join(names)} make {size:,} solvers; there may be 1 to {MAX_GRID:,}")
-    return [tuple(zip(names, each)) for each in product(*values)]
+    return [tuple(zip(names, combination)) for combination in product(*values)]
 
 
 def write_settings(settings: Iterable[tuple[str, Any]]) -> str:

@@ -13,11 +13,11 @@ from dataclasses import dataclass, field
 from itertools import count, islice
 from typing import Any, NamedTuple, Protocol
 
-from backbench.catalog.cases import to_json
-from backbench.catalog.solvers import Solver
 from backbench.core.errors import InputError
+from backbench.core.instances import to_json
 from backbench.core.problem import Problem
 from backbench.core.records import Case, Limits, Run
+from backbench.core.solver import Solver
 from backbench.core.text import printable
 from backbench.judging.judge import judge
 from backbench.running.brute_force import run_references

@@ -75,7 +75,7 @@ class Job:
             runner = self._runner(stack, supervisors, watch)
             if not self.experiment:
                 notes = [note for series in self.plan for note in series.notes]
-                records = [_record(problem, solver) for problem, solver in solvers.values()]
+                records = [_record(problem, solver, self.plan[0].added) for problem, solver in solvers.values()]
                 self.experiment = store.begin(self.command, notes, solvers=records, **described)
             setup = provenance.setup(self.settings, self.experiment.started)
             reusable = EarlierRuns(store, setup, identities, loaded) if self.settings.reuse else None
@@ -169,7 +169,7 @@ def _instance_hashes(plan: Sequence[Series]) -> dict[str, str]:
     return {origin: so_far.hexdigest()[:16] for origin, so_far in hashes.items()}
 
 
-def _record(problem: Problem[Any], solver: Solver) -> dict[str, Any]:
+def _record(problem: Problem[Any], solver: Solver, added: Sequence[str]) -> dict[str, Any]:
     """Describe a solver for the report."""
     return {
         "problem": problem.name,
@@ -177,4 +177,6 @@ def _record(problem: Problem[Any], solver: Solver) -> dict[str, Any]:
         "spec": solver.relative_spec,
         "engine": solver.spec if solver.is_listed and problem.reference in PROBLEMS else "",
         "lines": lines_of_code(entry) if (entry := solver.entry_file(problem)) else None,
+        "added": solver.label in added,
+        **({"kind": "model"} if solver.is_model else {}),
     }

@@ -17,12 +17,12 @@ from backbench.catalog.known_values import with_known_values
 from backbench.catalog.options import check_count, check_total_size, checked_limits
 from backbench.catalog.problems import PROBLEMS, built_in_solvers, choose_task, load_problem
 from backbench.catalog.solver_names import SOLVER_FORM, SolverChoice, choose_solvers, read_choices
-from backbench.catalog.solvers import Solver
 from backbench.core.contract import Task
 from backbench.core.errors import InputError, unknown
 from backbench.core.input_limits import MAX_RUNS, MAX_THREADS
 from backbench.core.problem import Problem
 from backbench.core.records import Case, FileNote, Limits
+from backbench.core.solver import Solver
 
 
 @dataclass(frozen=True)
@@ -104,6 +104,8 @@ class Series:
     cases: list[Case] = field(default_factory=list)
     growth: "Growth | None" = None
     notes: Sequence[FileNote] = ()
+    added: Sequence[str] = ()
+    """The labels of the solvers that came from `--with`."""
 
 
 @dataclass(frozen=True)
@@ -125,6 +127,9 @@ def plan(
     settings: Settings, solvers: Sequence[SolverChoice], extra: Sequence[SolverChoice], instances: Sequence[Any]
 ) -> list[Series]:
     series = _series(settings, solvers, extra, instances)
+    if extra:
+        added = [solver.label for solver in choose_solvers(series[0].problem, extra)]
+        series = [replace(part, added=added) for part in series]
     return _with_known_values(series, settings.known, settings) if settings.known else series
 
 

@@ -77,7 +77,7 @@ def _built(path: Path, source: bytes, build: Build) -> Path:
             except OSError:
                 if not (finished / INPUTS).exists():  # otherwise another worker was quicker
                     raise
-    note_used(filter(is_own_file, json.loads((folder / INPUTS).read_text())))
+    note_used(name for name in json.loads((folder / INPUTS).read_text()) if is_own_file(name))
     return folder
 
 

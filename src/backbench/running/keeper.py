@@ -11,11 +11,13 @@ import sys
 import threading
 from contextlib import suppress
 
-from . import system
+import psutil
+
+from . import measuring
 
 
 def main(channel: int, clock: int, reports: str = "") -> None:
-    system.adopt_orphans()
+    measuring.adopt_orphans()
     if (worker := os.fork()) == 0:
         os.setpgid(0, 0)
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -30,7 +32,7 @@ def main(channel: int, clock: int, reports: str = "") -> None:
         if not os.read(0, 1):
             abandoned.set()
         with killing, suppress(ProcessLookupError):
-            if not system.LINUX:  # once the worker is dead, nothing leads to children outside its group
+            if not measuring.LINUX:  # once the worker is dead, nothing leads to children outside its group
                 _kill_descendants()
             os.kill(worker, signal.SIGKILL)
 
@@ -57,8 +59,6 @@ def _reap_children() -> bool:
 
 
 def _kill_descendants() -> None:
-    import psutil
-
     for process in psutil.Process().children(recursive=True):
         with suppress(psutil.NoSuchProcess):
             process.kill()

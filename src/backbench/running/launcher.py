@@ -223,9 +223,10 @@ class Program:
         if self._process.poll() is not None:
             return
         children = psutil.Process(self._process.pid).children(recursive=True)
-        for process in (self._process, *children):
+        self._process.kill()
+        for child in children:
             with suppress(psutil.NoSuchProcess):
-                process.kill()
+                child.kill()
         self._process.wait()
         psutil.wait_procs(children, QUIET_S)
 

@@ -22,8 +22,8 @@ from backbench.core.values import AnySolution, Assignment, Number
 from backbench.judging.evidence import Evidence, copy_of
 
 from .backlog import Backlog
-from .clock import Clock
 from .launcher import BackdatingSearch
+from .measuring import Clock
 from .tree import TreeBuilder
 
 HEARTBEAT_S = 0.05

@@ -1,12 +1,24 @@
-"""Runs solvers in warm workers under hard limits. Whatever a solver does, it costs one run."""
+"""Runs solvers in warm workers under hard limits. Whatever a solver does, it costs one run.
+
+The `Supervisor` decides when a solver needs a new worker, and when a run must be made again. A `WorkerProcess` is its
+end of one worker. `monitor` follows one run from outside, and kills the worker at a limit.
+"""
 
 import os
+import pickle
+import select
 import socket
+import subprocess
 import sys
+import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from random import Random
-from typing import Any, Self
+from time import perf_counter, thread_time, time
+from typing import Any, NamedTuple, Self
+
+import psutil
 
 from backbench.core.contract import Solution, Task
 from backbench.core.errors import InputError, describe_exit
@@ -14,14 +26,37 @@ from backbench.core.instances import generate
 from backbench.core.problem import Problem
 from backbench.core.records import RESOLUTION_S, Case, Limits, Run
 from backbench.core.solver import Solver
+from backbench.judging.evidence import extend_trace
 
-from .process import Request, WorkerDied, WorkerProcess, monitor
+from .measuring import CLOCK_BYTES, Clock, Usage
+from .recorder import SLOW_CHECKING, checking_allowance_s
 from .used_files import UsedFiles, Versions
-from .worker import NoSolver, pack
+from .worker import Channel, NoSolver, pack
 
 LOAD_LIMIT_S, LISTED_LOAD_LIMIT_S = 120, 900  # loading may compile
 WARM_UP_S = 3.0
 SUSPENSION_S = 0.25
+TICK_S = 0.02
+MIN_WAIT_MEASURED_S = 0.002  # in a shorter run, waking the worker looks like waiting for a core
+
+
+class Request(NamedTuple):
+    problem: str
+    task: Task
+    fields: bytes
+    limits: Limits
+    seed: int = 1
+    wants_all: bool = False
+    wants_tree: bool = False
+
+    @property
+    def key(self) -> int:
+        """The same for any two requests of one task on one instance."""
+        return hash((self.task, self.fields))
+
+
+class WorkerDied(Exception):
+    """A worker ended without a reply, by a crash or at a limit."""
 
 
 class Supervisor:
@@ -164,7 +199,7 @@ class Supervisor:
             worker.seen.add(request.key)
         return run, suspended_s
 
-    def load(self, problem: Problem[Any], solver: Solver, limits: Limits) -> WorkerProcess:
+    def load(self, problem: Problem[Any], solver: Solver, limits: Limits) -> "WorkerProcess":
         """Return an idle worker in which the solver is loaded. Raises InputError if it will not load."""
         worker = self._workers.get(solver)
         if not (worker and worker.is_idle()):
@@ -196,3 +231,225 @@ def _tiny_instance(problem: Problem[Any], avoid: bytes) -> bytes | None:
         return next((fields for fields in tiny if fields != avoid), None)
     except InputError:  # a user's family need not have that size
         return None
+
+
+def _environment(threads: int) -> dict[str, str]:
+    """Return a worker's environment, with the variables that affect results fixed. Dask sets them all otherwise."""
+    inherited = {name: value for name, value in os.environ.items() if name != "MALLOC_TRIM_THRESHOLD_"}
+    pools = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), str(threads))
+    # With a fixed seed, sets of strings iterate alike in every worker, so node counts repeat.
+    return inherited | pools | {"PYTHONHASHSEED": "0"}
+
+
+class WorkerProcess:
+    usage: Usage
+    """There once something is loaded."""
+
+    def __init__(self, folder: str | None, echo: bool, threads: int, used_files: UsedFiles | None) -> None:
+        ours, theirs = socket.socketpair()
+        self._used_files, reports = used_files, [used_files.folder] if used_files else []
+        output = 2 if echo else subprocess.DEVNULL
+        with theirs, tempfile.TemporaryFile() as shared:
+            shared.write(bytes(CLOCK_BYTES))
+            shared.flush()
+            self.clock, descriptors = Clock(shared.fileno()), [theirs.fileno(), shared.fileno()]
+            # A new interpreter, not multiprocessing, which would run the user's script again.
+            self._keeper = subprocess.Popen(
+                [sys.executable, "-P", "-m", "backbench.running.keeper", *map(str, descriptors), *reports],
+                stdin=subprocess.PIPE,
+                stdout=output,
+                stderr=output,
+                bufsize=0,
+                pass_fds=descriptors,
+                cwd=folder,
+                env=_environment(threads) | (used_files.environment() if used_files else {}),
+                start_new_session=True,
+            )
+        self._channel = Channel(ours)
+        self._poll = select.poll()
+        self._poll.register(ours, select.POLLIN)
+        self.ready: set[tuple[str, str]] = set()
+        """The problems that are loaded, each with "" and with the tasks that are warmed up."""
+        self.is_exact: dict[str, bool] = {}
+        self.used: Versions = ()
+        """The libraries and files that it has used so far, if it was asked to report them."""
+        self.used_to_load: Versions = ()
+        self.seen: set[int] = set()
+        """Hashes of the tasks and instances on which a solver's cache could save a measurable time."""
+        self.repeat: int | None = None
+        self.is_closed = False
+
+    def load(self, problem: str, solver: Solver, limit_s: int) -> str:
+        """Load a solver for a problem. Returns why that failed, or nothing."""
+        self._send("load", problem, solver)
+        # Second by second, so that a suspension counts as one.
+        reply = next(filter(None, (self.receive(1) for _ in range(limit_s))), None)
+        if not reply or reply[0] == "failed":
+            return reply[1] if reply else f"it was still loading after {limit_s} s"
+        try:
+            self.usage = Usage(reply[1])
+        except psutil.NoSuchProcess:
+            raise WorkerDied from None
+        self.ready.add((problem, ""))
+        self.is_exact[problem] = reply[2]
+        self.used_to_load = self.read_reports()
+        return ""
+
+    def begin(self, request: Request) -> None:
+        """Start a run. It is sent in built-in types, as pickle imports each class's module, which a quick run feels."""
+        problem, task, fields, limits, *options = request
+        self._send("run", problem, task, fields, vars(limits), *options)
+
+    def call(self, problem: str, function: Callable[..., object], arguments: tuple[Any, ...], limits: Limits) -> Any:
+        self.usage.reset()
+        self._send("call", problem, function, arguments)
+        deadline = perf_counter() + limits.time_s
+        while not (reply := self.receive(TICK_S)):
+            self.usage.sample()
+            if self.usage.peak_bytes > limits.memory_bytes:
+                raise WorkerDied(f"it held more than {limits.memory_bytes >> 20} MB")
+            if perf_counter() > deadline:
+                raise WorkerDied(f"it took more than {limits.time_s:g} s")
+        if reply[0] == "failed":
+            raise InputError(reply[1])
+        return reply[1]
+
+    def could_remember(self, request: Request, repeat: int) -> bool:
+        """Whether the run could profit from an earlier one here. For fairness, a new round always could."""
+        return self.repeat not in (None, repeat) or request.key in self.seen
+
+    def read_reports(self) -> Versions:
+        if self._used_files and not self.is_closed:
+            self.used = self._used_files.versions(self._keeper.pid)
+        return self.used
+
+    def _send(self, *request: object) -> None:
+        if self._used_files:
+            self._used_files.begin()
+        with suppress(ConnectionError):  # `receive` will find out why
+            self._channel.send(*request)
+
+    def receive(self, timeout_s: float) -> tuple[Any, ...] | None:
+        try:
+            if not (self._channel.has_unread or self._poll.poll(timeout_s * 1000)):
+                return None
+            reply: tuple[Any, ...] = self._channel.receive()
+        except (EOFError, OSError, pickle.UnpicklingError):
+            raise WorkerDied from None
+        return reply
+
+    def is_idle(self) -> bool:
+        """False if it has died or sent anything since its last run."""
+        return not (self._channel.has_unread or self._poll.poll(0))
+
+    def interrupt(self) -> None:
+        """Tell the keeper to end everything. Safe from any thread."""
+        assert self._keeper.stdin
+        with suppress(OSError, ValueError):
+            self._keeper.stdin.write(b"x")
+
+    def close(self) -> int:
+        """End everything. Returns the worker's exit code, or the negative of its signal."""
+        assert self._keeper.stdin
+        self.interrupt()
+        code = self._keeper.wait()
+        self.read_reports()
+        self.is_closed = True
+        if self._used_files:
+            self._used_files.close()
+        self._keeper.stdin.close()
+        self._channel.socket.close()
+        return 128 - code if code > 128 else code
+
+
+def monitor(
+    worker: WorkerProcess, request: Request, on_solution: Callable[[Solution], None] | None
+) -> tuple[Run, float]:
+    """Have the worker do a run. Returns it, and the longest time for which this process was suspended meanwhile."""
+    clock, usage, limits = worker.clock, worker.usage, request.limits
+    # A solver that notices the deadline needs a moment to unwind.
+    deadline_s = limits.time_s + min(0.1 + limits.time_s / 2, 1.0)
+    # The clock also stands while a large instance is unpacked.
+    longest_pause_s = checking_allowance_s(limits) + 5 + len(request.fields) * 2e-6
+    run, stalls = Run(is_exact=worker.is_exact[request.problem]), _Stalls()
+    usage.reset()
+    clock.reset()
+    began = heard = sampled = perf_counter()
+    worker.begin(request)
+    try:
+        while True:
+            kind, *content = worker.receive(TICK_S) or ("",)
+            stalls.look()
+            if kind == "failed":
+                raise InputError(content[0])
+            if kind == "done":
+                run, is_reusable = content
+                break
+            if kind == "progress":
+                run = _updated(run, *content)
+                if on_solution and content[1] is not None:
+                    on_solution(content[1])
+                heard = perf_counter()
+            if (now := perf_counter()) - sampled >= TICK_S:
+                usage.sample()
+                sampled = now
+            is_stuck_checking = min(clock.paused_s(), now - heard) > longest_pause_s
+            if is_stuck_checking or clock.elapsed_s() > deadline_s or usage.peak_bytes > limits.memory_bytes:
+                is_reusable = False
+                _note_kill(run, worker, is_stuck_checking)
+                break
+    except WorkerDied:
+        run.time_s, is_reusable = clock.elapsed_s(), False
+        run.status, run.cause = "crashed", describe_exit(worker.close())
+        run.detail = f"its process {run.cause}"
+    if run.time_s > MIN_WAIT_MEASURED_S and (waited_s := usage.waited_s()) is not None:
+        # Threads also wait for each other, which loses nothing while one of them works.
+        idle_s = max(0.0, run.time_s - (run.cpu_s or 0) / limits.threads)
+        run.waited_s = min(idle_s, run.time_s * waited_s / (perf_counter() - began))
+    stalls.look()
+    if not (is_reusable or worker.is_closed):
+        worker.close()
+    _apply_memory_limit(run, usage.peak_bytes, limits.memory_bytes)
+    return run, stalls.longest_s
+
+
+class _Stalls:
+    """Detects a suspension as a long gap between two calls of `look`. It uses the date, which advances in sleep."""
+
+    def __init__(self) -> None:
+        self.longest_s, self._last = 0.0, time() - thread_time()
+
+    def look(self) -> None:
+        now = time() - thread_time()  # our own work is no stall
+        self.longest_s, self._last = max(self.longest_s, now - self._last), now
+
+
+def _note_kill(run: Run, worker: WorkerProcess, is_stuck_checking: bool) -> None:
+    if run.status == "solved":  # under `find`, one thread found a solution and another did not stop
+        return
+    run.time_s, run.cpu_s = worker.clock.elapsed_s(), worker.clock.cpu_since_start_s(worker.usage.cpu_s())
+    if is_stuck_checking:
+        run.detail, run.cause = SLOW_CHECKING, "slow-checking"
+    else:
+        run.detail, run.cause = "killed: it did not stop at the deadline", "killed"
+
+
+def _updated(before: Run, run: Run, solution: Solution | None) -> Run:
+    """Complete a progress report, which leaves out what was sent before."""
+    improved = run.value != before.value
+    run.trace, run.bounds = before.trace, before.bounds
+    run.solution = solution if improved or before.solution is None else before.solution
+    if improved and run.value is not None:
+        extend_trace(run.trace, run.time_s, run.value)
+    if run.bound != before.bound and run.bound is not None:
+        extend_trace(run.bounds, run.time_s, run.bound)
+    return run
+
+
+def _apply_memory_limit(run: Run, sampled_bytes: int, limit_bytes: int) -> None:
+    run.memory_mb = max(run.memory_mb or 0, sampled_bytes / 2**20) or None
+    if run.memory_mb and run.memory_mb * 2**20 > limit_bytes:
+        if run.solution is None and not run.flaw:
+            run.answer = None
+        run.status, run.digest = "memout", None
+        run.detail = f"it held {run.memory_mb:.0f} MB, over the limit of {limit_bytes >> 20} MB"

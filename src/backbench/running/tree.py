@@ -15,7 +15,7 @@ NODES, SOLUTIONS, NO_BETTER, PRUNED = range(4)
 
 
 @dataclass(slots=True)
-class _Entry:
+class _KeptNode:
     depth: int
     label: tuple[str | int, ...]
     counts: list[int]
@@ -28,8 +28,8 @@ class TreeBuilder:
 
     def __init__(self) -> None:
         self._profile: Counter[int] = Counter()
-        self._kept: list[_Entry] = []
-        self._open: list[_Entry] = []
+        self._kept: list[_KeptNode] = []
+        self._open: list[_KeptNode] = []
         self._totals = [0, 0, 0, 0]
         self._value: float | None = None
         self._cutoff = MAX_KEPT
@@ -52,7 +52,7 @@ class TreeBuilder:
     def tree(self) -> Tree:
         self._close(0)
         profile = tuple(self._profile[depth] for depth in range(max(self._profile, default=-1) + 1))
-        rows = ((each.depth, *each.counts, each.label, each.value) for each in self._kept)
+        rows = ((node.depth, *node.counts, node.label, node.value) for node in self._kept)
         return Tree(profile, tuple(map(TreeNode._make, rows)))
 
     def _add(self, depth: int, label: Label | None, kind: int) -> None:
@@ -60,23 +60,23 @@ class TreeBuilder:
             raise ValueError(f"a depth must be from 0 to {MAX_DEPTH:,}, not {depth}")
         self._close(depth)
         if depth <= self._cutoff and len(self._kept) < MAX_KEPT:
-            self._kept.append(entry := _Entry(depth, _plain(label), self._totals.copy()))
-            self._open.append(entry)
+            self._kept.append(node := _KeptNode(depth, _plain(label), self._totals.copy()))
+            self._open.append(node)
             if len(self._kept) == MAX_KEPT:
                 self._raise_cutoff()
         self._totals[kind] += 1
 
     def _close(self, depth: int) -> None:
         while self._open and self._open[-1].depth >= depth:
-            entry = self._open.pop()
-            entry.counts = list(map(operator.sub, self._totals, entry.counts))
-            entry.value = self._value if entry.counts[SOLUTIONS] else None
+            node = self._open.pop()
+            node.counts = list(map(operator.sub, self._totals, node.counts))
+            node.value = self._value if node.counts[SOLUTIONS] else None
 
     def _raise_cutoff(self) -> None:
         """Drop the deepest fifth of the kept nodes. If one level alone is too wide, skip its later nodes."""
-        depths = sorted(entry.depth for entry in self._kept)
+        depths = sorted(node.depth for node in self._kept)
         self._cutoff = max(depths[MAX_KEPT * 4 // 5] - 1, depths[0] + 1)
-        self._kept = [entry for entry in self._kept if entry.depth <= self._cutoff]
+        self._kept = [node for node in self._kept if node.depth <= self._cutoff]
 
 
 def _plain(label: object) -> tuple[str | int, ...]:

@@ -24,8 +24,8 @@ from backbench.core.problem import Problem
 from backbench.core.records import Limits, Run
 from backbench.core.solver import Solver
 
-from . import system
-from .clock import Clock
+from . import measuring
+from .measuring import Clock
 from .python_files import problem_at
 from .recorder import Recorder
 from .settings import apply_settings
@@ -89,7 +89,7 @@ def serve(descriptor: int, clock_descriptor: int) -> None:
     clock = Clock(clock_descriptor)
     os.close(clock_descriptor)
     os.set_inheritable(descriptor, False)
-    system.adopt_orphans()
+    measuring.adopt_orphans()
     sys.setrecursionlimit(RECURSION_LIMIT)
     with suppress(ValueError, OSError):  # the hard limit may be lower
         resource.setrlimit(resource.RLIMIT_STACK, (STACK_BYTES, resource.getrlimit(resource.RLIMIT_STACK)[1]))
@@ -127,8 +127,8 @@ class Worker:
             self.channel.send("failed", str(error) if isinstance(error, InputError) else describe(error))
             return
         gc.freeze()  # a collection during a run must not walk the libraries' objects
-        self.warm_bytes, self.warm_threads = system.resident_memory()[0], threading.active_count()
-        self.warm_children = system.children()  # a solver may keep a program running between runs
+        self.warm_bytes, self.warm_threads = measuring.resident_memory()[0], threading.active_count()
+        self.warm_children = measuring.children()  # a solver may keep a program running between runs
         self.channel.send("loaded", os.getpid(), bool(exact))
 
     def run(
@@ -156,14 +156,14 @@ class Worker:
             listener=listener,
             clock=self.clock,
         )
-        system.reset_peak_memory()
+        measuring.reset_peak_memory()
         try:
             # For a program, this process only reads its output.
             run = recorder.record(solve, theirs, counts_own_cpu=solver.runs_in_worker)
         except InputError as error:
             self.channel.send("failed", str(error))
             return
-        now, peak = system.resident_memory()
+        now, peak = measuring.resident_memory()
         run.memory_mb = peak / 2**20
         try:
             sys.stdout.flush()
@@ -173,7 +173,7 @@ class Worker:
         # What a run leaves behind would be charged to the next, so that gets a new worker.
         leaked = now - self.warm_bytes > limits.memory_bytes // 16
         has_leftovers = (
-            leaked or system.children() != self.warm_children or threading.active_count() > self.warm_threads
+            leaked or measuring.children() != self.warm_children or threading.active_count() > self.warm_threads
         )
         self.channel.send("done", run, not (damaged or has_leftovers))
 
