@@ -59,6 +59,7 @@ def mutated(sample, rng):
     return bytes(data)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("problem", PROBLEMS)
 def test_any_bytes_give_an_instance_or_a_message_of_ours(tmp_path, problem):
     files = sorted([*EXAMPLES.glob(f"{problem}/*"), *ROOT.glob(f"tests/cases/{problem}/*")][:8])

@@ -20,7 +20,7 @@ JOBS = (((0, 3), (1, 2)), ((1, 4), (0, 1)))
         "0 3 1 2\n1 4 0 1\n",
         "3 0 2 1\n4 1 1 0\n",
         "Job,Machine 1,Time 1,Machine 2,Time 2\na,saw,3,drill,2\nb,Drill,4,Saw,1\n",
-        "a,saw,3\na,drill,2\nb,drill,4\nb,saw,1\n",
+        "a,saw,3\nA.,drill,2\nb,drill,4\nb,saw,1\n",
         "Our shop\nJob;Machine;Duration (min)\na;saw;3\n;drill;2\nb;drill;4\n;saw;1\n",
         "job_id,operation,machine_id,processing_time\n1,10,2,2\n2,1,2,4\n1,9,1,3\n2,2,1,1\n",
         "Nb of jobs, Nb of Machines, Time seed, Machine seed, Upper bound, Lower bound\n"
@@ -55,6 +55,7 @@ def test_jobs_of_different_lengths_are_pointed_out(read):
         ("2 2\n0 3 1 2.5\n1 4 0 1\n", "line 2: expected a duration, a whole number"),
         ("2 2\n0 3 1 -2\n1 4 0 1\n", "line 2: expected a duration"),
         ("7 3 5 2\n5 4 7 9\n", "line 1: it is unclear which numbers are machines"),
+        ("machine,duration\nsaw,3\ndrill,2\n", "line 2: expected 'jobs machines', or a header"),
         ("1 2 2 1\n2 2 1 1\n", "more than one way"),
         ("job,machine,duration\na,saw,1.5\n", "line 2: expected a duration, a whole number"),
         ("job,machine,duration\na,saw,1\nTotal,,1\n", "line 3: expected a machine"),

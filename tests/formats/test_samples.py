@@ -13,6 +13,7 @@ from backbench import InputError, Problem
 from backbench.catalog.instance_files import read_files
 from backbench.core.instances import to_json
 from backbench.problems.knapsack import Knapsack
+from backbench.problems.loading import Loading
 
 SAMPLES = Path(__file__).with_name("samples")
 
@@ -123,6 +124,19 @@ def test_other_colouring_problems_are_refused(read):
         with pytest.raises(InputError, match="line 2: this line has a weight"):
             read("coloring", weighted)
         assert spelled(read("coloring", weighted, format="dimacs")[0]) == "1-2"
+
+
+def test_the_capacities_may_come_before_the_count(read):
+    assert read("loading", "60 45 4\n15 25 30 20\n")[0].instance == Loading((15, 25, 30, 20), (60, 45))
+    with pytest.raises(InputError, match="more than one way") as question:
+        read("loading", "23 6 2\n28 44\n")
+    assert {"c1 c2 n weight*", "weight* c1 c2"} <= {options["format"] for options in offers(question.value)}
+
+
+def test_counts_are_not_offered_as_weights(read):
+    with pytest.raises(InputError) as refusal:
+        read("loading", "4 60 45\n15 25 30 20\n3 20 20\n12 12\n")
+    assert offers(refusal.value) == []
 
 
 def test_binary_dimacs(read):

@@ -26,6 +26,7 @@ from backbench.formats.json_text import is_json, read_json
 from backbench.formats.layouts import Layout
 from backbench.formats.numerals import CONVENTIONS, exact, places_of, shifted
 from backbench.formats.source import FormatError, Reader, Reading, Source
+from backbench.formats.tables import natural_order
 
 
 class CasesAndNotes(NamedTuple):
@@ -126,7 +127,7 @@ def _readings(problem: Problem[Any], source: Source) -> list[Reading]:
 
 
 def _readings_among_others(problem: Problem[Any], source: Source) -> list[Reading]:
-    """Reads one of several files. --format may be meant for the others, so it must not change a clear one."""
+    """Reads one of several files. --format may be meant for the others, so a file that needs none stays as it is."""
     named, clear = [], []
     with suppress(ValueError):
         clear = _readings(problem, replace(source, format=None)) if source.format else []
@@ -243,7 +244,7 @@ def _in_folder(folder: str) -> Iterator[tuple[str, str]]:
         entries = list(os.scandir(folder))
     except OSError as error:
         raise InputError(f"{folder}: {error.strerror}") from None
-    for entry in sorted(entries, key=lambda entry: re.sub(r"\d+", lambda digits: digits[0].zfill(20), entry.name)):
+    for entry in sorted(entries, key=lambda entry: natural_order(entry.name)):
         name = entry.name.lower().removesuffix(".gz")
         kind = next((kind for kind, pattern in NOT_INSTANCES.items() if re.fullmatch(pattern, name, re.I)), "")
         if not entry.is_dir():

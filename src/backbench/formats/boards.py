@@ -13,7 +13,7 @@ from .source import Reading, Row, Source
 
 LETTING = re.compile(r"(?m)^[ \t]*(?:letting\s+)?(\w+)\s*(?:=|\bbe\b)")
 QUEENS, EMPTY = set("Qq1♛♕"), {"", *".-_0·□"}
-NO_ROW = re.compile(r"\s*(# .*|[-+=]*\+[-+=]*)?\s*")  # a blank line, a comment, or a border such as +---+
+NO_ROW = re.compile(r"\s*+(# .*|[-=]*+\+[-+=]*+)?\s*+")  # a blank line, a comment, or a border such as +---+
 
 
 def _read_text(source: Source) -> Iterator[Reading]:
@@ -28,7 +28,7 @@ def _read_text(source: Source) -> Iterator[Reading]:
 
 
 def _read_squares(source: Source, first: int) -> Iterator[Reading]:
-    """Reads `n row column ...`, counting from `first`. Several lines that are each like that are a board each."""
+    """Reads `n row column ...`, counting from `first`. If every line is like that, each is a board."""
     within(source.length, MAX_INSTANCES, "lines of queens")
     rows = list(source.rows())
     if all(len(row.words) % 2 and row.words[1:] for row in rows):

@@ -1,4 +1,8 @@
-"""Decides which format a file has by parsing it strictly in each, and tries any advice before it is given."""
+"""Decides which format a file has.
+
+A file that identifies itself, as by a header, is read in that format. Any other is parsed strictly in every format. If
+those that accept it differ, the user is asked, and each option is tried before it is offered.
+"""
 
 import json
 import re
@@ -51,7 +55,10 @@ def by_name(formats: Iterable[Format]) -> dict[str, Format]:
 
 
 def detect(source: Source, formats: Sequence[Format], needed: str = "") -> list[Reading]:
-    """Reads a file if the formats that accept it agree. One that lacks the field `needed` is no rival to others."""
+    """Reads a file if the formats that accept it agree. Otherwise raises an error with the options to try.
+
+    A format that gives the field `needed`, such as a capacity, is preferred to one that would need --param for it.
+    """
     for format in formats:
         if format.signature and format.signature(source):
             return format(source)
@@ -119,7 +126,7 @@ def _summary(reading: Reading) -> str:
     parts, link = [], ">" if reading.fields.get("directed") else "-"
     for field, value in reading.fields.items():
         if isinstance(value, list):
-            shown = [str(item)[:30] for item in value[:5]]
+            shown = [re.sub(r"Decimal\('(.*?)'\)", r"\1", str(item))[:30] for item in value[:5]]
             if field == "edges":
                 shown = [link.join(str(reading.names[v] if reading.names else v)[:20] for v in e) for e in value[:5]]
             count = counted(len(value), field.removesuffix("s"), field)

@@ -90,7 +90,7 @@ class Vertices(dict[str, int]):
         name = " ".join(normalize("NFC", word).split())
         if NO_NAME.fullmatch(name[:200]):
             raise self.source.error(line, f"{word[:40]!r} is no name for a vertex" if word else "a cell is empty")
-        is_exact = len(name) == 1 or self.source.format  # mathematicians do tell a from A
+        is_exact = len(name) == 1 or self.source.format  # a and A may well be two vertices
         return name, name if is_exact else normalize("NFKC", name).casefold().rstrip(".")
 
     def renumbered(self, edges: list[Edge], n: object) -> tuple[Sequence[object], list[Edge]]:
@@ -229,7 +229,7 @@ def _reading(source: Source, top: Top, titles: list[Row], vertices: Vertices, ed
         if has_vertex or (title.words[1:] and all(map(is_number, title.words))):
             raise source.error(title.line, f"{title} may be a title or part of the graph; fix it, or start it with #")
     names, edges = vertices.renumbered(edges, n)
-    mentions = Counter(chain.from_iterable(edges if names is vertices.names else ()))  # a mistyped name has one
+    mentions = Counter(chain.from_iterable(edges if names is vertices.names else ()))  # a mistyped name occurs once
     rare = [repr(str(names[vertex])[:40]) for vertex, count in mentions.items() if count == 1]
     remarks = [f"named only once: {', '.join(rare[:5])}"] if rare else []
     remarks += title_remarks([title for title in titles if not title.words[0].isdecimal()])
@@ -255,7 +255,7 @@ def _check_rows(source: Source, head: list[Row], top: Top, vertices: Vertices, e
             is_list = "," in key and all(part.strip() in vertices for part in vertices.names[index].split(","))
             is_odd = is_list or key in ("na", "null", "none")
             is_odd |= mentions[index] == 1 and bool(has_numbers or CAPTION.fullmatch(key[:100]))
-        else:  # contests end their input so
+        else:  # a contest may end its input with "0 0"
             is_odd = key in (0, -1) and mentions[index] == 1 and edges[-1] == (index, index) and len(edges) > 1
         if is_odd:
             cause = f"{vertices.names[index][:40]!r} may be no vertex, but a title, a total, a list or a missing value"
@@ -268,7 +268,7 @@ def _check_rows(source: Source, head: list[Row], top: Top, vertices: Vertices, e
     for match in STATED_COUNT.finditer(source.text, 0, 10_000):  # as in SNAP's "# Nodes: 5 Edges: 7"
         what, stated = (match[1] or match[2] or match[5] or "n").lower(), int(match[3] or match[4])
         is_edges, line = what in ("edges", "m"), source.line_at(match)
-        if line < head[0].line and is_edges and 2 * stated != len(edges):  # one listed both ways may count once
+        if line < head[0].line and is_edges and 2 * stated != len(edges):  # an edge listed both ways may count once
             source.expect_count(line, stated, len(edges), "edges", "--format edges")
         elif line < head[0].line and not is_edges and "n" not in source.params:
             source.expect_count(line, stated, len(mentions), "vertices", f"--param n={stated}", "--format edges")
@@ -285,7 +285,7 @@ def _check_spelling(source: Source, vertices: Vertices, mentions: Counter[int]) 
 
 
 def _check_first_row(source: Source, row: Row, is_new: list[bool], vertices: Vertices, found: int) -> None:
-    """Raises an error if the first row may be a header or the counts. `is_new` marks its ends that are on no other."""
+    """Raises an error if the first row may be a header or the counts. `is_new` marks its ends that no other row has."""
     are_numbers = all(word.isdecimal() and len(word) < 20 for word in row.words[:2])
     is_pandas_header = (
         source.delimiter and row.words[0] == "0" and counts_up(row.words) and (row.line == 1 or is_new[0])

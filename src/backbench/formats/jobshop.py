@@ -19,7 +19,7 @@ from backbench.core.input_limits import MAX_ITEMS, within
 from .detection import Format
 from .numerals import is_number
 from .source import HEAD_ROWS, FormatError, Reading, Row, Source
-from .tables import Columns, check_comments, counts_up, table_rows, title_remarks
+from .tables import Columns, check_comments, counts_up, natural_order, table_rows, title_remarks
 
 END_OF_JOB = ["-1", "-1"]
 TAILLARD_HEADINGS = re.compile(r"times|machines|nb of jobs\b.*", re.IGNORECASE)
@@ -29,6 +29,7 @@ HEADINGS = {
     "duration": ("duration", "processing time", "processingtime", "proc time", "time", "minutes", "hours"),
     "step": ("step", "sequence", "seq", "position", "operation", "op", "task", "order"),
 }
+NO_START = "expected 'jobs machines', or a header such as 'job,machine,duration'"
 NEEDED = ("job", "machine", "duration")
 DURATION_SHEET = re.compile(r"(?i)time|duration|processing")
 CORNER = re.compile(r"(?i)|(job|order|time|duration|machine)\D*")  # the heading above the jobs' names
@@ -63,7 +64,7 @@ def _sections(source: Source) -> Iterator[Section]:
         titles = list(takewhile(lambda row: not is_number(row.words[0]), rows[start:end]))
         if not (body := rows[start + len(titles) : end]):
             line = titles[0].line if titles else None
-            raise source.error(line, "expected 'jobs machines', or a header such as 'job,machine,duration'")
+            raise source.error(line, NO_START)
         yield Section(titles[0].words[1] if named else str(number), titles, body[0], body[1:])
 
 
@@ -103,7 +104,7 @@ def _read_stacked(source: Source) -> Iterator[Reading]:
     section, *others = _sections(source)
     rows = [row for row in (section.counts, *section.rows) if not _is_heading(row)]
     machines = len(rows[0].words)
-    if others or len(rows) % 2 or not counts_up(sorted(rows[-1].words, key=_natural)):
+    if others or len(rows) % 2 or not counts_up(sorted(rows[-1].words, key=natural_order)):
         raise source.error(None, "expected a row of durations for each job, and then a row of machines for each")
     within(len(rows) // 2 * machines, MAX_ITEMS, "operations")
     jobs = _stacked_jobs(source, rows, machines)
@@ -173,7 +174,7 @@ def _named_shop(source: Source, jobs: Mapping[str, list[Step]], remarks: Sequenc
         if not machine:
             raise source.error(line, "expected a machine, but found an empty cell")
         machines.setdefault(_key(machine), machine)
-    keys = sorted(machines, key=_natural) if all(map(str.isdecimal, machines)) else list(machines)
+    keys = sorted(machines, key=natural_order) if all(map(str.isdecimal, machines)) else list(machines)
     number = {key: index for index, key in enumerate(keys)}
     routes = [[(number[_key(step.machine)], step.duration) for step in job] for job in jobs.values()]
     return Reading({"jobs": routes}, names=[*map(machines.get, keys), *jobs], remarks=remarks)
@@ -181,11 +182,8 @@ def _named_shop(source: Source, jobs: Mapping[str, list[Step]], remarks: Sequenc
 
 def _key(name: str) -> str:
     """Returns one form for the ways of typing a name: Saw and saw, or 2 and 2.0."""
-    return re.sub(r"^0*(\d+)(\.0*)?$", r"\1", " ".join(normalize("NFKC", name).casefold().split()))
-
-
-def _natural(name: str) -> str:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
+    plain = " ".join(normalize("NFKC", name).casefold().split()).rstrip(".")
+    return re.sub(r"^0+(?=\d)|(?<=\d)\.0+$", "", plain)
 
 
 def _has_header(source: Source) -> bool:
@@ -206,7 +204,7 @@ def _read_operations(source: Source) -> Iterator[Reading]:
     for line, (name, machine, duration, step) in rows:
         if not (job := names.setdefault(_key(name), name) or job):  # a merged cell is filled in its first row only
             raise source.error(line, "expected a job, but found an empty cell")
-        if (place := _natural(_key(step) if has_steps else str(line))) in steps[job]:
+        if (place := natural_order(_key(step) if has_steps else str(line))) in steps[job]:
             raise source.error(line, f"the job {job[:40]!r} has step {step[:40]} twice; an operation has one machine")
         steps[job][place] = Step(line, machine, source.whole(line, duration, "a duration"))
     jobs = {job: [step for _, step in sorted(by_place.items())] for job, by_place in steps.items()}
@@ -225,73 +223,93 @@ def _read_pairs(source: Source, machine_at: int) -> Iterator[Reading]:
     check_comments(source, titles[-1].line if titles else 0)
     left, has_names = [row.words[0] for row in rows], len(rows[0].words) % 2
     if has_names and any(map(is_number, left)) and not counts_up(left) and not source.format:
-        raise source.error(rows[0].line, "expected 'jobs machines', or a header such as 'job,machine,duration'")
-    jobs = defaultdict[str, list[Step]](list)
+        raise source.error(rows[0].line, NO_START)
+    names, jobs = dict[str, str](), defaultdict[str, list[Step]](list)
     for index, row in enumerate(rows):
         words = row.words[has_names:]
         if len(words) % 2 or not words:
             raise source.error(row.line, f"expected pairs of a machine and a duration, but found {row}")
+        if has_names and not left[index]:
+            raise source.error(row.line, "expected a job, but found an empty cell")
         route, durations = words[machine_at::2], _wholes(source, row, words[1 - machine_at :: 2])
-        jobs[left[index] if has_names else str(index)] += map(partial(Step, row.line), route, durations)
-    machines = sorted({_key(step.machine) for job in jobs.values() for step in job}, key=_natural)
+        job = names.setdefault(_key(left[index]), left[index]) if has_names else str(index)
+        jobs[job] += map(partial(Step, row.line), route, durations)
+    machines = sorted({_key(step.machine) for job in jobs.values() for step in job}, key=natural_order)
+    if (longest := max(map(len, jobs.values()))) == 1 and not source.format:
+        raise source.error(rows[0].line, NO_START)
     # Durations seldom count up from 0 or 1, with as few values as a job has operations.
-    are_clear = counts_up(machines) and len(machines) <= max(map(len, jobs.values()))
+    are_clear = counts_up(machines) and len(machines) <= longest
     if any(map(is_number, machines)) and not are_clear and not source.format:
         fix = "put a line 'jobs machines' above rows of 'machine duration' pairs"
         raise source.error(rows[0].line, f"it is unclear which numbers are machines; {fix}")
     yield _named_shop(source, jobs, title_remarks(titles))
 
 
+class Sheet(NamedTuple):
+    """A table with a row for each job. The headings and rows are without the column of names."""
+
+    source: Source
+    headings: list[str]
+    jobs: dict[str, Row]
+
+
 def _read_sheets(source: Source, is_by_machine: bool | None = None) -> Iterator[Reading]:
-    """Reads a sheet of durations and one of routes, each with a row for each job.
+    """Reads a sheet of durations and one of routes.
 
     A column of durations belongs to a step of the route, or else to the machine that heads it.
     """
+    times, routes = _two_sheets(source)
+    machines = {_key(word) for row in routes.jobs.values() for word in row.words}
+    headed = [key if key in machines else re.sub(r"^(machine|m) ?", "", key) for key in map(_key, times.headings)]
+    if is_by_machine is None:
+        is_by_machine = machines <= set(headed)
+        if is_by_machine and (times.headings == routes.headings or all(map(is_number, times.headings))):
+            cause = "a column of durations may belong to a step of the route, or to a machine"
+            raise source.error(None, cause, "--format durations-by-step", "--format durations-by-machine")
+    columns, jobs = headed or sorted(machines, key=natural_order), {}
+    for job, row in times.jobs.items():
+        (line, route), cells = routes.jobs[job], row.words
+        if is_by_machine:
+            by_machine = dict(zip(columns, cells))
+            cells = [by_machine.get(_key(machine), "") for machine in route]
+        if len(cells) != len(route):
+            cause = f"this job has {len(cells):,} durations, but {len(route):,} machines"
+            raise times.source.error(row.line, cause)
+        jobs[job] = list(map(partial(Step, line), route, _wholes(times.source, row, cells)))
+    remark = f"a column of durations for each {'machine' if is_by_machine else 'step'}"
+    yield _named_shop(routes.source, jobs, [remark])
+
+
+def _two_sheets(source: Source) -> tuple[Sheet, Sheet]:
+    """Returns the durations and the routes, with the same jobs."""
     timed = [title for title in source.sheets if DURATION_SHEET.search(title)]
     if len(source.sheets) != 2 or len(timed) != 1:
         raise source.error(None, "expected one sheet, or two with names such as 'Durations' and 'Machines'")
     times, routes = (source.sheet(title) for title in (*timed, *source.sheets.keys() - timed))
-    rows = list(table_rows(times))
-    above = list(takewhile(_is_header, rows[:-1]))
-    header, rows = above[-1].words if above else [], rows[len(above) :]
-    within(sum(len(row.words) - 1 for row in rows), MAX_ITEMS, "operations")
-    route_rows = list(table_rows(routes))
-    route_above, route_rows = route_rows[: -len(rows)], route_rows[-len(rows) :]
-    machines = {_key(word) for row in route_rows for word in row.words[1:]}
-    are_named = not any(map(is_number, machines))
-    is_job = [not _is_header(row) or (are_named and machines >= {*map(_key, row.words[1:2])}) for row in route_above]
-    if len(route_rows) < len(rows) or any(job and row.words[1:] for job, row in zip(is_job, route_above)):
-        raise source.error(None, f"there are durations for {len(rows):,} jobs, but not as many routes")
+    time_rows, route_rows = list(table_rows(times)), list(table_rows(routes))
+    within(sum(len(row.words) - 1 for row in time_rows), MAX_ITEMS, "operations")
 
-    left, route_left = ([_key(row.words[0]) for row in table] for table in (rows, route_rows))
-    has_corner = bool(header) and (CORNER.fullmatch(header[0]) or len(header) < len(rows[0].words))
-    has_names = int(bool(has_corner or not any(map(is_number, left)) or (counts_up(left) and left == route_left)))
-    if has_names and (len(set(left)) < len(left) or set(left) != set(route_left)):
+    # A route of named machines looks like a header, so it is the durations that tell how many jobs there are.
+    above = list(takewhile(_is_header, time_rows[:-1]))
+    count = len(time_rows) - len(above)
+    machines = {word for row in route_rows[-count:] for word in row.words[1:] if not is_number(word)}
+    spare = [row for row in route_rows[:-count] if row.words[1:] and (row.words[1] in machines or not _is_header(row))]
+    if spare or len(route_rows) < count:
+        raise source.error(None, f"there are durations for {count:,} jobs, but not as many routes")
+
+    left, route_left = ([row.words[0] for row in rows[-count:]] for rows in (time_rows, route_rows))
+    has_corner = bool(above and CORNER.fullmatch(above[-1].words[0]))
+    has_names = has_corner or not any(map(is_number, left)) or (count > 1 and counts_up(left) and left == route_left)
+    if has_names and (len(set(left)) < count or set(left) != set(route_left)):
         raise source.error(None, "the first column of both sheets must name each job once")
-    route_of = dict(zip(route_left if has_names else map(str, range(len(rows))), route_rows))
-    headings = header[has_names:] if len(header) >= len(rows[0].words) else header
-    used = {_key(word) for row in route_rows for word in row.words[has_names:]}
-    by_heading = [key if key in used else re.sub(r"^(machine|m) ?", "", key) for key in map(_key, headings)]
-    if is_by_machine is None:
-        is_by_machine = used <= set(by_heading)
-        is_shared = bool(route_above) and route_above[-1].words[1:] == header[1:]
-        if is_by_machine and (is_shared or all(map(is_number, headings))):
-            cause = "a column of durations may belong to a step of the route, or to a machine"
-            raise source.error(None, cause, "--format durations-by-step", "--format durations-by-machine")
-    column_of = {machine: column for column, machine in enumerate(by_heading or sorted(used, key=_natural))}
 
-    jobs = {}
-    for index, row in enumerate(rows):
-        line, route = route_of[left[index] if has_names else str(index)]
-        route, cells = route[has_names:], row.words[has_names:]
-        if is_by_machine:
-            by_column = dict(enumerate(cells))
-            cells = [by_column.get(column_of.get(_key(machine), -1), "") for machine in route]
-        if len(cells) != len(route):
-            raise times.error(row.line, f"this job has {len(cells):,} durations, but {len(route):,} machines")
-        name = row.words[0] if has_names else str(index)
-        jobs[name] = list(map(partial(Step, line), route, _wholes(times, row, cells)))
-    yield _named_shop(routes, jobs, [f"a column of durations for each {'machine' if is_by_machine else 'step'}"])
+    def sheet(source: Source, rows: list[Row]) -> Sheet:
+        header, body = rows[-count - 1].words if rows[count:] else [], rows[-count:]
+        names = [row.words[0] if has_names else str(index) for index, row in enumerate(body)]
+        jobs = {name: Row(line, words[has_names:]) for name, (line, words) in zip(names, body)}
+        return Sheet(source, header[has_names:], jobs)
+
+    return sheet(times, time_rows), sheet(routes, route_rows)
 
 
 def _is_header(row: Row) -> bool:

@@ -1,11 +1,10 @@
 """The formats of knapsack and loading files: a table of items, the published sets, and common layouts."""
 
 import re
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import compress
+from itertools import compress, islice
 from pathlib import Path
 
 from backbench.core.input_limits import MAX_INSTANCES, MAX_ITEMS, within
@@ -15,6 +14,7 @@ from .item_tables import ONE_COLUMN, Header, assumed_header, check_headings, com
 from .layouts import Layout
 from .numerals import Number, is_number, total
 from .source import DECIMAL_OPTIONS, FormatError, Reading, Row, Source
+from .tables import count_titles
 
 ITEM = ("weight", "value")
 ORDERS = (ITEM, ITEM[::-1])
@@ -154,15 +154,24 @@ def _read_cargo_table(source: Source) -> Iterator[Reading]:
     yield reading
 
 
-def _read_weights(source: Source) -> Iterator[Reading]:
-    """Reads bare weights. They fill lines of equal length: a line that stands out holds counts or capacities."""
-    *full, last = (len(row.words) for row in source.head)
-    if not source.format and full and (len(set(full)) > 1 or last > full[0]):
-        raise source.error(None, "the lines differ in length, so not all of their numbers may be weights")
-    return WEIGHTS.read(source)
+def _uncounted(notation: str, name: str = "", ships_at: int | None = None) -> Format:
+    """Returns a format to offer for weights without a count, with perhaps a first or last line of two capacities.
+
+    The weights must fill lines of equal length. A line that stands out holds counts or capacities.
+    """
+    layout = _cargo_layout(notation)
+
+    def read(source: Source) -> Iterator[Reading]:
+        if not source.format:
+            widths = [len(row.words) for row in islice(source.rows(), count_titles(source.head), MAX_ITEMS + 2)]
+            has_ships = ships_at is None or (widths.pop(ships_at) == 2 and widths)
+            if not has_ships or len(set(widths[:-1])) > 1 or widths[-1] > widths[0]:
+                raise source.error(None, f"the lines do not have the lengths of '{notation}'")
+        return layout.read(source)
+
+    return Format(name or notation, read, None, "offer", layout.write)
 
 
-WEIGHTS = _cargo_layout("weight*")
 COUNTED_CARGOES = [
     _cargo_layout("n c1 c2 weight*").format("text", _is_cargo_text),
     _cargo_layout("c1 c2 n weight*").format(),
@@ -170,20 +179,19 @@ COUNTED_CARGOES = [
 ]
 LOADING_FORMATS = [
     Format("table", _read_cargo_table, _cargo_header),
-    Format("weights", _read_weights, None, "offer", WEIGHTS.write),
+    _uncounted("weight*", "weights"),
     *COUNTED_CARGOES,
     _cargo_layout("n weight*").format(otherwise="offer"),
+    _uncounted("c1 c2 weight*", ships_at=0),
+    _uncounted("weight* c1 c2", ships_at=-1),
 ]
 
 
 def read_loading(source: Source) -> list[Reading]:
-    """Almost any numbers can be read as bare weights, so a question also offers each place for the capacities."""
+    """Almost any numbers can be read as bare weights, so a question also offers the layouts with a count."""
     try:
         return detect(source, LOADING_FORMATS, needed="capacities")
     except FormatError as error:
-        options = [format.option for format in COUNTED_CARGOES]  # named, they fit with any line breaks
-        for notation, row in (("c1 c2 weight*", source.head[0]), ("weight* c1 c2", deque(source.rows(), 1)[0])):
-            if len(row.words) == 2 and source.length > 1:
-                options.append(f'--format "{notation}"')
-        error.options = [*options, *error.options]
+        # Once they are named, they fit with any line breaks.
+        error.options = [*(format.option for format in COUNTED_CARGOES), *error.options]
         raise

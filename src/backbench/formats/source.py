@@ -62,7 +62,7 @@ class Reading:
 
 @dataclass(frozen=True)
 class Source:
-    """A file's text, with the options for reading it. `lines`, `rows` and `cells` each go through it anew."""
+    """A file's text, with the options for reading it. `lines`, `rows` and `cells` each start again from the top."""
 
     path: str
     text: str
@@ -222,18 +222,21 @@ Reader = Callable[[Source], Iterable[Reading]]
 
 DELIMITERS = ";\t,|"  # a comma may also be a decimal mark, so it loses a tie
 ALIGNED = "  "  # stands for tabs, or two spaces or more
-# Marks in these say nothing: quotes, networkx's attributes, a comment, the end of a MATLAB row.
+# A comma or semicolon in these is no delimiter: quotes, networkx's attributes, a comment, the end of a MATLAB row.
 IGNORED = re.compile(r'(")[^"]*"|\{.*|(?<=\d) +# .*|(?<=\d);$')
 
 
 def find_delimiter(first_lines: Iterable[str], decimal: str | None) -> str | None:
-    """Returns the mark on the longest run of lines, or None for white space."""
+    """Returns the delimiter that is on the most lines in a row, or None for white space.
+
+    csv.Sniffer is no help here, as titles and decimal commas mislead it.
+    """
     head = [IGNORED.sub(r"\1", line[:10_000]).strip(" ") for line in first_lines]
 
     def longest_run(mark: str) -> int:
         return max(sum(run) for _, run in groupby(mark in line for line in head))
 
-    # A title may hold any mark, so it takes one of the last lines to propose it.
+    # A title may hold any mark, so only those in the last two lines are candidates.
     mark = max((mark for mark in DELIMITERS if mark in "".join(head[-2:])), key=longest_run, default=None)
     rows = [line.partition(" #")[0].split() for line in head]
     is_aligned_by_hand = len({line.count("\t") for line in head}) > len({*map(len, rows)}) == 1
@@ -275,6 +278,8 @@ def _decoded(data: bytes) -> str:
     """Returns the text with Unix line ends."""
     from bs4 import UnicodeDammit
 
+    if not data:  # the library would log a warning
+        return ""
     decoded = UnicodeDammit(data, user_encodings=ENCODINGS)
     text = decoded.unicode_markup or ""
     if "\0" in text or decoded.original_encoding == "latin-1":
@@ -315,7 +320,7 @@ def _unpacked_dimacs(data: bytes) -> bytes:
 
 
 def _sheets_as_csv(file: io.BytesIO) -> dict[str, str]:
-    """Returns the sheets that have data. One with nothing but a column of words holds notes."""
+    """Returns the sheets that have data. A sheet with only a column of words is taken for notes."""
     from openpyxl import load_workbook
 
     archive = zipfile.ZipFile(file)

@@ -48,7 +48,7 @@ def table_head(source: Source) -> list[Row]:
 
 
 def count_titles(head: list[Row]) -> int:
-    """Returns how many of the first rows are titles. One with the shape or the names of the data never is."""
+    """Returns how many of the first rows are titles. A row that looks like the data, or shares its names, is data."""
     data = head[-1].words
     numbers = sum(map(is_number, data[:100]))
     has_names = not all(is_number(row.words[0]) for row in head[len(head) // 2 :])
@@ -60,7 +60,7 @@ def count_titles(head: list[Row]) -> int:
         shares_names = has_names and any(names.intersection(row.words) for row in head[index + 1 :])
         if is_like_data or shares_names or not PROSE.fullmatch(" ".join(words[:20])[:80]):
             break
-    return index if index <= max(1, len(head) // 2) else 0  # otherwise it is the last row that is odd
+    return index if index <= max(1, len(head) // 2) else 0  # if most rows differ from the last, that is the odd one
 
 
 def title_remarks(titles: Sequence[Row]) -> list[str]:
@@ -71,6 +71,11 @@ def counts_up(words: Sequence[str]) -> bool:
     """Returns whether the words count from 0 or from 1, as the numbers of rows or vertices do."""
     counting = [str(number) for number in range(len(words) + 1)]
     return list(words) in (counting[:-1], counting[1:])
+
+
+def natural_order(name: str) -> str:
+    """A key for sorting, by which step 9 comes before step 10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
 
 
 def headings_of(source: Source, header: Row, body: list[Row]) -> list[str]:
@@ -160,7 +165,7 @@ def _plain(heading: str) -> str:
 
 
 def _matches(words: list[str], headings: Sequence[str]) -> list[int]:
-    """Returns the columns with the first heading that any has, or else has before one more word, as in "x coord"."""
+    """Returns the columns under the first of `headings` that occurs. Failing that, a word may follow: "x coord"."""
     for shown, heading in product((words, [word.rpartition(" ")[0] for word in words]), headings):
         if heading in shown:
             return [index for index, word in enumerate(shown) if word == heading]

@@ -31,9 +31,10 @@ HEADINGS = {
     "name": ("name", "city", "town", "place", "location", "stop", "label", "id", "node"),
 }
 PLANE, GLOBE = ("x", "y"), ("latitude", "longitude")
+POINTS_EXPECTED = "two coordinates on each line, or a header such as 'name,x,y' or 'name,latitude,longitude'"
 DEGREE_OPTIONS = ("--format latitude-longitude", "--format longitude-latitude")
-DIGITS = 5  # that the width of the map has, once it is scaled
-OPEN_SEA = 4  # degrees around latitude and longitude 0, where points are not places on the globe
+DIGITS = 5  # distances are scaled until the width of the map has this many
+OPEN_SEA = 4  # within this many degrees of latitude and longitude 0 there is no land, so such points are flat
 
 BLANKS = ("", "-", "\u2013", "\u2014")
 LEG_HEADINGS = {
@@ -87,7 +88,7 @@ def read_json_cities(source: Source) -> Iterator[Reading]:
 
 
 def _with_rounding(source: Source, reading: Reading, points: Points, is_on_globe: bool) -> Reading:
-    """Adds a metric, and a scale that keeps the distances' fractions. One of TSPLIB's metrics, if stated, has none."""
+    """Adds a metric, and a scale that keeps fractions of a distance. A TSPLIB metric, if stated, is not scaled."""
     stated = {**source.params, **reading.fields}
     metric = stated.get("metric", "GREAT_CIRCLE" if is_on_globe else f"EUC_{len(points[0])}D")
     fields, is_great_circle = {**reading.fields, "metric": metric}, str(metric).upper() == "GREAT_CIRCLE"
@@ -120,8 +121,7 @@ def _assumed_columns(source: Source) -> Columns:
     if len(numeric) == 3 and numeric[0] == 0 and (counts_up(left) or not all(map(is_number, left))):
         del numeric[0]
     if len(numeric) != 2:
-        expected = "two coordinates, or a header such as 'name,x,y' or 'name,latitude,longitude'"
-        raise source.error(first.line, f"expected {expected}, but found {first}")
+        raise source.error(first.line, f"expected {POINTS_EXPECTED}, but found {first}")
     return Columns(source, dict(zip(PLANE, numeric)), [""] * len(first.words), head[:titles], above)
 
 
@@ -170,7 +170,7 @@ def read_distance_matrix(source: Source) -> Iterator[Reading]:
     if max(len(row.words) for row in named.values()) < n - bool(square.names_above):
         if len(top.words) == 1 and top.words[0].isdecimal() and not square.has_count:
             source.expect_count(top.line, source.whole(top.line, top.words[0], "a count"), n - 1, "rows")
-        raise source.error(None, f"expected {n:,} columns for a matrix, or a header such as 'name,x,y'")
+        raise source.error(None, f"expected {n:,} columns for a matrix, or {POINTS_EXPECTED}")
     order, names = square.order_and_names({name: row.line for name, row in named.items()})
     rows = [Row(named[name].line, (named[name].words + [""] * n)[:n]) for name in order]
     diagonal = {row.words[city] for city, row in enumerate(rows)}

@@ -118,8 +118,7 @@ def untidy(size: int, rng: Random) -> Graph:
 
 
 def quirks(graph: Graph) -> dict[str, bool]:
-    distinct = {edge if graph.directed else frozenset(edge) for edge in graph.edges if edge[0] != edge[1]}
-    return {"tiny": graph.n < 3, "directed": graph.directed, "multigraph": len(distinct) < len(graph.edges)}
+    return {"tiny": graph.n < 3, "directed": graph.directed, "multigraph": graph.is_multigraph}
 
 
 def text(graph: Graph) -> str:
