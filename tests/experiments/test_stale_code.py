@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from backbench import InputError, compare, solve
+from backbench import InputError, compare, merge, solve
 from backbench.running.building import command_for
 
 BOARD = {"problem": "queens", "family": "empty", "sizes": 8}
@@ -38,7 +38,7 @@ def files(here, monkeypatch):
     monkeypatch.setattr("backbench.api.comparing.export", lambda *_, **__: None)  # the page takes longer than all else
     monkeypatch.setattr("backbench.api.comparing.chart_library", lambda: None)
     monkeypatch.setenv("XDG_CACHE_HOME", str(here / "cache"))
-    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # Python misses an edit of equal length within one second
     write(HELPERS)
 
 
@@ -174,6 +174,16 @@ def test_another_search_path_may_lead_to_another_helper(monkeypatch):
     for folder, count in (("far", "92"), ("other", "93")):
         monkeypatch.setenv("PYTHONPATH", folder)
         assert answer_and_reuse("mine.py") == (count, False)
+
+
+@pytest.mark.slow
+def test_merge_judges_the_runs_of_one_solver_from_two_folders_together(monkeypatch):
+    monkeypatch.setattr("backbench.api.merging.export", lambda *_, **__: None)
+    for folder, count in (("first", "93"), ("second", "92")):
+        write({f"{folder}/mine.py": f"import os\n{LATE}return int(os.environ['COUNT'])"})
+        monkeypatch.setenv("COUNT", count)
+        compare(**BOARD, solvers=f"{folder}/mine.py")
+    assert merge(["results"], "both").runs["verdict"].tolist() == ["wrong"]
 
 
 @pytest.mark.slow

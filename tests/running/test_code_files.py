@@ -72,7 +72,4 @@ def test_a_scripts_files_are_all_that_it_requires_or_imports(here):
     (here / "app/lib").mkdir(parents=True)
     for name, text in (texts | {"app/fs.js": ""}).items():
         (here / name).write_text(text)
-    queens = load_problem("queens")
-    for spec in ("app/main.js", "cmd:sh app/main.js"):
-        files = code_files(here / "app/main.js")
-        assert sorted(files) == sorted(here / name for name in texts)
+    assert sorted(code_files(here / "app/main.js")) == sorted(here / name for name in texts)

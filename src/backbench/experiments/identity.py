@@ -76,6 +76,7 @@ def unknowns(used: Versions) -> list[str]:
 
 def changes(used: Versions, loaded: Versions) -> list[str]:
     """Name what has changed since a run that `used` these things. Loading its solver now has used `loaded`."""
+    loaded = tuple(found for found in loaded if found[1] != UNKNOWN)  # a program may still be starting
     then, now = dict(used), dict(loaded)
     files_then, files_now = own_files(used), own_files(loaded)
     # A file that only a run brings in is looked for where it was. After a move, the same name may lead elsewhere.

@@ -20,6 +20,7 @@ from backbench.core.errors import InputError
 from backbench.core.records import Case, FileNote, Ruling, Run, Verdict
 from backbench.core.values import Goal
 from backbench.judging.judge import judge
+from backbench.running.used_files import SEARCH_PATH
 
 from .identity import MergedSolvers, last_started
 from .store import Experiment, JudgedInstance, Setup, Store, StoredInstance, open_store, split_name
@@ -182,7 +183,7 @@ class Merger:
 
     def _with_latest_libraries(self, runs: list[Run]) -> list[Run]:
         """Of the times that a run was made, latest first, return those with the libraries of the latest."""
-        latest = dict(runs[0].libraries)
+        latest = {name: version for name, version in runs[0].libraries if name != SEARCH_PATH}
         own = [run for run in runs if all(latest.get(name, version) == version for name, version in run.libraries)]
         if len(own) < len(runs):
             self.remarks.add(f"{runs[0].solver} ran with two versions of what it imports. The later runs count.")

@@ -52,8 +52,11 @@ SYSTEM = (
 )
 IGNORED = ("/proc/", "/sys/", f"{Path(__file__).parents[1]}/", f"{sysconfig.get_path('stdlib')}/")
 INTERPRETER = re.compile(r"(python|pypy|lua|perl|ruby|php)[\d.]*|node|java|julia|R|Rscript|dotnet|(ba|da|z)?sh|env")
+REPORTING_PROGRAM = re.compile(r"(python|pypy)[\d.]*|node(js)?|java")
+OWN_REPORTS = ("python", "node", "java")
 # These load no code that we miss. A MiniZinc model's files are read by its solver, in Python.
 PLAIN_TOOL = re.compile(r"env|timeout|nice|taskset|stdbuf|time|cat|sleep|uname|lscpu|ldconfig|minizinc|fzn-.*")
+MAX_KEPT_REPORTS = 8
 LOADER_LINE = re.compile(r"\t(calling init|initialize program): (.+)")
 JAVA_LINE = re.compile(r"(\S+) source: (?:jar:)?file:(/[^!\n]*)")
 
@@ -82,6 +85,8 @@ class UsedFiles:
         self._is_vouched_for = bool(solver.stated_paths)
         self._bytes_read: dict[str, int] = {}
         self._written: set[str] = set()
+        self._awaited: dict[tuple[int, tuple[str, ...]], str] = {}
+        """The programs that have yet to report, by their process and the reports that would do."""
         self._begun_ns = time_ns()
         places = [home, *map(os.path.abspath, solver.files(problem)), *map(os.environ.get, SEARCH_VARIABLES)]
         self._found = {name: version_of(name) for name in ("python", "backbench")}
@@ -117,33 +122,42 @@ class UsedFiles:
             sizes = {report.name: report.stat().st_size for report in os.scandir(self.folder)}
         for name, size in sizes.items():
             if size > self._bytes_read.get(name, 0):
-                self._read(name, sizes, worker_id)
-        for name in sizes.keys() if len(sizes) > 8 else ():
+                self._read(name, worker_id)
+        for process_id, reporters in list(self._awaited):
+            if any(f"{reporter}.{process_id}" in sizes for reporter in reporters):
+                del self._awaited[process_id, reporters]
+            elif not psutil.pid_exists(process_id):
+                self._add_unknown(self._awaited.pop((process_id, reporters)))
+        for name in sizes if len(sizes) > MAX_KEPT_REPORTS else ():
             if not psutil.pid_exists(int(name.split(".")[1])):
                 os.unlink(f"{self.folder}/{name}")
                 self._bytes_read.pop(name, None)
-        return tuple(sorted(self._found.items()))
+        silent = {} if self._is_vouched_for else dict.fromkeys(self._awaited.values(), UNKNOWN)
+        return tuple(sorted((self._found | silent).items()))
 
-    def _read(self, name: str, reports: Mapping[str, int], worker_id: int) -> None:
-        reporter, process_id = name.split(".")[:2]
+    def _read(self, name: str, worker_id: int) -> None:
+        reporter, process_id = name.split(".")[0], int(name.split(".")[1])
         with open(f"{self.folder}/{name}", "rb") as report:
             report.seek(start := self._bytes_read.get(name, 0))
             whole, end, _ = report.read().rpartition(b"\n" if reporter in ("loader", "java") else b"\0")
         self._bytes_read[name], text = start + len(whole + end), os.fsdecode(whole)
         if reporter == "java":
             for class_name, source in JAVA_LINE.findall(text):
-                self._add(unquote(source) + (class_name.replace(".", "/") + ".class") * source.endswith("/"))
+                is_folder = source.endswith("/")
+                self._add(unquote(source) + (f"{class_name.replace('.', '/')}.class" if is_folder else ""))
         elif reporter == "loader":
             for event, path in LOADER_LINE.findall(text):
+                if process_id == worker_id and path.startswith(SYSTEM):
+                    continue  # Python and its libraries have versions of their own
                 if event == "initialize program":
-                    self._add_program(path, has_reported=_has_reported(process_id, reports))
-                elif not (int(process_id) == worker_id and path.startswith(SYSTEM)):  # those come with Python
+                    self._add_program(process_id, path)
+                else:
                     self._add(os.path.join(self._home, path), must_exist=not os.path.isabs(path))
         else:
             for record in text.split("\0"):
-                self._take(*record.partition(" ")[::2], reports)
+                self._take(*record.partition(" ")[::2])
 
-    def _take(self, kind: str, text: str, reports: Mapping[str, int]) -> None:
+    def _take(self, kind: str, text: str) -> None:
         if kind == "code" or (kind == "read" and text not in self._written and not text.startswith(SYSTEM)):
             self._add(text)
         elif kind == "wrote":  # the solver's own output, or its cache
@@ -154,23 +168,25 @@ class UsedFiles:
             self._found.update([text.partition("=")[::2]])
         elif kind == "started":
             process_id, _, name = text.partition(" ")
-            path = shutil.which(name) or name
-            self._add(path)
-            if f"loader.{process_id}" not in reports and not _has_reported(process_id, reports):
-                self._add_program(name, libraries_are_known=_is_static(path))
+            self._add(path := os.path.join(self._home, shutil.which(name) or name))
+            if _is_static(path):  # so the loader will not tell of it
+                self._add_program(int(process_id), name)
+            elif not PLAIN_TOOL.fullmatch(os.path.basename(name)):
+                self._awaited[int(process_id), ("loader", *OWN_REPORTS)] = os.path.basename(name)
 
-    def _add_program(self, name: str, *, has_reported: bool = False, libraries_are_known: bool = True) -> None:
-        """Add a program. One that is installed may be an interpreter, unless we know better."""
+    def _add_program(self, process_id: int, name: str) -> None:
+        """Add a program. Unless it is the user's own build or we know it, it may be an interpreter."""
         short = os.path.basename(name)
         path = os.path.normpath(os.path.join(self._home, name if os.sep in name else shutil.which(name) or name))
-        has_reported = has_reported and bool(re.match(r"python|pypy|node|java", short, re.IGNORECASE))
-        is_installed = INTERPRETER.fullmatch(short) or path.startswith(SYSTEM) or path == shutil.which(short)
-        if has_reported or PLAIN_TOOL.fullmatch(short) or _libraries_of(path):
+        if REPORTING_PROGRAM.fullmatch(short):
             self._add(path)
-        elif libraries_are_known and not is_installed:
-            self._add(path, must_exist=True)
-        else:
+            self._awaited[process_id, OWN_REPORTS] = short
+        elif PLAIN_TOOL.fullmatch(short) or _libraries_of(path):
+            self._add(path)
+        elif INTERPRETER.fullmatch(short) or path.startswith(SYSTEM) or path == shutil.which(short):
             self._add_unknown(short)
+        else:
+            self._add(path, must_exist=True)
 
     def _add(self, path: str, *, must_exist: bool = False) -> None:
         if libraries := _libraries_of(path):
@@ -186,10 +202,6 @@ class UsedFiles:
     def _add_unknown(self, name: str) -> None:
         if not self._is_vouched_for:
             self._found[name] = UNKNOWN
-
-
-def _has_reported(process_id: str, reports: Mapping[str, int]) -> bool:
-    return any(f"{reporter}.{process_id}" in reports for reporter in ("python", "node", "java"))
 
 
 def _is_static(program: str) -> bool:
