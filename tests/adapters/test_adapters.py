@@ -41,7 +41,7 @@ def queens_csp(**options):
     return solve
 
 
-@pytest.mark.parametrize("tuning", [{}, {"cp_model_presolve": False}, {"presolve_inclusion_work_limit": 10**8}])
+@pytest.mark.parametrize("tuning", [{}, {"cp_model_presolve": False}, {"cp_model_presolve": True}])
 def test_no_setting_of_a_model_brings_back_a_wrong_optimum(tuning):
     assert answer(knapsack_model(**tuning), NEAR_2_31) == 31
 

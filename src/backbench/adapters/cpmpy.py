@@ -1,8 +1,8 @@
 """Runs a CPMpy model under the solver contract, on any of CPMpy's engines that is installed."""
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 from unittest.mock import patch
 
@@ -39,13 +39,14 @@ def run_cpmpy(
     *,
     engine: str = "cpsat",
     objective_unit: int | None = None,
+    hints: Sequence[tuple[Any, int]] = (),
     **tuning: Any,
 ) -> None:
     """Solve `model`, and report each solution as `decode` applied to the values of `variables`, flattened.
 
     The user's setting `engine` overrides the argument; `ortools` is another name for `cpsat`. `tuning` goes to the
-    engine, and `objective_unit` is as in `run_cpsat`. Under `count`, the model must have no objective, and solutions
-    with the same values of `variables` count once.
+    engine, and `objective_unit` is as in `run_cpsat`. `hints` are variables with values to try first. Under `count`,
+    the model must have no objective, and solutions with the same values of `variables` count once.
     """
     engine = engine_name(search.settings.get("engine", engine))
     search.settings = {name: value for name, value in search.settings.items() if name != "engine"}
@@ -53,10 +54,15 @@ def run_cpmpy(
         raise ValueError(
             f"the task is {search.task}, but the model has {'an' if model.has_objective() else 'no'} objective"
         )
+    if missing := _how_to_install(engine.partition(":")[0]):
+        search.decline(missing)
     variables = flatlist([variables])
     try:
         solver = load_model(model.constraints, variables, engine, search.seed)
         optimizes = search.task == "optimize" and _set_objective(solver, model)
+        if hints:
+            with suppress(NotSupportedError):
+                solver.solution_hint(*map(list, zip(*hints)))
         if engine == "cpsat":
             own = solver.solver_vars(variables)
             return cpsat.run_cpsat(solver.ort_model, own, search, decode, objective_unit=objective_unit, **tuning)
@@ -87,14 +93,20 @@ def check_settings(settings: Mapping[str, Any]) -> None:
         engine = "cpsat" if others.keys() <= set(cpsat.SETTING_NAMES) else "highs"
     if engine not in ENGINES:
         raise unknown("engine", engine, [*ENGINES, "ortools"])
-    if not ENGINES[engine].supported():
-        extra = "backbench[engines]" if engine in ("pumpkin", "scip", "z3") else f"cpmpy[{engine}]"
-        raise ValueError(f"the engine {engine} is not installed; to get it, run: pip install '{extra}'")
+    if missing := _how_to_install(engine):
+        raise ValueError(missing)
     for name in others:
         if engine not in ADAPTERS or name not in ADAPTERS[engine].SETTING_NAMES:
             raise ValueError(f"{engine} has no setting {name}")
     if others:
         ADAPTERS[engine].check_settings(others)
+
+
+def _how_to_install(engine: str) -> str:
+    if engine not in ENGINES or ENGINES[engine].supported():
+        return ""
+    extra = "backbench[engines]" if engine in ("pumpkin", "scip", "z3") else f"cpmpy[{engine}]"
+    return f"the engine {engine} is not installed; to get it, run: pip install '{extra}'"
 
 
 def load_model(constraints: Any, variables: list[Any], engine: str, seed: int = 1) -> Any:

@@ -21,7 +21,7 @@ REFUSED = {
     "random_seed": "each --repeat has its own seed, and [seed=N] sets the first",
     "enumerate_all_solutions": "--task sets it",
     "catch_sigint_signal": "Ctrl-C would look like a time-out",
-    "presolve_inclusion_work_limit": "that step of presolve certifies wrong optima, so it stays off",
+    "presolve_inclusion_work_limit": "that step of presolve certifies wrong optima, so it can only be set to 0",
     "fix_variables_to_their_hinted_value": "CP-SAT would prove the optimum of another problem",
     "instantiate_all_variables": "solutions would be incomplete",
     "keep_all_feasible_solutions_in_presolve": "a count depends on it",
@@ -53,9 +53,10 @@ def run_cpsat(
     objective is worth in the problem's. Without it no bounds are reported, as the model may cover only part of
     the problem.
     """
-    if search.task == "count" and model.has_objective():
+    has_objective = model.proto.has_objective() or model.proto.has_floating_point_objective()
+    if search.task == "count" and has_objective:
         raise ValueError("with an objective CP-SAT reports only improving solutions, so it cannot count")
-    if search.task == "optimize" and not model.has_objective():
+    if search.task == "optimize" and not has_objective:
         raise ValueError("the task is optimize, but the model has no objective")
     chosen = {**tuning, **settings_for("CP-SAT", SETTING_NAMES, search)}
     solver = _configure(search, chosen)
@@ -91,7 +92,7 @@ def run_cpsat(
             search.decline("the numbers overflow CP-SAT's 64-bit integers")
         raise ValueError(f"CP-SAT rejects the model: {reason[:200]}")
     # FEASIBLE and UNKNOWN both mean that the search was cut short. With a gap limit, OPTIMAL may mean that too.
-    is_optimal = status == cp_model.OPTIMAL and not (model.has_objective() and any(map(chosen.get, GAP_LIMITS)))
+    is_optimal = status == cp_model.OPTIMAL and not (has_objective and any(map(chosen.get, GAP_LIMITS)))
     if not is_optimal and status != cp_model.INFEASIBLE:
         if status != cp_model.UNKNOWN:
             report_bound(solver.best_objective_bound)
@@ -103,7 +104,7 @@ def check_settings(settings: Mapping[str, Any]) -> None:
     solver = cp_model.CpSolver()
     solver.parameters.num_workers = 1
     for name, value in settings.items():
-        if name in REFUSED:
+        if name in REFUSED and (name, value) != ("presolve_inclusion_work_limit", 0):
             raise ValueError(f"the setting {name} is refused: {REFUSED[name]}")
         _set(solver.parameters, name, value)
     if settings and solver.solve(cp_model.CpModel()) == cp_model.MODEL_INVALID:
@@ -116,11 +117,9 @@ def _configure(search: Search, chosen: dict[str, object]) -> cp_model.CpSolver:
         "random_seed": search.seed,
         "num_workers": search.threads,
         "absolute_gap_limit": 0,  # the default says OPTIMAL too early when values near 2^54
-    }
-    guards: dict[str, object] = {
         "presolve_inclusion_work_limit": 0,  # with weights near 2^31, this step certifies wrong optima
-        "catch_sigint_signal": False,  # otherwise Ctrl-C looks like a time-out
     }
+    guards: dict[str, object] = {"catch_sigint_signal": False}  # otherwise Ctrl-C looks like a time-out
     if search.task == "count":
         # Several workers lose and repeat solutions, and still say OPTIMAL.
         guards |= {"enumerate_all_solutions": True, "num_workers": 1}

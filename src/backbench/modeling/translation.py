@@ -160,13 +160,14 @@ class Translation:
         yield product == self._term(equation.target)
 
     def _int_div(self, equation: Any) -> Constraints:
-        return self._division(*self._terms(equation.exprs), quotient=self._term(equation.target))
+        return self._division(equation.exprs, quotient=self._term(equation.target))
 
     def _int_mod(self, equation: Any) -> Constraints:
-        return self._division(*self._terms(equation.exprs), remainder=self._term(equation.target))
+        return self._division(equation.exprs, remainder=self._term(equation.target))
 
-    def _division(self, dividend: Any, divisor: Any, quotient: Any = None, remainder: Any = None) -> Constraints:
+    def _division(self, operands: Iterable[Any], quotient: Any = None, remainder: Any = None) -> Constraints:
         """CP-SAT rounds towards zero, so the remainder has the sign of the dividend."""
+        dividend, divisor = self._terms(operands)
         (low, high), (least, most) = dividend.get_bounds(), divisor.get_bounds()
         if quotient is None:
             quotient = cp.intvar(min(low, 0), max(high, 0))  # the divisor of a modulo is positive

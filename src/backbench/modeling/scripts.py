@@ -1,0 +1,101 @@
+"""A CP-SAT or CPMpy script as a model, unedited.
+
+`script_source` reads its text, `script_running` runs it up to its call of `solve`, `script_names` names its variables,
+and `script_solving` solves the model that it built. Only a worker imports the last three, as the engines load slowly.
+"""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from backbench.core.errors import InputError, unknown
+
+from . import script_source as source
+from .model import Data, LoadedModel, Model
+
+# Those of CPMpy's engines that take integer variables and any objective, with the module that each needs.
+ENGINES = {
+    "cpsat": "ortools",
+    "highs": "highspy",
+    "pumpkin": "pumpkin_solver",
+    "scip": "pyscipopt",
+    "z3": "z3",
+    "exact": "exact",
+    "choco": "pychoco",
+    "gcs": "gcspy",
+    "gurobi": "gurobipy",
+}
+INSTALL_ENGINES = "to get it, run: pip install 'backbench[engines]'"
+
+
+@dataclass(frozen=True)
+class ScriptModel(Model):
+    """Its settings are `engine`, the engine's own, `function` to name what builds the model, and the script's names."""
+
+    @property
+    def description(self) -> str:  # type: ignore[override]
+        return "a CPMpy script" if self.uses_cpmpy else "a CP-SAT script"
+
+    @property
+    def uses_cpmpy(self) -> bool:
+        return "cpmpy" in source.imports_of(Path(self.path))[1]
+
+    def engines(self) -> list[str]:
+        return [name for name, module in ENGINES.items() if find_spec(module)] if find_spec("cpmpy") else ["cpsat"]
+
+    def files(self) -> list[Path]:
+        return source.imports_of(Path(self.path))[0]
+
+    def prepare(self, settings: Mapping[str, Any]) -> None:
+        for_engine, _ = self._sort_out(settings)
+        is_plain = for_engine.get("engine", "cpsat") in ("cpsat", "ortools") and not self.uses_cpmpy
+        if not is_plain and not find_spec("cpmpy"):
+            raise InputError(f"CPMpy is not installed; {INSTALL_ENGINES}")
+        try:
+            if is_plain:
+                for_engine.pop("engine", None)
+            import_module(f"backbench.adapters.{'cpsat' if is_plain else 'cpmpy'}").check_settings(for_engine)
+        except ValueError as error:
+            raise InputError(str(error)) from None
+        ours = ["backbench.modeling.script_solving", *([] if is_plain else ["backbench.modeling.translation"])]
+        for module in [*ours, *sorted(source.imports_of(Path(self.path))[1])]:
+            with suppress(Exception):  # the script's own import will say what is wrong, with its line
+                import_module(module)
+
+    def load(self, data: Data, settings: Mapping[str, Any]) -> LoadedModel:
+        from .script_running import take_model
+        from .script_solving import LoadedScript
+
+        for_engine, for_script = self._sort_out(settings)
+        path, function = Path(self.path), str(settings.get("function", ""))
+        if self.uses_cpmpy and not find_spec("cpmpy"):
+            raise InputError(f"{path.name} needs CPMpy, which is not installed; {INSTALL_ENGINES}")
+        return LoadedScript(path, lambda: take_model(path, function, data, for_script, self.uses_cpmpy), for_engine)
+
+    def _sort_out(self, settings: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Return the settings for the engine, and those that replace the script's own variables or parameters."""
+        from backbench.adapters import cpsat
+
+        given = {name: list(value) if isinstance(value, tuple) else value for name, value in settings.items()}
+        given.pop("function", None)
+        others = given.keys() - {"engine", *cpsat.SETTING_NAMES}
+        own = others and others & source.data_names(Path(self.path))
+        if others - own:
+            from backbench.adapters import mip
+
+            offered = [*cpsat.SETTING_NAMES, *(mip.SETTING_NAMES if given.get("engine") == "highs" else ())]
+            for name in sorted(others - own - set(offered)):
+                raise unknown("setting", name, ["engine", *sorted(source.data_names(Path(self.path))), *offered])
+        return {name: given[name] for name in given if name not in own}, {name: given[name] for name in own}
+
+
+def script_at(path: Path) -> Model | None:
+    """Return the model in a Python file, or None if it is a hand-written solver or defines a `Problem`."""
+    try:
+        return ScriptModel(str(path)) if source.is_model_script(path) else None
+    except InputError:  # it does not compile, which loading it as another kind of file will say
+        return None
