@@ -123,7 +123,7 @@ def test_the_script_stops_at_solve_and_prints_nothing(load, here, capfd):
 def test_the_fingerprint_follows_the_model(load):
     prints = [load(CPSAT + BUILD, SACK | more).fingerprint() for more in ({}, {"title": "a"}, {"capacity": 6})]
     assert prints[0] == prints[1] != prints[2]
-    load(CPSAT + BUILD + "import random\nmodel = build([1], [1], random.getrandbits(50))").fingerprint()
+    load(CPSAT + BUILD + "import random\nrandom.seed()\nmodel = build([1], [1], random.getrandbits(50))").fingerprint()
     with pytest.raises(InputError, match="another model each time"):
         load(CPSAT + BUILD + "import random\nmodel = build([1], [1], random.Random().getrandbits(50))").fingerprint()
 
@@ -137,6 +137,7 @@ def test_the_fingerprint_follows_the_model(load):
         ("def attempt(k):\n    return solver.solve(model)\nbest = [attempt(k) for k in (1, 2)]", True),
         ("def attempt(k):\n    return solver.solve(model)\nattempt(1)\nattempt(2)", True),
         ("if solver.solve(model):\n    model.add(False)\n    solver.Solve(model)", True),
+        ("def run(k):\n    return solver.solve(build([1], [1], k))\nif run(1):\n    run(2)", True),
         ("if model:\n    solver.solve(model)\nelse:\n    solver.solve(model)", False),
         ("def main():\n    if model:\n        return solver.solve(model)\n    solver.solve(model)\nmain()", False),
         ("def main():\n    solver.solve(model)\nmain()\ndef unused():\n    main()", False),
@@ -151,6 +152,11 @@ def test_a_script_that_solves_several_times_is_no_model(load, rest, solves_again
             load(text)
     else:
         assert best(load(text)) == 1
+
+
+def test_of_separate_examples_the_first_is_taken(load):
+    loaded = load(CPSAT + BUILD + "def run(k):\n    cp_model.CpSolver().solve(build([1], [k], 1))\nrun(5)\nrun(6)")
+    assert (best(loaded), loaded.remarks) == (5, ["this is its model of line 11, not that of line 12"])
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ import sys
 import sysconfig
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial, wraps
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -58,6 +58,7 @@ class Taken:
     """The data by name, if it was given so."""
     unused: list[str] = field(default_factory=list)
     """The fields that the script has no place for."""
+    remark: str = ""
 
     def labels(self) -> list[str]:
         """The name that the script gave each variable, or an empty one."""
@@ -226,9 +227,6 @@ def _as_main(path: Path, arguments: list[str]) -> Iterator[tuple[dict[str, Any],
     """Give the script a fresh `__main__` and no terminal. Yield its variables, and what it writes to standard error."""
     module, before = ModuleType("__main__"), set(sys.modules)
     module.__file__ = str(path)
-    # A script that draws its data at random must draw the same for every run and check.
-    random.seed(0)
-    np.random.seed(0)
     os.environ.setdefault("MPLBACKEND", "agg")  # a plot's window would wait to be closed
     main, sys.modules["__main__"] = sys.modules["__main__"], module
     own: dict[str, Any] = {
@@ -238,6 +236,7 @@ def _as_main(path: Path, arguments: list[str]) -> Iterator[tuple[dict[str, Any],
     }
     try:
         with (
+            _fixed_seeds(),
             patch.multiple(sys, **own, dont_write_bytecode=True),
             open(os.devnull, "w", encoding="utf-8") as nowhere,
             redirect_stdout(nowhere),
@@ -250,6 +249,20 @@ def _as_main(path: Path, arguments: list[str]) -> Iterator[tuple[dict[str, Any],
             file = str(inspect.getattr_static(sys.modules[name], "__file__", ""))
             if file.startswith(f"{path.parent}{os.sep}") and _is_users(file):
                 del sys.modules[name]
+
+
+@contextmanager
+def _fixed_seeds() -> Iterator[None]:
+    """A script that draws its data at random must draw the same for every run and check."""
+
+    def seeded(function: Callable[..., Any]) -> Callable[..., Any]:
+        return lambda seed=None, *arguments: function(0 if seed is None else seed, *arguments)
+
+    with ExitStack() as patches:
+        for module, name in ((random, "seed"), (np.random, "seed"), (np.random, "default_rng")):
+            patches.enter_context(patch.object(module, name, seeded(getattr(module, name))))
+            getattr(module, name)()
+        yield
 
 
 class _Binder:
@@ -326,6 +339,7 @@ class _Watcher:
         self.refusal: InputError | None = None
         self._frames: dict[CodeType, FrameType | None] = {}
         """The frames that made variables, which keep their locals. None for a function that was called again."""
+        self._first_lines: dict[CodeType, int] = {}
         self._takers: dict[type, Callable[[Any], Taken]] = {}
 
     def take_from(self, values: Any) -> bool:
@@ -340,6 +354,7 @@ class _Watcher:
         for frame in _users_frames(sys._getframe(2)):
             if self._frames.get(frame.f_code) is frame:
                 return
+            self._first_lines.setdefault(frame.f_code, frame.f_lineno)
             self._frames[frame.f_code] = None if frame.f_code in self._frames else frame
 
     def _take(self, taken: Taken) -> None:
@@ -355,8 +370,8 @@ class _Watcher:
     def _stop(self, take: Callable[[], Taken]) -> NoReturn:
         if not self.taken and not self.refusal:  # or else the script has caught the first stop
             try:
-                source.require_one_solve(list(_users_frames(sys._getframe())))
-                self._take(take())
+                remark = source.require_one_solve(list(_users_frames(sys._getframe())), self._first_lines)
+                self._take(replace(take(), remark=remark))
             except InputError as error:
                 self.refusal = error
         raise _Solving

@@ -72,7 +72,7 @@ class LoadedScript(LoadedModel):
             remarks.append(
                 f"{counted(len(places), 'variable')} (line {lines}) {have} no clear name, so cannot be shared"
             )
-        return remarks
+        return [*remarks, self._taken.remark] if self._taken.remark else remarks
 
     @cached_property
     def _kinds(self) -> list[str]:

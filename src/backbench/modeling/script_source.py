@@ -6,13 +6,13 @@ author's files or open a window. So only its text can tell whether a second call
 
 import ast
 import os
-from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import chain, dropwhile
 from operator import attrgetter
 from pathlib import Path
-from types import FrameType
+from types import CodeType, FrameType
 
 from backbench.core.errors import InputError
 from backbench.running.scripts import ASSIGNMENTS, assigned_in, names_in, parse_file, top_level
@@ -204,20 +204,34 @@ def lasting_names(frame: FrameType) -> list[str]:
     return list(dict.fromkeys(name for _, _, name in sorted(stores) if name not in in_loops))
 
 
-def require_one_solve(frames: Sequence[FrameType]) -> None:
-    """Raise InputError if the script may solve again. `frames` are its own at the first solve, innermost first."""
+def require_one_solve(frames: Sequence[FrameType], first_lines: Mapping[CodeType, int]) -> str:
+    """Raise InputError if the script may solve again, unless it only goes on to another example, which a remark says.
+
+    `frames` are its own at the first solve, innermost first. `first_lines` are where they were at the first variable.
+    """
     trees = [tree_of(file) for file in {frame.f_code.co_filename for frame in frames}]
     solving = _functions_that_use(SOLVE_METHODS, trees)
+    keeps_state = any(isinstance(node, ast.Global | ast.Nonlocal) for tree in trees for node in ast.walk(tree))
+    remark = ""
     for frame in frames:
         scope, place = scope_of(frame), f"{Path(frame.f_code.co_filename).name}, line"
         if frame.f_code.co_name in ("<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>"):
             _refuse(f"in a loop ({place} {frame.f_lineno})")
-        for node in _what_follows(scope.body, frame) if scope else ():
+        if not scope:
+            continue
+        # As in `main(first); main(second)`: one call builds and solves the model, and nothing can depend on its result.
+        calls = [node.value for node in ast.walk(scope) if isinstance(node, ast.Expr) and _holds(node, frame.f_lineno)]
+        is_example = not keeps_state and first_lines.get(frame.f_code) == frame.f_lineno
+        is_example &= any(isinstance(call, ast.Call) and ast.unparse(call.func) in solving for call in calls)
+        for node in _what_follows(scope.body, frame):
             if _holds(node, frame.f_lineno):
                 _refuse(f"in a loop ({place} {node.lineno})")
             for call in _calls_in(node):
                 if getattr(call.func, "attr", "") in solving | SOLVE_METHODS or getattr(call.func, "id", "") in solving:
-                    _refuse(f"at {place} {frame.f_lineno} and again at line {call.lineno}")
+                    if not is_example:
+                        _refuse(f"at {place} {frame.f_lineno} and again at line {call.lineno}")
+                    remark = remark or f"this is its model of line {frame.f_lineno}, not that of line {call.lineno}"
+    return remark
 
 
 def _refuse(where: str) -> None:
