@@ -232,6 +232,8 @@ def test_values_can_be_fixed_and_lines_left_out(load, kind):
         assert best(loaded, {"x": wrong}, [part]) == sum(wrong)
     assert {best(loaded, {"x": x}) for x in ((0, 1), 3, (0, 1, "a"), (0, 1, 2.5))} == {"unsatisfiable"}
     assert best(loaded) == 6
+    assert loaded.breach(rising, {"x": (0, 3, 1)}, [], 60) == "x[1] = 3, x[2] = 1"
+    assert loaded.engine_text().startswith("CP-SAT 9.") and "all_diff" in loaded.export()[1]
 
 
 @both_kinds

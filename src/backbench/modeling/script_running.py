@@ -256,7 +256,11 @@ def _fixed_seeds() -> Iterator[None]:
     """A script that draws its data at random must draw the same for every run and check."""
 
     def seeded(function: Callable[..., Any]) -> Callable[..., Any]:
-        return lambda seed=None, *arguments: function(0 if seed is None else seed, *arguments)
+        def call(*arguments: Any, **keywords: Any) -> Any:
+            has_seed = any(value is not None for value in (*arguments, *keywords.values()))
+            return function(*arguments, **keywords) if has_seed else function(0)
+
+        return call
 
     with ExitStack() as patches:
         for module, name in ((random, "seed"), (np.random, "seed"), (np.random, "default_rng")):

@@ -6,11 +6,14 @@ line, so that fixing values or leaving out lines is a quick edit of a copy.
 """
 
 import linecache
+import re
+from bisect import bisect_left
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, is_dataclass
 from functools import cached_property
 from hashlib import sha256
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from random import Random
 from time import perf_counter
@@ -38,6 +41,8 @@ AS_BY_DEFAULT = {"presolve_inclusion_work_limit": DEFAULTS.presolve_inclusion_wo
 # Presolve would drop the solutions that it can do without, and those are the varied ones.
 VARIED = {"keep_all_feasible_solutions_in_presolve": True, "permute_variable_randomly": True, "linearization_level": 0}
 VARIED |= {"cp_model_probing_level": 0, "symmetry_level": 0}
+REFERENCE = re.compile(r"\b(?:vars|literals|enforcement_literal): (-?\d+)")  # in the text of a constraint
+MAX_VALUES_SHOWN = 12
 
 
 class LoadedScript(LoadedModel):
@@ -145,6 +150,19 @@ class LoadedScript(LoadedModel):
         variables = [*(taken.variables[number] for number in numbers), *scored]
         run_cpmpy(taken.model, variables, search, decode, engine=engine, objective_unit=1, hints=taken.hints, **tuning)
 
+    def engine_text(self) -> str:
+        engine = self._chosen_engine or self._taken.engine
+        library = {"cpsat": "ortools", "highs": "highspy", "pumpkin": "pumpkin-solver", "scip": "pyscipopt"}
+        name = "CP-SAT" if engine == "cpsat" else engine
+        with suppress(PackageNotFoundError):
+            name += f" {version((library | {'z3': 'z3-solver'}).get(engine, engine))}"
+        changed = ", ".join(f"{key}={value}" for key, value in (self._own_parameters(engine) | self._settings).items())
+        return f"{name} with {changed or 'default parameters'}"
+
+    def export(self) -> tuple[str, str] | None:
+        is_for_cpsat = (self._chosen_engine or self._taken.engine) == "cpsat"
+        return (".pb.txt", str(self._as_cpsat(frozenset())[0].proto)) if is_for_cpsat else None
+
     def _own_parameters(self, engine: str) -> dict[str, Any]:
         own = self._taken.parameters if engine == self._taken.engine else {}
         return {name: value for name, value in own.items() if name not in NOT_THE_SCRIPTS}
@@ -210,14 +228,13 @@ class LoadedScript(LoadedModel):
         optimize: bool = True,
         seed: int | None = None,
         count: int = 1,
+        wanted: Sequence[str] = (),  # all that have a name are decisions, so they are reported anyway
     ) -> Outcome:
         deadline, engine = perf_counter() + time_s, self._chosen_engine or "cpsat"
-        widened = frozenset((part.file, part.line) for part in without if part.kind == "domain")
-        whole, places = self._as_cpsat(widened)
-        model, objective = whole.clone(), _Objective(whole)
-        _leave_out(model, places, {(part.file, part.line) for part in without if part.kind != "domain"})
-        if complaint := self._fix(model, fixed, widened):
+        model, _, complaint = self._restricted(fixed, without)
+        if complaint:
             return Outcome("unsatisfiable", complaint=complaint)
+        objective = _Objective(model)
         optimize = optimize and self.sense != "satisfy"
         if not optimize:
             model.proto.clear_objective()
@@ -246,6 +263,49 @@ class LoadedScript(LoadedModel):
             is_best = self.sense == "satisfy" or (optimize and search.is_complete)
             return Outcome("optimal" if is_best else "solution", solutions[-count:])
         return Outcome("unsatisfiable" if search.is_complete else "unknown", complaint=search.complaint)
+
+    def breach(self, part: Part, fixed: Mapping[str, Any], without: Collection[Part], time_s: float) -> str:
+        """Give the fixed values in the first constraint of a line at which no solution is left."""
+        deadline = perf_counter() + time_s
+        model, places, complaint = self._restricted(fixed, without)
+        own = [index for index, place in enumerate(places) if place == (part.file, part.line)]
+        if complaint or part.kind == "domain":
+            return complaint
+        model.proto.clear_objective()
+        model.proto.clear_floating_point_objective()
+
+        def has_no_solution(last: int) -> bool:
+            _leave_out(copy := model.clone(), own[last + 1 :])
+            with suppress(Stop):
+                run_cpsat(copy, [], _Collector("find", True, 1, deadline), lambda _: {})  # type: ignore[arg-type]
+                return True
+            return False
+
+        first = bisect_left(range(len(own)), True, key=has_no_solution)
+        if first == len(own) or perf_counter() > deadline:
+            return ""
+        references = map(int, REFERENCE.findall(str(model.proto.constraints[own[first]])))
+        numbers = {max(reference, ~reference) for reference in references}
+        values = [
+            f"{name}{list(at) if at else ''}".replace(" ", "") + f" = {low}"
+            for name, array in self._arrays.items()
+            for at, number in np.ndenumerate(array)
+            if number in numbers
+            for low, *_, high in [model.proto.variables[int(number)].domain]
+            if low == high
+        ]
+        return ", ".join(values) if len(values) <= MAX_VALUES_SHOWN else ""
+
+    def _restricted(
+        self, fixed: Mapping[str, Any], without: Collection[Part]
+    ) -> tuple[cp_model.CpModel, Sequence[Place | None], str]:
+        """Return a copy of the model with values fixed and parts left out, its places, and what could not be fixed."""
+        widened = frozenset((part.file, part.line) for part in without if part.kind == "domain")
+        left_out = {(part.file, part.line) for part in without if part.kind != "domain"}
+        whole, places = self._as_cpsat(widened)
+        model = whole.clone()
+        _leave_out(model, [index for index, place in enumerate(places) if place in left_out] if left_out else [])
+        return model, places, self._fix(model, fixed, widened)
 
     def _as_cpsat(self, widened: frozenset[Place]) -> tuple[cp_model.CpModel, Sequence[Place | None]]:
         """Return the model for CP-SAT with the domains of some lines widened, and the place of each constraint."""
@@ -417,11 +477,12 @@ def _compiled_cpmpy(
     return solver.ort_model, places
 
 
-def _leave_out(model: cp_model.CpModel, places: Sequence[Place | None], left_out: Collection[Place]) -> None:
-    """Empty the constraints of some lines. Others refer to an interval, so that is made absent instead."""
-    if left_out:
-        empty, never = cp_model.CpModel().proto.constraints.add(), model.new_int_var(0, 0, "").index
-        for constraint in (model.proto.constraints[index] for index, place in enumerate(places) if place in left_out):
+def _leave_out(model: cp_model.CpModel, indices: Sequence[int]) -> None:
+    """Empty some constraints. Others refer to an interval, so that is made absent instead."""
+    if indices:
+        nothing = cp_model.CpModel()
+        empty, never = nothing.proto.constraints.add(), model.new_int_var(0, 0, "").index
+        for constraint in (model.proto.constraints[index] for index in indices):
             if constraint.has_interval():
                 constraint.enforcement_literal.clear()
                 constraint.enforcement_literal.append(never)

@@ -47,6 +47,9 @@ class ScriptModel(Model):
     def engines(self) -> list[str]:
         return [name for name, module in ENGINES.items() if find_spec(module)] if find_spec("cpmpy") else ["cpsat"]
 
+    def variations(self) -> list[dict[str, Any]]:
+        return [{"engine": "cpsat", "cp_model_presolve": False}, *({"engine": name} for name in self.engines()[1:])]
+
     def files(self) -> list[Path]:
         return source.imports_of(Path(self.path))[0]
 
