@@ -9,8 +9,9 @@ from importlib import import_module
 from backbench.experiments.provenance import machine, versions
 
 NAMES = ("queens", "knapsack", "loading", "hamilton", "knight", "checking", "worst", "harness", "reading", "contest")
+NAMES += ("minizinc_overhead", "minizinc_survey")
 
-if unknown := [given for given in sys.argv[1:] if given not in NAMES and not given.startswith("contest:")]:
+if unknown := [given for given in sys.argv[1:] if given.partition(":")[0] not in NAMES]:
     sys.exit(f"unknown benchmark: {', '.join(unknown)}; choose from {', '.join(NAMES)}, or contest:SET")
 print(machine(), versions(), sep="\n")
 for given in sys.argv[1:] or NAMES:

@@ -1,174 +1,192 @@
-"""Models as people write them, each run by the real MiniZinc."""
+"""The interface to a model, as MiniZinc implements it."""
 
-import shutil
-from dataclasses import replace
+import json
+from itertools import permutations
 from pathlib import Path
-from random import Random
 
-import psutil
 import pytest
-from commands import EXAMPLES
-from support import brute_answer, problem_of, run
 
-from backbench import InputError, check
-from backbench.catalog.minizinc_solver import minizinc_solver
-from backbench.catalog.problems import load_problem
-from backbench.problems import jobshop
-from backbench.problems.hamilton import Graph
-from backbench.problems.jobshop import JobShop
-from backbench.problems.knapsack import Knapsack
-from backbench.problems.queens import Queens
+from backbench import InputError
+from backbench.core.values import assignment
+from backbench.modeling.kinds import model_at
+from backbench.modeling.minizinc_engines import Engine
+from backbench.modeling.minizinc_text import read_assignments, rewritten, split_items
+from backbench.modeling.model import Data
 
-QUEENS = """include "alldifferent.mzn";
-int: n;
-array[1..n] of var 1..n: solution;
-constraint forall(slope in -1..1)(alldifferent([solution[row] + slope * row | row in 1..n]));
+EVERYTHING = """enum Colour; enum Shift = Day(1..2) ++ {Off};
+int: n; float: share; array[Colour] of set of int: allowed; array[0..1, 1..n] of Colour: grid; opt int: spare;
+array[Colour] of var 1..n: place; var set of Colour: chosen; var opt 1..3: extra;
+array[0..1, 1..2] of var Shift: rota; var 0.0..2.0: load; var bool: flag;
+var int: total = sum(place);
+constraint load = share * total /\\ card(chosen) = 2 /\\ place[Green] = 1;
+solve maximize total;
+output ["\\(place); % \\(show("nested;"))"];
 """
-KNAPSACK = """int: n; int: capacity; array[1..n] of int: weights; array[1..n] of int: values;
-array[1..n] of var bool: solution;
-constraint sum(i in 1..n)(weights[i] * solution[i]) <= capacity;
-solve maximize sum(i in 1..n)(values[i] * solution[i]);
+EVERYTHING_DATA = """Colour = {Red, Green, Blue}; n = 3; share = 0.1; spare = <>;
+allowed = [{1, 2, 3, 7}, {}, 1..2]; grid = array2d(0..1, 1..3, [Red, Green, Blue, Blue, Green, Red]);"""
+SOLUTION = {
+    "place": [3, 1, 2],
+    "chosen": {"Red", "Blue"},
+    "extra": None,
+    "rota": [["Off", "Day(1)"], ["Day(2)", "Off"]],
+    "load": 0.6,
+    "flag": True,
+}
+ORDER = """include "rules.mzn";
+int: n = 4;
+array[1..n] of var 1..n: x;
+var 0..40: cost;
+constraint symmetry_breaking_constraint(x[1] < x[n]);
+constraint cost >= sum(i in 1..n)(i * x[i]);
+solve minimize cost;
 """
-DERIVED = QUEENS.replace("solution", "q")
-SACK = Knapsack((3, 4, 5, 2), (4, 5, 7, 1), 7)
+RULES = 'include "alldifferent.mzn";\n% all differ; see the paper\nconstraint alldifferent(x);\n'
 
 
-@pytest.fixture
-def model(here):
-    """Saves a model, and returns its solver."""
-    if not shutil.which("minizinc"):
-        pytest.skip("MiniZinc is not installed")
-
-    def save(text):
-        Path("model.mzn").write_text(text)
-        return minizinc_solver("model.mzn")
-
-    return save
+def loaded(text, data="", **settings):
+    Path("model.mzn").write_text(text)
+    Path("rules.mzn").write_text(RULES)
+    return model_at("model.mzn").load(Data([(".dzn", data)]), settings)
 
 
-def outcome(solver, instance, task=None, **options):
-    return run(solver.load(problem_of(instance))[0], instance, task, **options)
+def test_items_are_found_past_comments_strings_and_lets():
+    text = 'int: n; % a; b\n/* c; */ constraint let { int: k = 1; } in "\\(show(";"));" != "";\nvar 1..n: x :: a = 2\n'
+    items = split_items("", text)
+    assert [(item.kind, item.line) for item in items] == [("declaration", 1), ("constraint", 2), ("declaration", 3)]
+    assert (items[2].name, items[2].value, items[2].text[slice(*items[2].domain)]) == ("x", "2", "1..n")
+    assert rewritten(text, {items[1]: None}) == "int: n; % a; b\n/* c; */ \nvar 1..n: x :: a = 2\n"
 
 
-def test_without_minizinc_there_is_one_clear_message(monkeypatch):
-    monkeypatch.setenv("PATH", "")
-    with pytest.raises(InputError, match=r"needs MiniZinc.*apt-get install minizinc flatzinc"):
-        minizinc_solver(str(EXAMPLES / "jobshop.mzn"))
+def test_a_solution_is_read_as_minizinc_prints_it():
+    text = "x = [R: 3, G: -2];\ne = \n[| 0: P, Q\n | 1: Q, F(1)\n |];\n"
+    text += "s = array1d(1..3, [1..2, {}, {4}]); y = <>; z = 1e-3"
+    assert assignment(read_assignments(text)) == {
+        "x": (3, -2),
+        "e": ("P", "Q", "Q", "F(1)"),
+        "s": ({1, 2}, set(), {4}),
+        "y": None,
+        "z": 0.001,
+    }
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        QUEENS,
-        QUEENS.replace("1..n", "0..n-1") + "solve satisfy;",
-        "\ufeff" + QUEENS.replace("alldifferent.mzn", "globals.mzn").replace("\n", "\r\n"),
-        QUEENS + 'var bool: free; output ["{\\"type\\": \\(solution)\\n==========\\n\\(free)"];',
-        DERIVED + "array[int] of var int: solution = [column - 1 | column in q];",
-        DERIVED + "array[int] of int: solution :: output_only = [fix(column) - 1 | column in q];",
-    ],
-)
-def test_six_queens_have_four_solutions_however_they_are_written(model, text):
-    done = outcome(model(text), Queens(6))
-    assert (done.status, done.flaw, done.answer) == ("solved", "", 4)
-    assert done.nodes > 4 and 0 < done.build_s <= done.time_s
+def test_a_model_describes_its_data_and_variables_of_every_type(minizinc):
+    model = loaded(EVERYTHING, EVERYTHING_DATA)
+    assert (model.sense, model.decisions) == ("maximize", list(SOLUTION))
+    assert model.shapes() == dict.fromkeys([*SOLUTION, "total"], ()) | {"place": (3,), "rota": (2, 2)}
+    assert model.parameters() == {
+        "Colour": ("Red", "Green", "Blue"),
+        "n": 3,
+        "share": 0.1,
+        "allowed": ({1, 2, 3, 7}, set(), {1, 2}),
+        "grid": (("Red", "Green", "Blue"), ("Blue", "Green", "Red")),
+        "spare": None,
+        "Shift": ("Day(1)", "Day(2)", "Off"),
+    }
 
 
-def test_a_model_without_an_objective_finds_or_refutes(model):
-    solve, scope = model(QUEENS).load(load_problem("queens"))
-    assert [run(solve, Queens(n), "find").answer for n in (3, 8)] == ["no", "yes"]
-    assert scope["TASKS"] == ["count", "find"]
-
-
-def test_choices_are_never_taken_to_count_from_one(model):
-    always = "array[int] of int: weights; array[index_set(weights)] of var 1..1: solution; solve maximize solution[1];"
-    assert "over the capacity" in outcome(model(always), SACK).flaw
-
-
-def test_the_example_agrees_with_brute_force(model):
-    solve, _ = model((EXAMPLES / "jobshop.mzn").read_text()).load(load_problem("jobshop"))
-    for shop in (JobShop([]), jobshop.zeros(3, Random(1)), jobshop.square(3, Random(1))):
-        done = run(solve, shop)
-        assert (done.status, done.flaw, done.answer) == ("solved", "", brute_answer(shop))
-    assert "differ in length" in run(solve, JobShop([[(0, 1), (1, 1)], [(0, 1)]])).detail
-
-
-def test_included_files_are_its_source_and_travel_with_it(model):
-    Path("parts").mkdir()
-    Path("parts/data.mzn").write_text('include "rest.mzn";')
-    Path("parts/rest.mzn").write_text(KNAPSACK)
-    solver = model('include "parts/data.mzn";')
-    assert [path.name for path in solver.files(problem_of(SACK))] == ["model.mzn", "data.mzn", "rest.mzn"]
-    shipped = solver.shipped(None)
-    shutil.rmtree("parts")
-    assert outcome(shipped, SACK).answer == 9
+def test_values_of_every_type_are_fixed_and_the_rest_is_completed(minizinc):
+    model = loaded(EVERYTHING, EVERYTHING_DATA)
+    ((values, objective),) = model.solve(SOLUTION, time_s=60).solutions
+    assert (values, objective) == (assignment(SOLUTION) | {"load": pytest.approx(0.6)}, 6)
+    assert model.solve({"place": [2, None, None], "other": 1}, time_s=60).solutions[-1][1] == 6
 
 
 @pytest.mark.parametrize(
-    "problem, text, cause",
-    [
-        ("queens", "int: n;\nvar 1..n solution;", "model.mzn, line 2: syntax error"),
-        ("queens", QUEENS + "constraint size > 1;", "line 5: undefined identifier `size'"),
-        ("queens", DERIVED, "an array of integers called solution"),
-        ("queens", QUEENS.replace("int: n", "int: n = 8"), "it defines n itself"),
-        ("knapsack", KNAPSACK.replace("weights", "weight"), r"'weight' has no value \(did you mean 'weights'"),
-        ("knapsack", KNAPSACK.partition("solve")[0], "needs 'solve maximize'"),
-    ],
+    "change", [{"load": 0.6006}, {"chosen": {"Red", "Pink"}}, {"place": [3, 1]}, {"place": [4, 1, 1]}, {"flag": "x"}]
 )
-def test_a_model_that_cannot_run_is_refused_before_it_does(model, problem, text, cause):
-    with pytest.raises(InputError, match=cause):
-        model(text).load(load_problem(problem))
+def test_a_value_that_does_not_fit_is_unsatisfiable(minizinc, change):
+    assert loaded(EVERYTHING, EVERYTHING_DATA).solve(SOLUTION | change, time_s=60).status == "unsatisfiable"
 
 
-def test_the_engine_is_a_setting(model):
-    assert outcome(model(KNAPSACK).with_setting("engine", "Gecode"), SACK).answer == 9
-    with pytest.raises(InputError, match=r"unknown MiniZinc engine: 'gecod'.*gecode"):
-        outcome(model(KNAPSACK).with_setting("engine", "gecod"), SACK)
+def test_parts_have_their_lines_and_can_be_left_out(minizinc):
+    model = loaded(ORDER)
+    parts = {(Path(part.file).name, part.line, part.kind): part for part in model.parts()}
+    domain, _, symmetry, _, differ = parts.values()
+    assert list(parts) == [
+        ("model.mzn", 3, "domain"),
+        ("model.mzn", 4, "domain"),
+        ("model.mzn", 5, "symmetry"),
+        ("model.mzn", 6, "constraint"),
+        ("rules.mzn", 3, "constraint"),
+    ]
+    for x, part in ([1, 2, 3, 5], domain), ([4, 3, 2, 1], symmetry), ([1, 1, 1, 2], differ):
+        statuses = [model.solve({"x": x}, without, time_s=60).status for without in ([], [part])]
+        assert statuses == ["unsatisfiable", "optimal"]
 
 
-CYCLE = """int: n; int: m; array[1..m, 1..2] of {}: edges; array[1..n] of var 1..n: solution;
-constraint forall(e in 1..m)(solution[edges[e, 1]] != solution[edges[e, 2]]);"""
-TRIANGLE = Graph(3, ((0, 1), (1, 2), (2, 0)))
-UNBOUNDED = """array[int, int, int] of int: jobs; array[1..3] of var int: solution;
-constraint solution[1] >= 0 /\\ forall(k in 1..2)(solution[k] + jobs[1, k, 2] <= solution[k + 1]);
-var int: end; constraint end >= solution[3] + jobs[1, 3, 2]; solve minimize end;"""
+def test_many_solutions_get_their_best_completions_at_once(minizinc):
+    orders = [*permutations(range(1, 5))]
+    orders.insert(9, (1, 1, 2, 3))
+    batches = list(loaded(ORDER).complete([assignment({"x": x}) for x in orders], [], 60))
+    costs = [outcome.solutions[-1][1] if outcome.solutions else None for batch in batches for outcome in batch]
+    assert costs == [sum(i * value for i, value in enumerate(x, 1)) if len({*x}) == 4 else None for x in orders]
+    assert len(batches) == 2
+
+
+def test_seeds_give_varied_solutions(minizinc):
+    model = loaded(ORDER)
+    found = [model.solve({}, time_s=60, optimize=False, seed=seed, count=2).solutions for seed in (1, 2, 3)]
+    assert {len(solutions) for solutions in found} == {2}
+    assert len({solutions[0][0]["x"] for solutions in found}) > 1
 
 
 @pytest.mark.parametrize(
-    "text, instance, reason",
+    "checker, complaint",
     [
-        (QUEENS, Queens(4, ((0, 0),)), "does not take the field fixed"),
-        (QUEENS + 'constraint assert(n > 3, "too small");', Queens(2), "line 5: too small"),
-        (CYCLE.format("1..n"), TRIANGLE, "number everything from 0"),
-        (CYCLE.format("int"), TRIANGLE, "number everything from 0"),
-        (KNAPSACK, replace(SACK, capacity=2**31), "below 2^31"),
-        (KNAPSACK, replace(SACK, values=(2**30,) * 4), "below 2^31"),
-        (UNBOUNDED, JobShop([[(0, 10**9)] * 3]), "below 2^31"),  # Gecode says that there is no schedule
+        (
+            'output [if x[1] < n then "CORRECT" else "INCORRECT: x starts high" endif];',
+            "says: INCORRECT: x starts high",
+        ),
+        ("constraint x[1] < n;", "rejects it"),
     ],
 )
-def test_an_instance_that_the_model_is_not_meant_for_is_declined(model, text, instance, reason):
-    done = outcome(model(text), instance)
-    assert (done.status, done.flaw) == ("unsupported", "")
-    assert reason in done.detail
+def test_a_solution_checker_is_asked_too(minizinc, checker, complaint):
+    Path("model.mzc.mzn").write_text(f"int: n; array[int] of int: x; {checker}")
+    solutions = [assignment({"x": x}) for x in ([1, 2, 3, 4], [4, 3, 2, 1])]
+    good, bad = (outcome for batch in loaded(ORDER).complete(solutions, [], 60) for outcome in batch)
+    assert (good.status, bad.status) == ("optimal", "unsatisfiable")
+    assert f"model.mzc.mzn {complaint}" in bad.complaint
 
 
-def test_an_error_on_one_instance_is_a_crash_that_names_the_line(model):
-    done = outcome(model(QUEENS + "int: share = 8 div (n - 4); constraint share < 99;"), Queens(4))
-    assert done.status == "crashed"
-    assert "model.mzn, line 5" in done.detail
+def test_a_setting_replaces_a_parameter_or_sets_a_flag(minizinc):
+    model = loaded(ORDER, n=3, free=True, restart="luby", c_d=4)
+    assert model.shapes()["x"] == (3,)
+    assert model.options == ["-f", "-restart", "luby", "-c-d", "4"]
+    with pytest.raises(InputError, match=r"unknown setting: 'restrat' \(did you mean 'restart'"):
+        loaded(ORDER, restrat="luby")
 
 
-@pytest.mark.slow
-def test_a_model_stopped_by_the_limit_keeps_its_solutions_and_leaves_no_engine_running(model):
-    before = psutil.Process().children(recursive=True)
-    done = outcome(model((EXAMPLES / "jobshop.mzn").read_text()), jobshop.square(12, Random(1)), time_s=2)
-    assert (done.status, done.flaw) == ("timeout", "")
-    assert done.answer == done.trace[-1][1] > 0
-    assert set(psutil.Process().children(recursive=True)) <= set(before)
+HIGHS = {"tags": ["mip", "float", "api", "highs"], "extraFlags": [["--highs-mip_rel_gap", "", "float", "0.0001"]]}
 
 
-@pytest.mark.slow
-def test_a_wrong_model_is_caught_and_shrunk(model):
-    model(KNAPSACK.replace("<= capacity", "< capacity"))
-    fault = check("knapsack", "model.mzn", family="tiny", within="n=3..", budget=60, time_limit=10, out=None).fault
-    assert (fault.verdict, len(fault.instance["weights"])) == ("wrong", 3)
-    assert int(fault.answer) < int(fault.right_answer) <= 9
+def test_a_mip_engine_closes_its_gap_and_declines_numbers_that_it_gets_wrong():
+    highs = Engine("highs", HIGHS)
+    assert highs.options({}, []) == ["--relGap", "0"]
+    with pytest.raises(InputError, match="near miss"):
+        highs.options({"highs_mip_rel_gap": 0.1}, [])
+    assert highs.too_large({"values": [1000, 2000]}) == ("", "")
+    assert "exact only" in highs.too_large({"values": [771_000_026]})[0]
+
+
+class Heard:
+    """Stands in for `search`, and keeps the calls that it gets."""
+
+    def __init__(self):
+        self.task, self.calls = "optimize", []
+
+    def __getattr__(self, name):
+        return lambda *arguments: self.calls.append((name, *arguments))
+
+
+def test_running_totals_of_nodes_count_once_and_bounds_are_passed_on(minizinc):
+    statistics = [{"nodes": 5, "objectiveBound": 12.5}, {"nodes": 9, "objectiveBound": -1e20}, {"nodes": 9}]
+
+    class Printed:
+        deadline = 1
+
+        def lines(self):
+            return ((0, json.dumps({"type": "statistics", "statistics": entry})) for entry in statistics)
+
+    loaded(ORDER)._listen(Printed(), search := Heard(), [])
+    assert sum(call[1] for call in search.calls if call[0] == "add_nodes") == 9
+    assert [call[1] for call in search.calls if call[0] == "bound"] == [12.5]

@@ -9,6 +9,9 @@ from typing import Any
 from backbench.core.contract import Task
 from backbench.core.errors import InputError, unknown
 from backbench.core.problem import Problem
+from backbench.core.solver import write_grid
+from backbench.modeling.kinds import model_at
+from backbench.modeling.problem import model_of
 from backbench.running.python_files import problem_at
 
 from .engines import ENGINES
@@ -19,10 +22,12 @@ PROBLEMS = ("queens", "knapsack", "loading", "knight", "hamilton", "coloring", "
 def load_problem(given: str | Path) -> Problem[Any]:
     if str(given) in PROBLEMS:
         return _built_in(str(given))
+    if model_at(str(given)):
+        raise InputError(f"{given} is a model, which this command does not take as its problem; use solve or compare")
     if not str(given).endswith(".py"):
         if os.path.isfile(given):
             raise InputError(f"name the problem before the file {given}: one of {', '.join(PROBLEMS)}")
-        raise unknown("problem", str(given), [*PROBLEMS, "FILE.py"])
+        raise unknown("problem", str(given), [*PROBLEMS, "FILE.mzn", "FILE.py"])
     return problem_at(str(given))
 
 
@@ -39,6 +44,8 @@ def _built_in(name: str) -> Problem[Any]:
 
 def relative_reference(problem: Problem[Any]) -> str:
     """Return the text that names a problem in a command run from the current folder."""
+    if reference := model_of(problem):
+        return os.path.relpath(reference[0].path) + write_grid(reference[1])
     return problem.reference if problem.reference in PROBLEMS else os.path.relpath(problem.reference)
 
 

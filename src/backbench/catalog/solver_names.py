@@ -27,6 +27,10 @@ from backbench.core.solver import (
     write_settings,
 )
 from backbench.core.text import printable
+from backbench.modeling.built_in import FieldsSolver
+from backbench.modeling.kinds import model_at
+from backbench.modeling.problem import model_of
+from backbench.modeling.solvers import ModelSolver, NamedFunction, NamedProgram, function_in
 from backbench.running.building import SUFFIXES
 from backbench.running.code_files import code_files, imported_names
 from backbench.running.python_files import existing_file
@@ -34,7 +38,6 @@ from backbench.running.solvers import FileSolver, ListedSolver, ProgramSolver, f
 from backbench.running.used_files import INTERPRETER
 
 from .engines import missing_engines
-from .minizinc_solver import minizinc_solver
 from .problems import PROBLEMS
 
 SOLVER_FORM = re.compile(rf"cmd:.*|\S*(\.py:\w+|\.mzn|{'|'.join(map(re.escape, SUFFIXES))})")
@@ -158,8 +161,11 @@ def _solvers(problem: Problem[Any], choice: Choice) -> Iterator[Solver]:
     name = choice.label or solver.label
     if choice.label in RESERVED:
         raise InputError(f"the tables use the word {name!r} themselves; choose another label")
-    if not (choice.label or solver.is_listed) and (name in RESERVED or name in problem.solvers):
+    is_listed = solver.is_listed or (solver.is_model and problem.solvers.get(name) == solver.origin)
+    if not choice.label and (name in RESERVED or (name in problem.solvers and not is_listed)):
         name = solver.spec or f"{name}()"
+    if isinstance(solver, ModelSolver) and choice.settings.get("engine") == "all":
+        choice = replace(choice, settings={**choice.settings, "engine": tuple(solver.model.engines())})
     for settings in grid(choice.settings):
         # A label that the user gave stands for all the settings that do not vary.
         shown = [(key, value) for key, value in settings if not choice.label or isinstance(choice.settings[key], tuple)]
@@ -185,6 +191,8 @@ def _has_closed_quotes(command: str) -> bool:
 
 
 def _solver(problem: Problem[Any], spec: str | Solve, settings: Container[str]) -> Solver:
+    if model_of(problem):
+        return _solver_by_names(problem, spec)
     if callable(spec):
         solver = function_solver(spec)
         if solver.file and not follows_contract(Path(solver.file.path), solver.file.function):
@@ -194,8 +202,8 @@ def _solver(problem: Problem[Any], spec: str | Solve, settings: Container[str]) 
         return ListedSolver(spec, spec, spec, listed if isinstance(listed := problem.solvers[spec], str) else "")
     if spec.startswith("cmd:"):
         return _program(spec)
-    if spec.endswith(".mzn"):
-        return minizinc_solver(spec)
+    if spec.endswith(".mzn") and (model := model_at(spec)):
+        return FieldsSolver(Path(spec).stem, spec, model)
     path, function = (spec, "") if spec.endswith(SUFFIXES) else spec.rpartition(":")[::2]
     if path.endswith(".py") or spec.endswith(SUFFIXES):
         file, label = existing_file(path), Path(path).stem + ("" if function in ("", "solve") else f":{function}")
@@ -209,6 +217,27 @@ def _solver(problem: Problem[Any], spec: str | Solve, settings: Container[str]) 
     raise unknown(
         "solver", spec, [*problem.solvers, "FILE.py", "FILE.py:FUNCTION", "FILE.c", "FILE.mzn", "cmd:COMMAND"]
     )
+
+
+def _solver_by_names(problem: Problem[Any], spec: str | Solve) -> Solver:
+    """Return a solver of a problem that a model defines."""
+    if callable(spec):
+        return NamedFunction((given := function_solver(spec)).label, "", given)
+    if spec.startswith("cmd:"):
+        return NamedProgram((program := _program(spec)).label, spec, program)
+    if model := model_at(str(problem.solvers.get(spec, spec))):
+        reference, settings = model_of(problem) or (None, {})
+        inherited = tuple(settings.items()) if model == reference else ()
+        return ModelSolver(Path(model.path).stem, spec, model, inherited)
+    path, function = (spec, "") if spec.endswith(SUFFIXES) else spec.rpartition(":")[::2]
+    if not path.endswith(".py" if function else SUFFIXES):
+        raise unknown(
+            "solver", spec, [*problem.solvers, "FILE.mzn", "FILE.py", "FILE.py:FUNCTION", "FILE.c", "cmd:COMMAND"]
+        )
+    file, label = existing_file(path), Path(path).stem + ("" if function in ("", "solve") else f":{function}")
+    function = function or (function_in(file) if path.endswith(".py") else "")
+    kind = NamedFunction if function else NamedProgram
+    return kind(label, spec, FileSolver(label, spec, str(file), function))
 
 
 def _program(spec: str) -> Solver:

@@ -5,7 +5,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Annotated
 
-from typer import Context, Exit, Option
+from typer import Argument, Context, Exit, Option
 
 from backbench.core.errors import InputError
 
@@ -35,7 +35,10 @@ MAX_DEPTHS_SHOWN = 100
 def solve(
     context: Context,
     problem: ProblemName,
-    file: InstanceFile = None,
+    file: Annotated[
+        list[str] | None,
+        Argument(metavar="FILE", help="An instance file; FILE#NAME picks one of several. A model may take several."),
+    ] = None,
     format: Format = None,
     decimal: DecimalMark = None,
     size: Size = None,

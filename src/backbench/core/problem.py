@@ -1,15 +1,16 @@
 """What the framework needs to know about a problem, built in or a user's own."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
+from pathlib import Path
 from random import Random
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from .contract import Solve, Task
 from .records import Known, Notation
-from .values import Goal, Number
+from .values import Assignment, Goal, Number
 
 if TYPE_CHECKING:
     from backbench.formats.source import Reader
@@ -45,6 +46,16 @@ class Family(Generic[Instance]):
 
     def has_size(self, size: int) -> bool:
         return size >= self.smallest and (size - self.smallest) % self.step == 0
+
+
+class Completion(NamedTuple):
+    """The result of a costly check, of a solution that may give only some of the variables."""
+
+    solution: Assignment | None
+    """The whole solution if it is valid, what was given if it is not, and None if that could not be decided."""
+    value: Number = 0
+    complaint: str = ""
+    """Why it is invalid, or undecided."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,6 +126,13 @@ class Problem(Generic[Instance]):
     """A valid solution as SVG."""
     sketch: Callable[[Instance], str] | None = None
     """An instance without a solution as SVG."""
+    complete: Callable[[Instance, Sequence[Assignment], float], Iterator[list[Completion]]] | None = None
+    """Set for a model: checks solutions in order, within so many seconds, and yields the results a batch at a time.
+
+    It is costly, so it is called after a run, in place of `check` and `objective`.
+    """
+    files: tuple[Path, ...] = ()
+    """Set for a model: its file, and then those that it includes."""
     reference: str = ""
     """Set by the catalog: the built-in name or the file from which a worker loads this problem."""
 

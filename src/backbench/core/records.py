@@ -8,7 +8,7 @@ from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from backbench.core.contract import Task
-from backbench.core.values import AnySolution, Number, as_number
+from backbench.core.values import AnySolution, Assignment, Number, as_number
 
 Status = Literal["solved", "unproved", "timeout", "memout", "crashed", "unsupported"]
 Answer = Number | Literal["yes", "no"]
@@ -17,6 +17,8 @@ STORE_NAME = "backbench.sqlite"
 RESOLUTION_S = 1e-4  # a switch of process or a cold cache moves a run by this much
 # Words that the tables put where a solver's label goes, so no solver may have them.
 VIRTUAL_BEST, TOO_CLOSE, UNDECIDED = "virtual best", "too close to call", "undecided"
+ANSWERS_ONLY = "answers-only"
+"""The `cause` of a run of a model whose solutions cannot be checked, as it shares no variable with the reference."""
 
 INSTANCE_COLUMNS = ["problem", "task", "family", "size", "seed", "instance"]
 AGREEMENT_COLUMNS = [*INSTANCE_COLUMNS, "verdict", "answer", "culprits"]
@@ -194,6 +196,8 @@ class Run:
     """Where checks are costly and come after the run: how many solutions it reported."""
     solutions_checked: int | None = None
     """How many of those were checked."""
+    unchecked: list[tuple[float, Assignment]] = field(default_factory=list)
+    """The time and values of those that wait for their check. It is empty by the time the run is judged."""
     given: tuple[str, str] = ("", "")
     """For a table of best-known values that stands as a run: its answer and its bound as it wrote them."""
 

@@ -25,8 +25,8 @@ Pairs = tuple[tuple[str, Any], ...]
 """Settings by name, in order of name. A list is a tuple here, so that it can be hashed."""
 Loaded = tuple[Solve, Mapping[str, Any]]
 """A solver's function, and other names from its module, such as `TASKS` and `warm_up`."""
-Ship = Callable[[Path], str]
-"""Sends a file to a cluster, and returns its path there."""
+Ship = Callable[..., str]
+"""Sends a file to a cluster, with any others that it needs beside it, and returns its path there."""
 
 
 @dataclass(frozen=True)

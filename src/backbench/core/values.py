@@ -18,9 +18,11 @@ Number = int | float
 
 OBJECTIVE = "_objective"
 """As in MiniZinc: the name under which a model states what its own solution is worth."""
+UNNAMED = "_"
+"""The name of a list that was reported alone, for a model's only variable."""
 DEFAULT_TOLERANCE = 1e-6
 NOISE = 1e-12  # about what is left when floats of ordinary size cancel
-MAX_SET_RANGE = 10**7
+MAX_SET_RANGE = 10**6
 MAX_BRIEF = 300
 
 

@@ -19,12 +19,13 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from backbench.catalog.problems import PROBLEMS, load_problem
+from backbench.catalog.problems import PROBLEMS
 from backbench.core.errors import InputError, describe
+from backbench.core.problem import Problem
 from backbench.core.records import Case, Limits, Run
-from backbench.core.solver import Solver
+from backbench.core.solver import Solver, split_settings, write_grid
 from backbench.running.code_files import code_files
-from backbench.running.python_files import import_root
+from backbench.running.python_files import import_root, problem_at
 from backbench.running.supervisor import Supervisor
 from backbench.running.worker import pack, unpack
 
@@ -46,7 +47,7 @@ GO_ON = "Finished runs are kept: fix that, then repeat the command with --resume
 
 @contextmanager
 def on_cluster(
-    cluster: Any, reference: str, solvers: list[Solver], limits: Limits, watch: Watch
+    cluster: Any, problem: Problem[Any], solvers: list[Solver], limits: Limits, watch: Watch
 ) -> Iterator["OnCluster"]:
     """Connect to `cluster`, which is a scheduler's address or a Client that stays open."""
     with ExitStack() as stack:
@@ -58,7 +59,7 @@ def on_cluster(
             except (OSError, ValueError) as error:
                 raise InputError(f"cannot reach a Dask scheduler at {cluster}: {error}") from None
             stack.callback(client.close)
-        runner = OnCluster(client, reference, solvers, limits, watch)
+        runner = OnCluster(client, problem, solvers, limits, watch)
         stack.callback(runner.close)
         yield runner
 
@@ -81,18 +82,20 @@ def _sealed(call: Callable[[], object]) -> bytes:
 
 
 class OnCluster:
-    def __init__(self, client: Any, reference: str, solvers: list[Solver], limits: Limits, watch: Watch) -> None:
+    def __init__(self, client: Any, problem: Problem[Any], solvers: list[Solver], limits: Limits, watch: Watch) -> None:
         self.client, self.limits, self.watch, self.jobs = client, limits, watch, 1
         self.shipment = Shipment(uuid4().hex, {}, provenance.versions())
         self._originals: dict[str, str] = {}
         """The path here of each file of the shipment."""
-        self.problem_file = None if reference in PROBLEMS else self._ship(Path(reference))
+        path, settings = split_settings(problem.reference)
+        files = problem.files or [Path(path)]
+        self.problem_file = None if path in PROBLEMS else self._ship(*files) + write_grid(settings)
         self.solvers = {solver: solver.shipped(self._ship) for solver in solvers}
 
-    def _ship(self, path: Path) -> str:
+    def _ship(self, path: Path, *companions: Path) -> str:
         """Add a file and the neighbours that it imports to the shipment. Returns its path at the other end."""
         path, folder = path.resolve(), f"files{len(self.shipment.files)}"
-        files = code_files(path)
+        files = [*code_files(path), *map(Path.resolve, companions)]
         root = os.path.commonpath([import_root(path), *files])
         for file in files:
             self.shipment.files[name := f"{folder}/{file.relative_to(root)}"] = file.read_bytes()
@@ -180,7 +183,7 @@ class RemoteTask:
     def run(self) -> list[Run]:
         with _borrow_supervisor(self.shipment) as (folder, supervisor):
             with _lock:
-                problem = load_problem(self.reference if self.reference in PROBLEMS else folder / self.reference)
+                problem = problem_at(self.reference if self.reference in PROBLEMS else str(folder / self.reference))
             case = replace(self.case, instance=unpack(problem, self.case.instance))
             for solver in self.solvers:  # a solver that does not load here is no crash of that solver
                 supervisor.prepare(problem, solver, case.task, self.limits)

@@ -50,7 +50,7 @@ def named_files(problem: Problem[Any], solver: Solver) -> list[str]:
     is_file = os.path.isfile(problem.reference) and not problem.reference.isidentifier()
     definition = problem.reference if is_file else package_folder("backbench.problems") / f"{problem.name}.py"
     stated = [file for path in solver.stated_paths for file in _files_under(path)]
-    return [os.path.abspath(file) for file in (*solver.files(problem), *stated, definition)]
+    return [os.path.abspath(file) for file in (*solver.files(problem), *stated, *(problem.files or [definition]))]
 
 
 def _files_under(path: Path) -> Iterator[Path]:

@@ -130,7 +130,7 @@ class Job:
             return {}
         with Supervisor(watch=lambda solver, used: None) as supervisor:
             used = supervisor.load(problem, NoSolver(problem.name, problem.name), self.settings.limits).used
-        files = sorted({problem.reference, *filter(is_own_file, dict(used))})
+        files = sorted({*map(str, problem.files or [problem.reference]), *filter(is_own_file, dict(used))})
         return {"the problem file": sha256(b"\0".join(Path(file).read_bytes() for file in files)).hexdigest()[:16]}
 
     def _runner(self, stack: ExitStack, supervisors: list[Supervisor], watch: Watch) -> Runner:
@@ -138,8 +138,8 @@ class Job:
         if self.settings.cluster:
             from .cluster import on_cluster
 
-            reference, solvers = self.plan[0].problem.reference, list(solvers_in(self.plan))
-            return stack.enter_context(on_cluster(self.cluster, reference, solvers, limits, watch))
+            problem, solvers = self.plan[0].problem, list(solvers_in(self.plan))
+            return stack.enter_context(on_cluster(self.cluster, problem, solvers, limits, watch))
         return SideBySide(supervisors, limits) if len(supervisors) > 1 else InTurn(supervisors[0], limits)
 
 

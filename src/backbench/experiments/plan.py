@@ -14,6 +14,7 @@ from backbench.catalog.cases import families_with, generated_case, given_case, p
 from backbench.catalog.engines import ENGINES, missing_engines
 from backbench.catalog.instance_files import read_files
 from backbench.catalog.known_values import with_known_values
+from backbench.catalog.models import is_model, read_model
 from backbench.catalog.options import check_count, check_total_size, checked_limits
 from backbench.catalog.problems import PROBLEMS, built_in_solvers, choose_task, load_problem
 from backbench.catalog.solver_names import SOLVER_FORM, SolverChoice, choose_solvers, read_choices
@@ -150,6 +151,8 @@ def _series(
         raise InputError("--format and --decimal say how to read files, so they need some")
     if settings.problem is None:
         return _default_suite(settings, solvers, bool(extra or instances))
+    if is_model(settings.problem):
+        return [_of_model(settings, solvers, extra, instances)]
     problem = load_problem(settings.problem)
     task = choose_task(problem, settings.task)
     chosen = choose_solvers(problem, [*(solvers or problem.solvers), *extra])
@@ -172,6 +175,22 @@ def _series(
     return [Series(problem, task, chosen, cases, notes=files.notes)]
 
 
+def _of_model(
+    settings: Settings, solvers: Sequence[SolverChoice], extra: Sequence[SolverChoice], instances: Sequence[Any]
+) -> Series:
+    if settings.family or settings.sizes or settings.format or settings.decimal:
+        raise InputError("--family, --sizes, --format and --decimal do not go with a model; try --sweep NAME=8,9,10")
+    sweep = _swept_values(settings)
+    _check_runs(prod(map(len, sweep.values())))
+    options: dict[str, Any] = {"params": parse_params(settings.params), "sweep": sweep, "instances": instances}
+    problem, cases, notes = read_model(
+        settings.problem, settings.files, settings.limits, task=settings.task, solvers=[*solvers, *extra], **options
+    )
+    chosen = choose_solvers(problem, [*(solvers or problem.solvers), *extra])
+    _check_runs(len(cases) * len(chosen) * settings.repeat)
+    return Series(problem, cases[0].task, chosen, cases, notes=notes)
+
+
 def solvers_in(series: Sequence[Series]) -> dict[Solver, Problem[Any]]:
     """Return each solver of a plan once, with a problem that it runs on."""
     return {solver: part.problem for part in series for solver in part.solvers}
@@ -184,7 +203,11 @@ def remarks(settings: Settings, series: Sequence[Series], *, has_seeds: bool) ->
         problems = {part.problem.reference: None for part in series if part.problem.reference in PROBLEMS}
         yield from {f"{advice}.": None for name in problems for advice in missing_engines(name).values()}
     families = (part.problem.families[part.growth.family if part.growth else part.cases[0].family] for part in series)
-    if has_seeds and settings.seeds > 1 and not any(family.seeded for family in families):
+    if (
+        has_seeds
+        and settings.seeds > 1
+        and (not series[0].problem.families or not any(family.seeded for family in families))
+    ):
         yield "--seeds adds nothing, as there is only one instance of each size; --repeat times it again."
 
 
@@ -239,10 +262,7 @@ def _generated(
     problem: Problem[Any], task: Task, solvers: list[Solver], settings: Settings, largest: int = AUTO_SIZES[-1]
 ) -> Iterator[Series]:
     """Yield a series for each family and each combination of swept values. Growing ones stop at the size `largest`."""
-    for name, values in settings.sweep.items():
-        if name in settings.params or not values:
-            raise InputError(f"cannot sweep {name}: it needs values, and no --param of that name")
-    params = parse_params(settings.params)
+    params, swept_values = parse_params(settings.params), list(_swept_values(settings).values())
     usual = _usual_families(problem, task)
     families = families_with(problem, settings.family or usual or problem.families, [*params, *settings.sweep])
     if left_out := set(settings.family) - set(families):
@@ -251,9 +271,6 @@ def _generated(
     if not any(sizes.values()) or (settings.family and not all(sizes.values())):
         name = next(name for name in families if not sizes[name])
         raise InputError(f"give --sizes that the family {name} has: {problem.families[name].offered_sizes}")
-    swept_values = [
-        [_sweep_value(name, text) for text in dict.fromkeys(typed)] for name, typed in settings.sweep.items()
-    ]
     per_size = {
         name: prod(map(len, swept_values)) * (settings.seeds if problem.families[name].seeded else 1) for name in sizes
     }
@@ -269,6 +286,13 @@ def _generated(
             # The largest first, as it is the one that may be past a limit.
             by_size = [growth.cases(problem, task, size) for size in reversed(growth.sizes)]
             yield Series(problem, task, solvers, [case for cases in reversed(by_size) for case in cases])
+
+
+def _swept_values(settings: Settings) -> dict[str, list[Any]]:
+    for name, typed in settings.sweep.items():
+        if name in settings.params or not typed:
+            raise InputError(f"cannot sweep {name}: it needs values, and no --param of that name")
+    return {name: [_sweep_value(name, text) for text in dict.fromkeys(typed)] for name, typed in settings.sweep.items()}
 
 
 def _sweep_value(name: str, typed: str) -> Any:

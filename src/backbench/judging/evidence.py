@@ -14,10 +14,20 @@ from backbench.core.errors import InputError, describe
 from backbench.core.problem import Problem
 from backbench.core.records import Answer, Notation, Run
 from backbench.core.text import brief
-from backbench.core.values import AnySolution, Assignment, Number, as_number, assignment, brief_solution, solution_key
+from backbench.core.values import (
+    UNNAMED,
+    AnySolution,
+    Assignment,
+    Number,
+    as_number,
+    assignment,
+    brief_solution,
+    solution_key,
+)
 
 MAX_LISTED = 10_000
 MAX_LISTED_NUMBERS = 500_000
+MAX_UNCHECKED_NUMBERS = 2_000_000
 MAX_REMEMBERED = 200_000
 MAX_TRACE = 1000
 MAX_ANSWER_DIGITS = 4000  # Python writes out no number of more than 4,300
@@ -27,10 +37,11 @@ TOO_LARGE = 10**MAX_ANSWER_DIGITS
 class Evidence:
     """Checks the solutions of one run, and records in `run` its answer, its solutions and any flaw."""
 
-    def __init__(self, problem: Problem[Any], instance: Any, task: Task, run: Run) -> None:
+    def __init__(self, problem: Problem[Any], instance: Any, task: Task, run: Run, is_after_run: bool = False) -> None:
         self.problem, self.instance, self.task, self.run = problem, instance, task, run
         self.reported = 0
-        self._digest = 0
+        self.digest = 0
+        self._defers = bool(problem.complete) and not is_after_run
         self._seen: set[bytes] = set()
 
     def add(self, reported: Any, time_s: float = 0.0) -> AnySolution | None:
@@ -45,6 +56,10 @@ class Evidence:
         except ValueError as error:
             self._flag("invalid", f"its solution {error}")
             return None
+        if self._defers and isinstance(solution, Assignment):
+            self.run.solutions_reported = self.reported
+            keep_unchecked(self.run.unchecked, time_s, solution)
+            return solution
         try:
             return solution if self._is_valid(solution) and self._is_new_or_better(solution, time_s) else None
         except Exception as error:
@@ -74,6 +89,8 @@ class Evidence:
             return
         if isinstance(returned, Real) and returned == (math.inf if self.problem.minimize else -math.inf):
             return  # the value that a search starts from, so it found nothing
+        if self.run.unchecked and self.task == "optimize":
+            return self.conclude(returned)
         claim, best = self._bare_answer(returned), self.run.value
         if isinstance(claim, int | float) and best is not None and not self.problem.goal.beats(claim, best):
             return  # its last value need not be its best
@@ -89,6 +106,8 @@ class Evidence:
             self._flag(
                 "invalid", f"its answer {brief(returned)} is not a {'number' if self._may_be_real else 'whole number'}"
             )
+        elif run.unchecked and self.task == "optimize":
+            run.answer = claim  # it is held against the solutions when they are checked
         elif run.value is not None and isinstance(claim, int | float) and self.problem.goal.agrees(claim, run.value):
             run.answer = run.value
         else:
@@ -100,7 +119,7 @@ class Evidence:
                 self._flag("contradiction", f"it answers {said}, but reported {reports}")
             run.answer = claim
         if self.task == "count" and run.answer == self.reported:
-            run.digest = self._digest
+            run.digest = self.digest
 
     @property
     def _may_be_real(self) -> bool:
@@ -167,7 +186,7 @@ class Evidence:
         if key in self._seen:
             self._flag("duplicate", f"it reports the solution {brief_solution(solution)} twice")
             return False
-        self._digest += int.from_bytes(key)
+        self.digest += int.from_bytes(key)
         if run.distinct < MAX_REMEMBERED:
             self._seen.add(key)
             run.distinct += 1
@@ -213,12 +232,19 @@ def extend_trace(trace: list[tuple[float, Number]], time_s: float, value: Number
     trace.append((time_s, value))
 
 
+def keep_unchecked(unchecked: list[tuple[float, Assignment]], time_s: float, solution: Assignment) -> None:
+    """Add a solution to those that wait. When they are too many, every other one goes."""
+    if len(unchecked) >= MAX_LISTED or len(unchecked) * size_of(solution) >= MAX_UNCHECKED_NUMBERS:
+        del unchecked[1::2]
+    unchecked.append((time_s, solution))
+
+
 def copy_of(problem: Problem[Any], solution: Any) -> object:
     """Copy what a solver reports, which it may go on to change. What is no solution is left for `add` to refuse."""
     given = solution.tolist() if hasattr(solution, "tolist") else solution
     if hasattr(given, "__iter__") and not isinstance(given, str | Mapping | set):
         given = list(given)
-    if not problem.variables:
+    if not (problem.variables or problem.complete):
         return given
     try:
         return _named(problem, given)
@@ -228,11 +254,13 @@ def copy_of(problem: Problem[Any], solution: Any) -> object:
 
 def as_solution(problem: Problem[Any], reported: Any) -> AnySolution:
     """Convert a report to the problem's kind of solution. A ValueError ends the sentence "Its solution ..."."""
-    if not problem.variables:
+    if not (problem.variables or problem.complete):
         if (solution := as_integers(reported)) is None:
             hint = "; to report by name, give the problem its variables" if isinstance(reported, Mapping) else ""
             raise ValueError(f"{brief(reported)} is not a sequence of integers{hint}")
         return solution
+    if problem.complete:  # its variables depend on the instance, and it needs only some
+        return _named(problem, reported)
     named, declared = _named(problem, reported), ", ".join(problem.variables)
     if stray := [name for name in named if name not in problem.variables]:
         raise ValueError(f"{brief_solution(named)} names {stray[0]}, but the variables are {declared}")
@@ -244,10 +272,12 @@ def as_solution(problem: Problem[Any], reported: Any) -> AnySolution:
 def _named(problem: Problem[Any], reported: Any) -> Assignment:
     if isinstance(reported, Assignment):
         return reported
-    if len(problem.variables) == 1 and isinstance(reported, list | tuple | set):
-        reported = {problem.variables[0]: reported}
+    if len(problem.variables) <= 1 and isinstance(reported, list | tuple | set):
+        reported = {problem.variables[0] if problem.variables else UNNAMED: reported}
     if not isinstance(reported, Mapping):
-        raise ValueError(f"{brief(reported)} is not a dictionary of the variables {', '.join(problem.variables)}")
+        raise ValueError(
+            f"{brief(reported)} is not a dictionary of the variables {', '.join(problem.variables)}".strip()
+        )
     try:
         return assignment(reported)
     except ValueError as error:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 from backbench.core.errors import blaming
 from backbench.core.problem import Problem
-from backbench.core.records import Answer, Case, Ruling, Run, Status, Verdict, word_refutation
+from backbench.core.records import ANSWERS_ONLY, Answer, Case, Ruling, Run, Status, Verdict, word_refutation
 from backbench.core.values import AnySolution, Goal, brief_solution
 
 from .evidence import Evidence, as_solution, copy_of
@@ -68,8 +68,7 @@ def references(problem: Problem[Any], case: Case) -> list[Run]:
 
 def judge(problem: HasGoal, case: Case, runs: Sequence[Run], outside: Sequence[Run]) -> Ruling:
     """Give a verdict on each run of one instance, and on the instance. `outside` is the result of `references`."""
-    own = getattr(problem, "goal", None) or Goal(problem.minimize, 0)  # type: ignore[attr-defined]  # TEMPORARY
-    goal = own if case.task == "optimize" else Goal(minimize=False, tolerance=0)
+    goal = problem.goal if case.task == "optimize" else Goal(minimize=False, tolerance=0)
     refuter = _Refuter(goal, case, [*outside, *runs])
     # A file can state a wrong optimum, so a reference is checked against the evidence like any run.
     trusted: list[Run] = []
@@ -82,11 +81,16 @@ def judge(problem: HasGoal, case: Case, runs: Sequence[Run], outside: Sequence[R
     reference = next((source for source in trusted if source.status == "solved"), None)
 
     wrong = [refuter.refute(run, trusted) for run in runs]
+    # A model that shares no variable with the reference may be of another problem, so no evidence convicts it.
+    apart = [(run, verdict) for run, verdict in zip(runs, wrong) if verdict and run.cause == ANSWERS_ONLY]
+    wrong = [None if run.cause == ANSWERS_ONLY else verdict for run, verdict in zip(runs, wrong)]
     standing = [run for run, verdict in zip(runs, wrong) if run.status == "solved" and not verdict]
     is_unanimous = refuter.all_agree(standing)
     disputed, dispute = _dispute(case, standing, is_unanimous) if len(standing) > 1 else ([], "")
     if not disputed and len(runs) > 1:
         disputed, dispute = refuter.bound_in_dispute([run for run, verdict in zip(runs, wrong) if not verdict])
+    if apart and not disputed:
+        disputed, dispute = [run for run, _ in apart], f"{apart[0][0].solver}: {apart[0][1].detail}"
     agreed = reference is not None or len({run.source or run.solver for run in standing}) > 1
     # Under `find`, a checked solution is its own proof.
     proved = case.task == "find" and any(witness.solution is not None for witness in refuter.witnesses)

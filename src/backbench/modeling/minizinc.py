@@ -1,122 +1,682 @@
-"""Runs a MiniZinc model under the solver contract. Its time includes MiniZinc's start and its compilation.
+"""A MiniZinc model behind the interface of `model.py`.
 
+Each use copies the model's files to a temporary folder, with some items left out, and adds a file of ours that fixes
+variables and prints what we need. The model's own `output` is always left out, so it does not matter what that prints.
 MiniZinc exits with 0 whether or not it has finished, so only the status that it prints counts as a claim.
 """
 
 import json
+import math
+import os
 import re
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import perf_counter
+from typing import Any, cast
 
-from backbench.core.contract import Solution
-from backbench.core.errors import describe_exit
-from backbench.running.launcher import QUIET_S, BackdatingSearch, Program, ProgramError
+from backbench.core.errors import InputError, unknown
+from backbench.core.values import OBJECTIVE, Assignment, Number, assignment, value_text
+from backbench.judging.evidence import size_of
+from backbench.running.launcher import QUIET_S, Program, ProgramError
+from backbench.running.used_files import note_version
 
-from .minizinc_model import SECTION, Message, Model, read_message, word_complaint
+from . import minizinc_engines as engines
+from .minizinc_text import Item, from_json, literal, rewritten, split_items
+from .model import Data, LoadedModel, Model, Outcome, Part, Sense, Shape, flattened, in_rows, shape_of
+
+Message = dict[str, Any]
+Changes = dict[Item, str | None]
 
 COMPLETE = ("OPTIMAL_SOLUTION", "ALL_SOLUTIONS", "UNSATISFIABLE")
-# Gecode and Chuffed have 32-bit integers. Where a `var int` would pass that, they find no solution and call it a proof.
-MAX_INTEGER = 2**31 - 2
-TOO_LARGE = "MiniZinc's engines need numbers and sums below 2^31 - 1"
-OVERFLOW = re.compile(r"invalid integer literal|out of limits|integer overflow", re.IGNORECASE)
-NUMBERING = "the fields number everything from 0"
+OURS = "backbench.mzn"
+GRACE_S = 0.1  # for the statistics that an interrupted engine prints
+MARKS = {"symmetry": "symmetry_breaking_constraint", "redundant": "(redundant|implied)_constraint"}
+IGNORE_SYMMETRY = "mzn_ignore_symmetry_breaking_constraints"
+MAX_DERIVED = 10_000  # the most numbers in a parameter that the model defines itself, for it to be passed on
+MAX_BATCH, MAX_BATCH_NUMBERS = 200, 30_000
+# Engines keep constraints on floats only to a tolerance. The first is tried first, as it moves the objective least.
+FLOAT_SLACKS = (1e-10, 1e-6)
+CHECKER_SAYS_NO = re.compile(r"(?i:\bincorrect\b)|\b(ERROR|WRONG|INVALID|FAIL(ED)?)\b")
+
+_types_and_outdated: dict[object, tuple[dict[str, Message], tuple[str, ...]]] = {}
 
 
-def run_minizinc(model: Model, data: Mapping[str, Any], search: BackdatingSearch, *, may_count_from_one: bool) -> None:
-    """Solve the model with `data` as its parameters, and report its array `solution`.
+@dataclass(frozen=True)
+class MiniZincModel(Model):
+    description = "a MiniZinc model"
+    data_suffixes = (".dzn", ".json")
+    runs_in_worker = False
 
-    If `may_count_from_one`, an array that is declared to hold values from 1 is reported with each one less.
-    """
-    sizes = [abs(number) for number in _numbers(list(data.values()))]
-    if max(sizes, default=0) > MAX_INTEGER:
-        search.decline(TOO_LARGE)
-    search.node_unit = f"{model.engine['name']} nodes"
-    with model.staged() as (folder, command):
-        (folder / "data.json").write_text(json.dumps(data))
-        command += [str(folder / "data.json"), *_options(model, search)]
-        environment = {"TMPDIR": str(folder)}  # what a killed MiniZinc leaves goes with the folder
+    def engines(self) -> list[str]:
+        return list(engines.installed_engines())
+
+    def files(self) -> list[Path]:
+        checker = MiniZincModel(self.checker).files() if os.path.isfile(self.checker) else []
+        return [*map(Path, self.sources()), *checker]
+
+    @property
+    def checker(self) -> str:
+        """The path that its solution checker would have."""
+        return self.path.removesuffix(".mzn") + ".mzc.mzn"
+
+    def sources(self) -> dict[str, str]:
+        """Return the text of the model's file and of the user's files that it includes, by their paths."""
+        paths, sources = [self.path], {}
+        for path in paths:
+            sources[path] = Path(path).read_text("utf-8-sig", "surrogateescape")
+            paths += {
+                file: 0 for item in split_items(path, sources[path]) if (file := _included(item)) and file not in paths
+            }
+        return sources
+
+    def parameters_in(self, suffix: str, text: str) -> set[str] | None:
+        if (names := _assigned_in(suffix, text)) is None:
+            return None
+        return names & set(LoadedMiniZinc(self, Data(), {}).parameter_names)
+
+    def prepare(self, settings: Mapping[str, Any]) -> None:
+        loaded = self.load(Data(), settings)
+        note_version("minizinc", engines.minizinc_version())
+        note_version(loaded.engine.name, loaded.engine.config["version"])
+        try:
+            loaded.types  # noqa: B018 (it checks the model, and is cached)
+        except InputError:  # unless the model names members of an enum that its data defines
+            if not any(loaded.declared[name].kind == "enum" for name in loaded.inputs):
+                raise
+
+    def load(self, data: Data, settings: Mapping[str, Any]) -> "LoadedMiniZinc":
+        return LoadedMiniZinc(self, data, settings)
+
+
+def _included(item: Item) -> str | None:
+    """Return the user's file that an item includes. MiniZinc looks in its library first."""
+    name = item.text.partition('"')[2].rpartition('"')[0] if item.kind == "include" else ""
+    path = os.path.abspath(os.path.join(os.path.dirname(item.file), name))
+    is_in_library = not os.path.isabs(name) and os.path.isfile(os.path.join(engines.library_folder(), "std", name))
+    return path if name and os.path.isfile(path) and not is_in_library else None
+
+
+def _assigned_in(suffix: str, text: str) -> set[str] | None:
+    if suffix == ".json":
+        with suppress(ValueError, RecursionError):
+            return set(fields) if isinstance(fields := json.loads(text.removeprefix("\ufeff")), dict) else set()
+        return None
+    items = split_items("", text.removeprefix("\ufeff"))
+    return {item.name for item in items} if all(item.kind == "assignment" for item in items) else None
+
+
+class LoadedMiniZinc(LoadedModel):
+    def __init__(self, model: MiniZincModel, data: Data, settings: Mapping[str, Any]) -> None:
+        self.model, self.data, self.sources = model, data, model.sources()
+        self.items = [item for path, text in self.sources.items() for item in split_items(path, text)]
+        self.declared = {item.name: item for item in self.items if item.kind in ("declaration", "enum")}
+        self._read_declarations()
+        self._read_solve_item()
+        # A setting that names a parameter of the model, or one of MiniZinc's own, gives it a value.
+        own = {name: settings[name] for name in settings if name in self.parameter_names or name.startswith("mzn_")}
+        self.overrides = {**data.params, **own}
+        for name in () if data.decisions else data.params:  # another model need not have the reference's parameters
+            if name not in self.declared and not name.startswith("mzn_"):
+                raise unknown(f"parameter of {os.path.basename(model.path)}", name, self.parameter_names)
+        self.engine = engines.find_engine(settings.get("engine"))
+        flags = {name: value for name, value in settings.items() if name not in own and name != "engine"}
+        self.options = self.engine.options(flags, self.parameter_names)
+        self.warnings: list[str] = []
+        self._outdated: tuple[str, ...] = ()
+        self._shown_as: dict[str, str] = {}
+
+    def _read_declarations(self) -> None:
+        aliases = [item.name for item in self.items if item.kind == "type" and re.search(r"\bvar\b", item.value)]
+        is_variable = re.compile(rf"\b({'|'.join(['var', *aliases])})\b").search
+        values = {name: item.value for name, item in self.declared.items()}
+        values |= {item.name: item.value for item in self.items if item.kind == "assignment"}
+        self.for_output = [name for name, item in self.declared.items() if re.search(r"::\s*output_only", item.code)]
+        self.fixable = [name for name, item in self.declared.items() if is_variable(item.type) and item.kind != "enum"]
+        self.fixable = [name for name in self.fixable if name not in self.for_output]
+        self.variables = [*self.fixable, *self.for_output]
+        # `_` in a definition stands for a new variable.
+        free = [name for name in self.fixable if not values[name] or re.search(r"\b_\b", values[name])]
+        self.decisions = free or self.fixable
+        others = [
+            name for name, item in self.declared.items() if name not in self.variables and item.type.strip() != "any"
+        ]
+        self.inputs = [name for name in others if not values[name]]
+        self.parameter_names = [*self.inputs, *(name for name in others if values[name])]
+
+    def _read_solve_item(self) -> None:
+        self.solve_item = next((item for item in self.items if item.kind == "solve"), None)
+        self.sense, self.annotations, self.objective = "satisfy", "", ""
+        if item := self.solve_item:
+            start = item.find(r"\b(?:satisfy|minimize|maximize)\b")
+            self.annotations = item.text[len("solve") : start]
+            if (sense := item.code[start : start + len("minimize")]) in ("minimize", "maximize"):
+                self.sense, self.objective = cast(Sense, sense), item.text[start + len(sense) :]
+                self.objective_line = item.file, item.line + item.text.count("\n", 0, start)
+
+    # Asking about the model
+
+    @cached_property
+    def types(self) -> dict[str, Message]:
+        """The type of each declaration. Raises InputError for a model that does not compile."""
+        key = (*self.sources.items(), self.engine.name)
+        while key not in _types_and_outdated:
+            with self._started(self._objective_declared(), {}, ["--model-types-only"], engines.ASK_S) as program:
+                output = program.output()
+            errors = [message for message in map(_message, output.splitlines()) if message["type"] == "error"]
+            if not errors and '{"var_types"' in output:
+                listed = json.JSONDecoder().raw_decode(output, output.index('{"var_types"'))[0]
+                _types_and_outdated[key] = listed["var_types"]["vars"], self._outdated
+            elif not errors:
+                raise InputError(str(program.failure("MiniZinc, which must be version 2.6 or later,")))
+            else:
+                self._outdated += (self._outdated_file(errors[0]),)
+        types, self._outdated = _types_and_outdated[key]
+        return types
+
+    def _outdated_file(self, error: Message) -> str:
+        """Gecode 6.2, which Debian ships, has a few files that keep globals.mzn from compiling. Name the next one."""
+        file = Path((error.get("location") or {}).get("filename") or "")
+        suspect = file.name.replace("_fn.mzn", ".mzn")
+        is_in_library = file.parent.resolve() == Path(engines.library_folder(), "std")
+        if not is_in_library or suspect in self._outdated or not self.engine.config.get("mznlib"):
+            raise InputError(self._complaint(error))
+        return suspect
+
+    @property
+    def has_real_objective(self) -> bool:  # type: ignore[override]
+        return bool(self.objective) and self.types["backbench_objective"]["type"] == "float"
+
+    def parts(self) -> list[Part]:
+        return list(self._parts)
+
+    @cached_property
+    def _parts(self) -> dict[Part, tuple[Item, str | None]]:
+        """Each part, with its item and what takes that item's place when the part is left out."""
+        parts = {}
+        for item in self.items:
+            kind: Any = None
+            if item.kind == "constraint":
+                marked = (kind for kind, call in MARKS.items() if re.match(rf"constraint[\s(]*{call}\b", item.code))
+                kind, replacement = next(marked, "constraint"), None
+            elif item.kind == "declaration" and item.name in self.fixable and (replacement := self._widened(item)):
+                kind = "domain"
+            if kind:
+                parts[Part(kind, item.file, item.line, " ".join(item.text.split()), item.start)] = item, replacement
+        return parts
+
+    def _widened(self, item: Item) -> str | None:
+        """Return a declaration without its domain, if it has one. A set must keep its own, which has to be finite."""
+        described = self.types.get(item.name, {})
+        widest = described.get("enum_type") or described.get("type")
+        if not item.domain or described.get("set") or widest not in ("int", "float", *self.declared):
+            return None
+        start, end = item.domain
+        lines = "\n" * item.text.count("\n", start, end)
+        return None if item.code[start:end] == widest else f"{item.text[:start]}{widest}{lines}{item.text[end:]}"
+
+    def shapes(self) -> dict[str, Shape]:
+        # If compiling already shows that there is no solution, it stops before it comes to the shapes.
+        return {name: tuple(self._described.get(f"shape {name}", ())) for name in self.fixable}
+
+    def parameters(self) -> Assignment:
+        values = Assignment()
+        for name in filter(self._described.__contains__, self.parameter_names):
+            with suppress(ValueError):  # such as a range of floats
+                value = assignment({name: from_json(self._described[name])})[name]
+                if name in self.inputs or size_of(value) <= MAX_DERIVED:
+                    # MiniZinc 2.6 prints an array of enums flat.
+                    values[name] = in_rows(value, self._described.get(f"shape {name}", ()))
+        return values
+
+    @cached_property
+    def _described(self) -> dict[str, Any]:
+        """Have MiniZinc print the parameters and the shapes. Of the constraints, only assertions are compiled."""
+        shown = {
+            name: f"[member | member in {name}]" if self.declared[name].kind == "enum" else name
+            for name in self.parameter_names
+            if self.types.get(name, {}).get("type") in ("int", "float", "bool", "string")
+        }
+        shown |= {f"shape {name}": self._shape_of(name) for name in [*shown, *self.fixable] if self._dimensions(name)}
+        traces = (f'constraint trace_stdout("@{key}@" ++ showJSON({value}));\n' for key, value in shown.items())
+        changes: Changes = {
+            item: None
+            for item in self.items
+            if item.kind == "solve" or (item.kind == "constraint" and not re.match(r"constraint\s+assert\b", item.code))
+        }
+        described = {}
+        for message in self._ask("".join(traces), changes, ["--compile", "--no-output-ozn"], math.inf):
+            if message["type"] == "error":
+                raise InputError(self._complaint(message))
+            if message["type"] == "trace" and (traced := re.fullmatch("@(.+?)@(.*)", str(message["message"]), re.S)):
+                with suppress(ValueError):  # such as infinity
+                    described[traced[1]] = json.loads(traced[2])
+        return described
+
+    def _dimensions(self, name: str) -> int:
+        return int(self.types.get(name, {}).get("dim", 0))
+
+    def _shape_of(self, name: str) -> str:
+        count = self._dimensions(name)
+        functions = ["index_set"] if count == 1 else [f"index_set_{axis + 1}of{count}" for axis in range(count)]
+        return f"[{', '.join(f'card({function}({name}))' for function in functions)}]"
+
+    # Running it as its author does
+
+    def run(self, search: Any, wanted: Sequence[str], declarations: str = "") -> None:
+        """As in the interface. `wanted` may hold any expressions, which may use further `declarations`."""
+        self.types  # noqa: B018 (it finds the outdated files)
+        refusal, doubt = self.engine.too_large([self.data.parameters, self.overrides])
+        if refusal or (search.task == "count" and not self.engine.has_flag("-a")):
+            search.decline(refusal or f"{self.engine.name} cannot list all solutions")
+        search.node_unit = f"{self.engine.config['name']} nodes"
+        options = ["--statistics", *self.options]
+        options += ["--all-solutions"] if search.task == "count" else ["--intermediate"] if self.objective else []
+        for flag, value in (("-p", search.threads), ("-r", search.seed)):
+            options += [flag, str(value)] if self.engine.has_flag(flag) else []
+        names = [*wanted, OBJECTIVE] if self.objective else list(wanted)
         quiet_s = 0 if search.task == "find" else QUIET_S
-        with Program(command, seconds=search.time_left(), environment=environment, quiet_s=quiet_s) as program:
-            listener = _Listener(search, may_count_from_one)
-            listener.listen(program)
-    if program.was_killed:
-        search.give_up()
-    errors = program.errors
-    if OVERFLOW.search(errors):
-        search.decline(TOO_LARGE)
-    if program.exit_code or listener.status == "ERROR":
-        last_error = errors.strip().rpartition("\n")[2]
-        raise ProgramError(f"MiniZinc {describe_exit(program.exit_code)}: {last_error}".removesuffix(": "))
-    if listener.status not in COMPLETE:
-        search.give_up()
-    if sum(sizes) > MAX_INTEGER:
-        search.decline(TOO_LARGE)
-    if listener.status == "UNSATISFIABLE" and listener.bad_index:
-        search.decline(f"{listener.bad_index}; {NUMBERING}")
+        with self._started(declarations + _printer(names), {}, options, search.time_left(), quiet_s) as program:
+            status = self._listen(program, search, names)
+        if program.was_killed:
+            search.give_up()
+        if engines.OVERFLOW.search(program.errors):
+            search.decline(engines.TOO_LARGE)
+        if program.exit_code or status == "ERROR":
+            raise program.failure("MiniZinc")
+        if status not in COMPLETE:
+            search.give_up()
+        if doubt:
+            search.decline(doubt)
 
-
-def _numbers(value: Any) -> Iterator[float]:
-    if isinstance(value, list | tuple):
-        for each in value:
-            yield from _numbers(each)
-    elif isinstance(value, int | float):
-        yield value
-
-
-def _options(model: Model, search: BackdatingSearch) -> list[str]:
-    flags = model.engine.get("stdFlags", ())
-    if search.task == "count" and "-a" not in flags:
-        search.decline(f"{model.engine['name']} cannot list all solutions")
-    options = ["--statistics", "--all-solutions" if search.task == "count" else "--intermediate"]
-    for flag, value in (("-p", search.threads), ("-r", search.seed)):
-        options += [flag, str(value)] if flag in flags else []
-    return options
-
-
-class _Listener:
-    """Passes MiniZinc's solutions and statistics to `search`, and keeps its status."""
-
-    def __init__(self, search: BackdatingSearch, may_count_from_one: bool) -> None:
-        self.search, self.may_count_from_one = search, may_count_from_one
-        self.status = self.bad_index = ""
-        self._seen: set[str] = set()
-
-    def listen(self, program: Program) -> None:
+    def _listen(self, program: Program, search: Any, names: list[str]) -> str:
+        """Pass MiniZinc's solutions and statistics to `search`, and return its status."""
+        status, nodes, only_solution, deadline = "", 0, None, program.deadline
         for moment, line in program.lines():
-            self.search.backdate(moment)
-            match (message := read_message(line))["type"]:
-                case "solution":
-                    self._on_solution(message["output"][SECTION])
+            # The run ends at the deadline or at the only solution asked for, but the count of nodes comes later.
+            is_running = moment <= deadline and only_solution is None
+            if is_running:
+                search.backdate(moment)
+            match (message := _message(line))["type"]:
+                case "solution" if is_running and search.task == "find" and not self.objective:
+                    only_solution = _printed(message, names)
+                case "solution" if is_running:
+                    search.found(_printed(message, names))
                 case "statistics":
-                    self._on_statistics(message["statistics"])
+                    statistics = message["statistics"]
+                    if "flatTime" in statistics:
+                        search.built()
+                    if isinstance(total := statistics.get("nodes"), int) and total >= nodes:
+                        search.add_nodes(total - nodes)  # some engines print a running total with each solution
+                        nodes = total
+                    if is_running and abs(bound := _number(statistics.get("objectiveBound"))) < 1e19:
+                        search.bound(bound)
                 case "status":
-                    self.status = message["status"]
-                case "warning" if "out of bounds" in message["message"]:  # MiniZinc takes the constraint as false
-                    self.bad_index = self.bad_index or word_complaint(message)
-                case "error":
-                    self._on_error(message)
+                    status = message["status"]
+                case "warning":
+                    self.warnings.append(self._complaint(message))
+                case "error" if is_running:
+                    self._fail(message, search)
+        if only_solution is not None:
+            search.found(only_solution)
+        search.backdate(moment)
+        return status
 
-    def _on_solution(self, printed: str) -> None:
-        # A solution comes once for each value of any variable that it leaves free.
-        if printed not in self._seen:
-            self._seen.add(printed)
-            least, *entries = json.loads(printed)
-            solution: Solution = tuple(each - (least == 1 and self.may_count_from_one) for each in entries)
-            self.search.found(solution)
-
-    def _on_statistics(self, statistics: Message) -> None:
-        if "flatTime" in statistics:
-            self.search.built()
-        if "nodes" in statistics:
-            self.search.add_nodes(statistics["nodes"])
-
-    def _on_error(self, error: Message) -> None:
-        complaint = word_complaint(error)
-        if OVERFLOW.search(complaint):
-            self.search.decline(TOO_LARGE)
-        if "parameter value out of range" in complaint:
-            self.search.decline(f"{complaint}; {NUMBERING}")
-        # An error in no file is in the data: the model is declared for other instances, as an assertion also says.
-        if error.get("what") == "assertion failed" or not error.get("location", {"filename": "?"})["filename"]:
-            self.search.decline(complaint)
+    def _fail(self, error: Message, search: Any) -> None:
+        complaint = self._complaint(error)
+        if engines.OVERFLOW.search(complaint):
+            search.decline(engines.TOO_LARGE)
+        # These say that the model is meant for other instances, as does an error that is in none of its files.
+        is_misfit = error.get("what") == "assertion failed" or re.search("out of range|must be defined", complaint)
+        if is_misfit or not (error.get("location") or {"filename": "?"})["filename"]:
+            search.decline(complaint)
         raise ProgramError(complaint)
+
+    # Solving with values fixed
+
+    def solve(
+        self,
+        fixed: Mapping[str, Any],
+        without: Collection[Part] = (),
+        *,
+        time_s: float,
+        optimize: bool = True,
+        seed: int | None = None,
+        count: int = 1,
+    ) -> Outcome:
+        return self._solve(fixed, without, time_s, optimize, seed, count, "")[0]
+
+    def _solve(
+        self,
+        fixed: Mapping[str, Any],
+        without: Collection[Part],
+        time_s: float,
+        optimize: bool,
+        seed: int | None,
+        count: int,
+        for_checker: str,
+    ) -> tuple[Outcome, str]:
+        """Return the outcome, and the value of the expression `for_checker` in its best solution."""
+        fixed = assignment({name: value for name, value in fixed.items() if name in self.fixable})
+        is_whole = all(name in fixed and None not in flattened(fixed[name]) for name in self.decisions)
+        # Gecode betters a float by the smallest step there is, so it would not finish even within the slack.
+        optimizes = optimize and bool(self.objective) and not (is_whole and self.has_real_objective)
+        goal = f"{self.sense} backbench_objective" if optimizes else "satisfy"
+        options = [*self.options, *(["--intermediate"] if optimizes else ["-n", str(count)] if count > 1 else [])]
+        options += ["-r", str(seed)] if seed is not None and self.engine.has_flag("-r") else []
+        has_floats = any(self.types[name]["type"] == "float" for name in fixed)
+        deadline = perf_counter() + time_s
+        for slack in FLOAT_SLACKS if has_floats else (0,):
+            try:
+                ours = self._fixing([fixed], slack) + f"solve {self._search(seed)} {goal};\n"
+            except ValueError as error:
+                return Outcome("unsatisfiable", complaint=str(error)), ""
+            status, printed, complaint = self._solutions(ours, without, options, deadline, for_checker or '""')
+            if status != "UNSATISFIABLE":
+                break
+        if not printed:
+            return Outcome("unsatisfiable" if status == "UNSATISFIABLE" else "unknown", complaint=complaint), ""
+        is_best = not self.objective or (optimize and (status in COMPLETE or not optimizes))
+        return Outcome("optimal" if is_best else "solution", [solution for _, solution in printed]), printed[-1][0]
+
+    def complete(
+        self, solutions: Sequence[Assignment], without: Collection[Part], time_s: float
+    ) -> Iterator[list[Outcome]]:
+        deadline, done = perf_counter() + time_s, 0
+        self.overrides[IGNORE_SYMMETRY] = True  # which also reaches marks that are not a whole item
+        checker = self._checker()
+        while done < len(solutions):
+            batch = solutions[done : done + min(MAX_BATCH, MAX_BATCH_NUMBERS // (size_of(solutions[done]) + 1))]
+            accepted = {} if checker else self._accepted(batch, without, (deadline - perf_counter()) / 3)
+            outcomes: list[Outcome] = []
+            for index, solution in enumerate(batch or solutions[done : done + 1]):
+                if index not in accepted and outcomes:
+                    yield outcomes
+                    outcomes = []
+                outcomes.append(accepted.get(index) or self._complete_one(solution, without, deadline, checker))
+                done += 1
+            yield outcomes
+
+    def _complete_one(
+        self, solution: Assignment, without: Collection[Part], deadline: float, checker: "LoadedMiniZinc | None"
+    ) -> Outcome:
+        assignments = checker and " ++ ".join(['""', *(self._as_assignment(name) for name in checker.inputs)])
+        outcome, data = self._solve(solution, without, deadline - perf_counter(), True, None, 1, assignments or "")
+        if not checker or not outcome.solutions:
+            return outcome
+        said, name = "", os.path.basename(checker.model.path)
+        for message in checker._ask(data, {}, [], deadline - perf_counter(), keeps_output=True):
+            if message["type"] == "solution":
+                said = " ".join(str(message["output"].get("default", "")).split()) or "nothing"
+            elif message["type"] == "error" and message.get("what") != "assertion failed":
+                raise InputError(checker._complaint(message))
+            elif message["type"] == "error" or message.get("status") == "UNSATISFIABLE":
+                return Outcome(
+                    "unsatisfiable", complaint=f"{name} rejects it: {message.get('message', 'a constraint fails')}"
+                )
+        if CHECKER_SAYS_NO.search(said):
+            return Outcome("unsatisfiable", complaint=f"{name} says: {said[:200]}")
+        return outcome if said else Outcome("unknown", complaint=f"{name} did not finish")
+
+    def _checker(self) -> "LoadedMiniZinc | None":
+        """Load the solution checker as a model of its own, as MiniZinc 2.6 fails when it is given both."""
+        if not os.path.isfile(self.model.checker):
+            return None
+        checker = LoadedMiniZinc(MiniZincModel(self.model.checker), Data(), {"engine": self.engine.name})
+        self.types  # noqa: B018 (it finds the outdated files)
+        checker._outdated = self._outdated
+        return checker
+
+    def _as_assignment(self, name: str) -> str:
+        if name in self.declared and self.declared[name].kind == "enum":
+            return f'"{name} = {{" ++ join(",", [show(member) | member in {name}]) ++ "}};"'
+        return f'"{name} = " ++ showDzn({"backbench_objective" if name == OBJECTIVE else name}) ++ ";"'
+
+    def _accepted(self, batch: Sequence[Assignment], without: Collection[Part], time_s: float) -> dict[int, Outcome]:
+        """Complete many solutions for the price of one start of MiniZinc. Any that is left out must be tried alone.
+
+        A variable chooses the solution to fix. Gecode tries each choice in turn, and the best objective first, and as
+        the goal is the last choice, it moves on after one completion.
+        """
+        fixed = [Assignment({name: solution[name] for name in solution if name in self.fixable}) for solution in batch]
+        if len(batch) < 2 or self.engine.name != "gecode" or self.has_real_objective:
+            return {}
+        is_plain = all(
+            self.types[name]["type"] != "float" and not self.types[name].get("optional") for name in fixed[0]
+        )
+        if not is_plain or len({tuple((name, shape_of(values[name])) for name in values) for values in fixed}) > 1:
+            return {}
+        cost = {"satisfy": "", "minimize": ", backbench_objective", "maximize": ", -backbench_objective"}[self.sense]
+        try:
+            ours = f"var 1..{len(batch)}: backbench_choice;\n{self._fixing(fixed, 0)}"
+        except ValueError:
+            return {}
+        ours += (
+            f"solve :: int_search([backbench_choice{cost}], input_order, indomain_split) maximize backbench_choice;\n"
+        )
+        _, printed, _ = self._solutions(ours, without, ["--intermediate"], perf_counter() + time_s, "backbench_choice")
+        return {choice - 1: Outcome("optimal", [solution]) for choice, solution in printed}
+
+    def _fixing(self, solutions: Sequence[Assignment], slack: float) -> str:
+        """Write the constraints that fix one solution, or the chosen one of several. ValueError says why none can."""
+        lines = []
+        for number, name in enumerate(solutions[0]):
+            described, shape = self.types[name], shape_of(solutions[0][name])
+            if shape is None or (len(shape) != self._dimensions(name) and 0 not in shape):
+                raise ValueError(f"{name} has the wrong shape")
+            if shape:
+                lines.append(f"any: backbench_{number} = array1d({name});")
+                is_right = f"length({name}) = 0" if 0 in shape else f"{self._shape_of(name)} = {list(shape)}"
+                lines.append(f"constraint {is_right};")
+            for index, values in enumerate(zip(*(flattened(solution[name]) for solution in solutions)), 1):
+                variable = f"backbench_{number}[{index}]" if shape else name
+                if stray := [value for value in set(values) if not _may_hold(described, value, len(solutions) == 1)]:
+                    raise ValueError(f"{name} cannot hold {value_text(stray[0])}")
+                lines.append(f"constraint {_equation(variable, described, values, slack)};")
+        return "\n".join(lines) + "\n"
+
+    def _search(self, seed: int | None) -> str:
+        """Return the annotations of the solve item: a random order, or else the author's if that is complete."""
+        if seed is None:
+            return "" if re.search("restart|relax", self.annotations) else f"{self.annotations}\n"
+        searches = []
+        for name in self.decisions:
+            described = self.types[name]
+            kind = "set" if described.get("set") else described["type"]
+            if kind in ("int", "bool", "set") and not described.get("optional"):
+                array = f"array1d({name})" if self._dimensions(name) else f"[{name}]"
+                searches.append(
+                    f"{kind}_search({array}, dom_w_deg, {'indomain_min' if kind == 'set' else 'indomain_random'})"
+                )
+        return f":: seq_search([{', '.join(searches)}])" if searches else ""
+
+    def _solutions(
+        self, ours: str, without: Collection[Part], options: list[str], deadline: float, label: str
+    ) -> tuple[str, list[tuple[Any, tuple[Assignment, Number | None]]], str]:
+        """Solve with our own solve item. Return the status, each solution after the value of `label`, and any error."""
+        changes: Changes = dict(self._parts[part] for part in without)
+        changes |= {self.solve_item: None} if self.solve_item else {}
+        names = [label, *self.decisions, *(["backbench_objective"] if self.objective else [])]
+        status, printed, complaint = "", [], ""
+        ours += self._objective_declared() + _printer(names)
+        for message in self._ask(ours, changes, options, deadline - perf_counter()):
+            if message["type"] == "solution":
+                values = assignment(_printed(message, names))
+                objective = values.pop("backbench_objective", None)
+                printed.append((values.pop(label), (values, objective)))
+            elif message["type"] == "status":
+                status = message["status"]
+            elif message["type"] == "error":
+                complaint = self._complaint(message)
+                is_in_ours = str((message.get("location") or {}).get("filename")).endswith(OURS)
+                is_no_member = is_in_ours and "undefined identifier" in complaint
+                if is_no_member or message.get("what") == "assertion failed":
+                    return "UNSATISFIABLE", [], complaint
+        return status, printed, complaint
+
+    def _objective_declared(self) -> str:
+        return f"any: backbench_objective = {self.objective}\n;\n" if self.objective else ""
+
+    # Starting MiniZinc
+
+    def _ask(
+        self, ours: str, changes: Changes, options: list[str], seconds: float, keeps_output: bool = False
+    ) -> list[Message]:
+        with self._started(ours, changes, options, seconds, keeps_output=keeps_output) as program:
+            messages = [_message(line) for _, line in program.lines() if line]
+        if program.exit_code and not program.was_killed and all(message["type"] != "error" for message in messages):
+            messages.append({"type": "error", "message": str(program.failure("MiniZinc"))})
+        return messages
+
+    @contextmanager
+    def _started(
+        self,
+        ours: str,
+        changes: Changes,
+        options: list[str],
+        seconds: float,
+        quiet_s: float = 0,
+        keeps_output: bool = False,
+    ) -> Iterator[Program]:
+        began = perf_counter()
+        with TemporaryDirectory(prefix="backbench-") as name:
+            folder = Path(name).resolve()
+            (folder / OURS).write_text(ours, "utf-8", "surrogateescape")
+            changes = {item: None for item in self.items if item.kind == "output" and not keeps_output} | changes
+            command = [
+                "minizinc",
+                "--json-stream",
+                "--solver",
+                self.engine.config["id"],
+                *self._library(folder),
+                *options,
+            ]
+            command += map(str, [folder / OURS, self._write_model(folder, changes), *self._write_data(folder)])
+            # What a killed MiniZinc leaves behind goes with the folder.
+            with Program(
+                command,
+                seconds=seconds - (perf_counter() - began),
+                environment={"TMPDIR": name},
+                quiet_s=quiet_s,
+                grace_s=GRACE_S,
+            ) as program:
+                yield program
+
+    def _write_model(self, folder: Path, changes: Changes) -> Path:
+        copies = {path: folder / f"model{number}.mzn" for number, path in enumerate(self.sources)}
+        for item in self.items:
+            if included := _included(item):
+                changes[item] = f'include "{copies[included]}"' + item.before(0)
+            elif item.kind in ("assignment", "declaration", "enum") and item.name in self.overrides:
+                changes[item] = None if item.kind == "assignment" else item.before(item.find("="))
+        for path, copy in copies.items():
+            own = {item: change for item, change in changes.items() if item.file == path}
+            copy.write_text(rewritten(self.sources[path], own), "utf-8", "surrogateescape")
+            self._shown_as[copy.name] = os.path.basename(path)
+        return copies[self.model.path]
+
+    def _write_data(self, folder: Path) -> list[Path]:
+        """Write the data files, less what is overridden, and what only the reference declares."""
+        texts, assigned = {}, set[str]()
+        for number, (suffix, text) in enumerate(self.data.files):
+            if suffix in MiniZincModel.data_suffixes:
+                text, names = text.removeprefix("\ufeff"), _assigned_in(suffix, text) or set()
+                foreign = names - self.declared.keys() if self.data.decisions else set()
+                dropped = {name for name in foreign if not name.startswith("mzn_")} | (names & self.overrides.keys())
+                texts[f"data{number or ''}{suffix}"] = _without(suffix, text, dropped) if dropped else text
+                assigned |= names
+        values = {
+            name: self.data.parameters[name] for name in self.data.parameters.keys() & set(self.inputs) - assigned
+        }
+        for name, value in self.overrides.items():
+            is_expression = (
+                isinstance(value, str) and name in self.declared and "string" not in self.declared[name].type
+            )
+            if is_expression or name.startswith("mzn_"):
+                texts["params.dzn"] = (
+                    texts.get("params.dzn", "") + f"{name} = {str(value) if is_expression else literal(value)};\n"
+                )
+                values.pop(name, None)
+            elif name in self.declared:
+                values[name] = value
+        texts |= {"params.json": json.dumps(values)} if values else {}
+        for name, text in texts.items():
+            (folder / name).write_text(text, "utf-8", "surrogateescape")
+            self._shown_as[name] = name
+        return [folder / name for name in texts]
+
+    def _library(self, folder: Path) -> list[str]:
+        """Return the options that put MiniZinc's own files in place of the engine's outdated ones."""
+        if not self._outdated:
+            return []
+        root = engines.library_folder()
+        (overrides := folder / "library").mkdir()
+        for name in self._outdated:
+            (overrides / name).symlink_to(Path(root, "std", name))
+        own = os.path.join(root, self.engine.config["extraInfo"]["mznlib"].removeprefix("-G"))
+        return ["-G", os.path.relpath(overrides, root), "-I", own]
+
+    def _complaint(self, message: Message) -> str:
+        """Return an error or a warning in one line, with its place in the user's files."""
+        places = [entry.get("location") or {} for entry in (message, *reversed(message.get("stack", ())))]
+        own = [place for place in places if os.path.basename(place.get("filename") or "") in self._shown_as]
+        place = f"{self._shown_as[os.path.basename(own[0]['filename'])]}, line {own[0]['firstLine']}: " if own else ""
+        said = re.sub(r"\S*backbench-\w+/", "", str(message.get("message", message.get("what"))))
+        return place + " ".join(said.removesuffix("(did you forget to specify a data file?)").split())[:300]
+
+
+def _without(suffix: str, text: str, names: set[str]) -> str:
+    if suffix == ".json":
+        return json.dumps({name: value for name, value in json.loads(text).items() if name not in names})
+    return rewritten(text, {item: None for item in split_items("", text) if item.name in names})
+
+
+def _may_hold(described: Message, value: Any, may_be_free: bool) -> bool:
+    if value is None:
+        return may_be_free
+    if described.get("set"):
+        return isinstance(value, frozenset) and all(
+            _may_hold({**described, "set": False}, member, False) for member in value
+        )
+    if isinstance(value, str):
+        return "enum_type" in described
+    if described["type"] == "bool":
+        return value in (0, 1)
+    return isinstance(value, int) or (isinstance(value, float) and described["type"] == "float")
+
+
+def _equation(variable: str, described: Message, values: Sequence[Any], slack: float) -> str:
+    if values[0] is None:
+        return f"absent({variable})" if described.get("optional") else "true"
+    if described["type"] == "float":
+        room = slack * (1 + abs(values[0]))
+        present = f"occurs({variable}) /\\ " if described.get("optional") else ""
+        return f"{present}{variable} >= {values[0] - room!r} /\\ {variable} <= {values[0] + room!r}"
+    written = [
+        literal(bool(value) if described["type"] == "bool" and not described.get("set") else value) for value in values
+    ]
+    return f"{variable} = " + (written[0] if len(set(written)) == 1 else f"[{','.join(written)}][backbench_choice]")
+
+
+def _printer(names: Sequence[str]) -> str:
+    entries = ', ",", '.join(f"showJSON({name})" for name in names) or '""'
+    return f'output ["[", {entries}, "]"];\n'
+
+
+def _printed(solution: Message, names: Sequence[str]) -> dict[str, Any]:
+    return dict(zip(names, from_json(json.loads(solution["output"]["default"]))))
+
+
+def _number(value: object) -> float:
+    return value if isinstance(value, int | float) else math.inf
+
+
+def _message(line: str) -> Message:
+    """Return the message on a line of MiniZinc's output. Any other line has an empty type."""
+    if line.startswith('{"type"'):
+        with suppress(ValueError):
+            return dict(json.loads(line))
+    return {"type": ""}

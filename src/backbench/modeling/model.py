@@ -8,6 +8,7 @@ Only a worker loads a model, so the worker's limits on time and memory apply to 
 """
 
 import json
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -22,9 +23,31 @@ Shape = tuple[int, ...]
 """An array's length in each dimension. It is empty for a single value."""
 
 
+def shape_of(value: Any) -> Shape | None:
+    """Return a value's shape, or None if its rows differ in length."""
+    if not isinstance(value, tuple):
+        return ()
+    inner = {shape_of(entry) if isinstance(entry, tuple) else () for entry in value} or {()}
+    row = inner.pop()
+    return None if inner or row is None else (len(value), *row)
+
+
+def flattened(value: Any) -> list[Any]:
+    """List an array's elements row by row. A single value is its own only element."""
+    return [element for entry in value for element in flattened(entry)] if isinstance(value, tuple) else [value]
+
+
+def in_rows(value: Any, shape: Sequence[int]) -> Any:
+    """Give an array the shape, if it is flat and has just enough elements. Any other value stays as it is."""
+    if 0 not in shape and shape_of(value) == (math.prod(shape),):
+        for length in reversed(shape[1:]):
+            value = tuple(value[start : start + length] for start in range(0, len(value), length))
+    return value
+
+
 @dataclass(frozen=True)
 class Data:
-    """An instance of a model's problem, as JSON values. It holds its files' text, so that it can travel and be stored."""
+    """An instance of a model's problem, as JSON values. It holds its files' text, so that it can be stored."""
 
     files: Sequence[Sequence[str]] = ()
     """The suffix and the text of each data file. The last is the instance's own, and any before it are shared."""
@@ -121,6 +144,12 @@ class LoadedModel(ABC):
     has_real_objective: bool = False
     objective_line: tuple[str, int] | None = None
     """The file and line of the objective."""
+    remarks: Sequence[str] = ()
+    """What else the first lines should say of it, as in "3 variables have no name"."""
+
+    def fingerprint(self) -> str:
+        """Return a hash of the model as built, if different data that builds the same one cannot have reached it."""
+        return ""
 
     @abstractmethod
     def shapes(self) -> Mapping[str, Shape]:

@@ -6,11 +6,12 @@ bare answer. It exits 0 when complete.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from itertools import islice
 from time import perf_counter
+from typing import Any
 
 from backbench.core.contract import Search
 
@@ -20,21 +21,35 @@ NUMBER = re.compile(r"[+-]?(\d{1,200}\.?\d{0,200}|\.\d{1,200})([eE][+-]?\d{1,2})
 NODES_WAIT_S = 0.02
 
 
-def run_program(command: Sequence[str], text: str, search: BackdatingSearch) -> object:
+SolutionReader = Callable[[str | None], list[Any] | None]
+"""Reads solutions of another form. It returns those that a line completes, or None if the line is part of none.
+
+At the end of the output it is given None.
+"""
+
+
+def run_program(
+    command: Sequence[str], text: str, search: BackdatingSearch, read_solutions: SolutionReader = lambda line: None
+) -> object:
     """Run the program with `text` as input, report its solutions to `search`, and return its bare answer, if any."""
     seconds = search.time_left()
     told = {"TASK": search.task, "THREADS": search.threads, "TIME_LIMIT": f"{max(seconds, 0):.3f}", "SEED": search.seed}
     environment = {f"BACKBENCH_{name}": str(value) for name, value in told.items()}
     quiet_s = 0 if search.task == "find" else QUIET_S
     with Program(command, text, seconds=seconds, environment=environment, quiet_s=quiet_s) as program:
-        return _interpret(program, search)
+        return _interpret(program, search, read_solutions)
 
 
-def _interpret(program: Program, search: BackdatingSearch) -> object:
+def _interpret(program: Program, search: BackdatingSearch, read_solutions: SolutionReader) -> object:
     answer: object = None
     unrecognised, has_result = "", False
     for moment, line in (lines := program.lines()):
         search.backdate(moment)
+        if (solutions := read_solutions(line)) is not None:
+            for named in solutions:
+                search.found(named)
+            has_result = True
+            continue
         keyword, *words = line.lower().split() or [""]
         has_numbers = all(map(NUMBER.match, words[:1]))
         if keyword == "solution" and has_numbers:
@@ -61,6 +76,8 @@ def _interpret(program: Program, search: BackdatingSearch) -> object:
         has_result = has_result or keyword not in ("nodes", "bound")
     if program.was_killed:
         search.give_up()
+    for named in read_solutions(None) or ():
+        search.found(named)
     if program.exit_code:
         raise program.failure()
     if unrecognised and not has_result:  # no output means "no solution", but "Best: 42" surely does not

@@ -10,7 +10,7 @@ from importlib.machinery import SourceFileLoader
 from importlib.util import find_spec, module_from_spec, spec_from_loader
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 from backbench.core.errors import InputError, describe
 from backbench.core.problem import Problem
@@ -49,7 +49,9 @@ def load_file(path: Path, tree: ast.Module | None = None) -> ModuleType:
 
 
 def problem_at(reference: str) -> Problem[Any]:
-    """Load a built-in problem by its name, or a user's by its file."""
+    """Load a built-in problem by its name, or a user's by its file. A model's file has settings after it."""
+    if reference.endswith("]"):
+        return cast(Problem[Any], import_module("backbench.modeling.problem").model_problem(reference))
     if reference.endswith(".py"):
         path = existing_file(reference)
         return _problem_in(path, path.read_bytes())

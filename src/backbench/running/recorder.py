@@ -1,14 +1,17 @@
 """The `search` that a solver gets: it times the solver, and turns its reports into a `Run`.
 
 Checking a solution is not the solver's work, so the clock pauses for it. But a solver's other threads or children
-would go on working during a pause. Such a solver's solutions are checked after it ends.
+would go on working during a pause. Such a solver's solutions are checked after it ends. Where checks are costly, as
+for a model, solutions are only collected here, and `judging.after_run` checks them.
 """
 
 import mmap
 import os
+import pickle
 import sys
+import tempfile
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy
 from time import perf_counter
 from typing import Any, NoReturn, SupportsFloat, SupportsIndex
@@ -16,12 +19,11 @@ from typing import Any, NoReturn, SupportsFloat, SupportsIndex
 from backbench.core.contract import Label, Solve, Stop, Task
 from backbench.core.errors import InputError, TooLargeError, describe, type_and_place
 from backbench.core.problem import Problem
-from backbench.core.records import Limits, Run, Status
+from backbench.core.records import ANSWERS_ONLY, Limits, Run, Status
 from backbench.core.text import brief
 from backbench.core.values import AnySolution, Assignment, Number
-from backbench.judging.evidence import Evidence, copy_of
+from backbench.judging.evidence import Evidence, as_integers, copy_of, size_of
 
-from .backlog import Backlog
 from .launcher import BackdatingSearch
 from .measuring import Clock
 from .tree import TreeBuilder
@@ -31,6 +33,7 @@ HEARTBEAT_S = 0.05
 MAX_NOT_BETTER = 100
 # A bound should outlive a kill too. After this many, they are sent only as often as the heartbeat.
 MAX_BOUNDS_TOLD = 100
+MAX_BACKLOG_BYTES, BATCH_NUMBERS = 2 << 30, 20_000
 SLOW_CHECKING = "stopped early: it reports solutions faster than they can be checked"
 FORKED = (
     "a forked child called search.found, bound, give_up or decline; send its results to the parent, and report there"
@@ -79,6 +82,8 @@ class Recorder(BackdatingSearch):
         self._nodes, self._counts_nodes, self._has_ended = 0, False, False
         self._problem_error: InputError | None = None
         self._backlog: Backlog | None = None
+        self._best_unchecked: Number | None = None
+        self._valued_until_s, self._stands_apart = -1.0, False
         self._last_report: object = object()
         self._next_progress_check, self._not_better, self._bound_told_s = 0.0, 0, 0.0
 
@@ -109,12 +114,18 @@ class Recorder(BackdatingSearch):
             self._note_crash(RuntimeError(FORKED))
         if claims:
             self._conclude(returned)
+        if self._stands_apart and not (run.cause or run.unchecked):
+            run.cause = ANSWERS_ONLY
         run.tree = self._tree.tree() if self._tree else None
         self._copy_nodes()
         return run
 
     @property
     def best(self) -> Number | None:
+        if self._run.unchecked and self.task == "optimize":
+            with self._lock:
+                self._value_unchecked()
+            return self._best_unchecked
         return self._run.value
 
     def node(self, depth: int | None = None, label: Label | None = None) -> None:
@@ -201,6 +212,26 @@ class Recorder(BackdatingSearch):
     def disclaim(self) -> None:
         self._run.is_exact = False
 
+    def stand_apart(self) -> None:
+        """Say that this is a model whose solutions cannot be checked, so that only its answers are compared."""
+        self._stands_apart = True
+
+    def _value_unchecked(self) -> None:
+        """Find what the latest solutions are worth, for a solver that asks and so cannot wait until its run is over."""
+        problem, unchecked = self._evidence.problem, self._run.unchecked
+        if not problem.complete or unchecked[-1][0] <= self._valued_until_s:
+            return
+        if pauses := not self._clock.paused_s() and self._clock.may_pause():
+            self._clock.pause(perf_counter())
+        solutions = [solution for time_s, solution in unchecked if time_s > self._valued_until_s]
+        self._valued_until_s = unchecked[-1][0]
+        for batch in problem.complete(self._evidence.instance, solutions, checking_allowance_s(self._limits)):
+            for value in (done.value for done in batch if done.solution is not None and not done.complaint):
+                if self._best_unchecked is None or problem.is_better(value, self._best_unchecked):
+                    self._best_unchecked = value
+        if pauses:
+            self._clock.resume()
+
     def _conclude(self, returned: object) -> None:
         run = self._run
         try:
@@ -265,6 +296,7 @@ class Recorder(BackdatingSearch):
         elif self._tree and not run.flaw:
             self._tree.no_better()
         worth_telling = self.wants_all or self.task == "optimize" or (self.task == "count" and run.distinct == 1)
+        worth_telling = worth_telling or (bool(run.unchecked) and self._evidence.reported == 1)
         if must_tell or (news is not None and worth_telling) or bool(run.flaw) != had_flaw:
             self._tell(time_s, news)
 
@@ -288,7 +320,7 @@ class Recorder(BackdatingSearch):
         self._copy_nodes()
         progress = copy(self._run)
         progress.time_s, progress.solution = time_s, None
-        progress.listed, progress.trace, progress.bounds = [], [], []
+        progress.listed, progress.trace, progress.bounds, progress.unchecked = [], [], [], []
         if self.task != "find":  # only there is a run complete before its solver returns
             progress.status = "timeout"
         self._listener(progress, news)
@@ -318,6 +350,39 @@ class Recorder(BackdatingSearch):
             return
         self._run.status = "memout" if isinstance(error, MemoryError) else "crashed"
         self._run.detail, self._run.cause = describe(error), type_and_place(error)
+
+
+class Backlog:
+    """Solutions that wait until the solver has ended. They are on disk, so they do not count towards its memory."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115 (`drain` closes it)
+        self._batch: list[tuple[object, float]] = []
+        self._batches = self._numbers = 0
+        self.is_full = False
+
+    def add(self, report: object, time_s: float) -> None:
+        self._batch.append((report, time_s))
+        self._numbers += size_of(report) + 1
+        if self._numbers > BATCH_NUMBERS:
+            try:
+                packed = pickle.dumps(self._batch)
+            except Exception:  # a report may hold anything
+                packed = pickle.dumps([(_picklable(report), when) for report, when in self._batch])
+            self._file.write(packed)
+            self._batch, self._batches, self._numbers = [], self._batches + 1, 0
+            self.is_full = self._file.tell() > MAX_BACKLOG_BYTES
+
+    def drain(self) -> Iterator[tuple[object, float]]:
+        with self._file as file:
+            file.seek(0)
+            for _ in range(self._batches):
+                yield from pickle.load(file)
+        yield from self._batch
+
+
+def _picklable(report: object) -> object:
+    return report if isinstance(report, Assignment) else as_integers(report) or brief(report)
 
 
 def _after_fork_in_child() -> None:

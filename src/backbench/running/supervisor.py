@@ -20,13 +20,15 @@ from typing import Any, NamedTuple, Self
 
 import psutil
 
-from backbench.core.contract import Solution, Task
+from backbench.core.contract import Task
 from backbench.core.errors import InputError, describe_exit
 from backbench.core.instances import generate
 from backbench.core.problem import Problem
 from backbench.core.records import RESOLUTION_S, Case, Limits, Run
 from backbench.core.solver import Solver
-from backbench.judging.evidence import extend_trace
+from backbench.core.values import AnySolution, Assignment
+from backbench.judging.after_run import check_run, give_up_checking
+from backbench.judging.evidence import extend_trace, keep_unchecked
 
 from .measuring import CLOCK_BYTES, Clock, Usage
 from .recorder import SLOW_CHECKING, checking_allowance_s
@@ -36,6 +38,7 @@ from .worker import Channel, NoSolver, pack
 LOAD_LIMIT_S, LISTED_LOAD_LIMIT_S = 120, 900  # loading may compile
 WARM_UP_S = 3.0
 SUSPENSION_S = 0.25
+MIN_CHECKING_S = 10.0  # a short limit must not leave the best solution unchecked
 TICK_S = 0.02
 MIN_WAIT_MEASURED_S = 0.002  # in a shorter run, waking the worker looks like waiting for a core
 
@@ -124,7 +127,7 @@ class Supervisor:
         limits: Limits,
         *,
         repeat: int | None = None,
-        on_solution: Callable[[Solution], None] | None = None,
+        on_solution: Callable[[AnySolution], None] | None = None,
         wants_tree: bool = False,
         warm: bool = True,
     ) -> Run:
@@ -150,7 +153,7 @@ class Supervisor:
                 run = Run(status="crashed", detail=str(error), cause="will not load")
                 break
             self._workers[solver].repeat = repeat
-            run, suspended_s = self._run_once(solver, request, on_solution)
+            run, suspended_s = self._run_once(solver, request, None if problem.complete else on_solution)
             # Solutions that were shown must not be shown again. The tolerance grows, as a machine may always stall.
             if on_solution or suspended_s < max(tolerance_s, run.time_s / 50):
                 break
@@ -161,6 +164,10 @@ class Supervisor:
         )
         if self._watch and not is_same_code:
             self._watch(solver, run.libraries)
+        if run.unchecked:
+            run, valid = self._check_after_run(problem, case, run, limits)
+            for solution in valid if on_solution else ():
+                on_solution(solution)  # type: ignore[misc]
         run.solver, run.repeat, run.host = solver.label, repeat or 0, self._host
         run.seed, run.source = seed, solver.origin
         return run
@@ -185,8 +192,20 @@ class Supervisor:
             code = self.retire(solver)
             raise WorkerDied(str(error) or f"its process {describe_exit(code)}") from None
 
+    def _check_after_run(
+        self, problem: Problem[Any], case: Case, run: Run, limits: Limits
+    ) -> tuple[Run, list[AnySolution]]:
+        """Make costly checks in a worker of their own, so that they cost the run neither time nor memory."""
+        time_s = max(checking_allowance_s(limits), MIN_CHECKING_S)
+        allowed = Limits(2 * time_s, max(limits.memory_bytes, Limits.memory_bytes))
+        try:
+            run, valid = self.call(problem, None, allowed, check_run, case.instance, case.task, run, time_s)
+        except WorkerDied as error:
+            return give_up_checking(run, case.task, str(error)), []
+        return run, valid
+
     def _run_once(
-        self, solver: Solver, request: Request, on_solution: Callable[[Solution], None] | None = None
+        self, solver: Solver, request: Request, on_solution: Callable[[AnySolution], None] | None = None
     ) -> tuple[Run, float]:
         worker = self._workers[solver]
         run, suspended_s = monitor(worker, request, on_solution)
@@ -363,7 +382,7 @@ class WorkerProcess:
 
 
 def monitor(
-    worker: WorkerProcess, request: Request, on_solution: Callable[[Solution], None] | None
+    worker: WorkerProcess, request: Request, on_solution: Callable[[AnySolution], None] | None
 ) -> tuple[Run, float]:
     """Have the worker do a run. Returns it, and the longest time for which this process was suspended meanwhile."""
     clock, usage, limits = worker.clock, worker.usage, request.limits
@@ -434,10 +453,13 @@ def _note_kill(run: Run, worker: WorkerProcess, is_stuck_checking: bool) -> None
         run.detail, run.cause = "killed: it did not stop at the deadline", "killed"
 
 
-def _updated(before: Run, run: Run, solution: Solution | None) -> Run:
+def _updated(before: Run, run: Run, solution: AnySolution | None) -> Run:
     """Complete a progress report, which leaves out what was sent before."""
     improved = run.value != before.value
-    run.trace, run.bounds = before.trace, before.bounds
+    run.trace, run.bounds, run.unchecked = before.trace, before.bounds, before.unchecked
+    if run.solutions_reported and isinstance(solution, Assignment):
+        keep_unchecked(run.unchecked, run.time_s, solution)
+        solution = None
     run.solution = solution if improved or before.solution is None else before.solution
     if improved and run.value is not None:
         extend_trace(run.trace, run.time_s, run.value)
@@ -449,7 +471,7 @@ def _updated(before: Run, run: Run, solution: Solution | None) -> Run:
 def _apply_memory_limit(run: Run, sampled_bytes: int, limit_bytes: int) -> None:
     run.memory_mb = max(run.memory_mb or 0, sampled_bytes / 2**20) or None
     if run.memory_mb and run.memory_mb * 2**20 > limit_bytes:
-        if run.solution is None and not run.flaw:
+        if run.solution is None and not (run.flaw or run.unchecked):
             run.answer = None
         run.status, run.digest = "memout", None
         run.detail = f"it held {run.memory_mb:.0f} MB, over the limit of {limit_bytes >> 20} MB"
