@@ -45,7 +45,7 @@ def _built_in(name: str) -> Problem[Any]:
 def relative_reference(problem: Problem[Any]) -> str:
     """Return the text that names a problem in a command run from the current folder."""
     if reference := model_of(problem):
-        return os.path.relpath(reference[0].path) + write_grid(reference[1])
+        return os.path.relpath(reference[0].spec) + write_grid(reference[1])
     return problem.reference if problem.reference in PROBLEMS else os.path.relpath(problem.reference)
 
 

@@ -228,7 +228,7 @@ def _solver_by_names(problem: Problem[Any], spec: str | Solve) -> Solver:
     if model := model_at(str(problem.solvers.get(spec, spec))):
         reference, settings = model_of(problem) or (None, {})
         inherited = tuple(settings.items()) if model == reference else ()
-        return ModelSolver(Path(model.path).stem, spec, model, inherited)
+        return ModelSolver(model.label, spec, model, inherited)
     path, function = (spec, "") if spec.endswith(SUFFIXES) else spec.rpartition(":")[::2]
     if not path.endswith(".py" if function else SUFFIXES):
         raise unknown(

@@ -94,6 +94,8 @@ class Model(ABC):
     """A model's file. It can be pickled, and making one runs none of the user's code."""
 
     path: str
+    function: str = field(default="", kw_only=True)
+    """What builds the model, if a script was named as FILE.py:FUNCTION."""
 
     description: ClassVar[str]
     """As in "a MiniZinc model"."""
@@ -101,6 +103,15 @@ class Model(ABC):
     """The files of a folder that are its data. Empty for all that may be instances."""
     runs_in_worker: ClassVar[bool] = True
     """False if its engine is a program of its own."""
+
+    @property
+    def spec(self) -> str:
+        """The text that names it, with the full path."""
+        return f"{self.path}:{self.function}" if self.function else self.path
+
+    @property
+    def label(self) -> str:
+        return Path(self.path).stem + self.spec.removeprefix(self.path)
 
     @abstractmethod
     def engines(self) -> list[str]:

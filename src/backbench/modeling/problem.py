@@ -51,17 +51,17 @@ def model_problem(reference: str) -> Problem[Data]:
         return done
 
     return Problem(
-        name=Path(path).stem,
+        name=Path(model.path).stem,
         instance=Data,
         check=lambda data, solution: completed(data, solution).complaint or None,
         objective=None if sense == "satisfy" else lambda data, solution: completed(data, solution).value,
         complete=complete,
-        solvers={Path(path).stem: model.path},
+        solvers={model.label: model.spec},
         tasks=("find", "count") if sense == "satisfy" else ("optimize", "find"),
         minimize=sense == "minimize",
         tolerance=REAL_TOLERANCE if settings.get("real") else 0,
         text=lambda data: json.dumps(_with_lists(data.parameters)) + "\n",
-        reference=model.path + write_grid({**settings, "goal": sense}),
+        reference=model.spec + write_grid({**settings, "goal": sense}),
         files=tuple(model.files()),
     )
 

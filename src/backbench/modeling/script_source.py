@@ -55,9 +55,11 @@ def imports_of(path: Path) -> tuple[list[Path], set[str]]:
     return files, modules
 
 
-def is_model_script(path: Path) -> bool:
+def is_model_script(path: Path, function: str) -> bool:
     """Whether a file uses CP-SAT or CPMpy, and is neither a `Problem` nor a solver that takes `search`."""
     statements = list(top_level(tree_of(path)))
+    if any(node.name == function and function not in _makers(path) for node in functions_of(tree_of(path))):
+        return False  # a hand-written solver beside the model
     if any("PROBLEM" in assigned_in(node) and "Problem" in _words_in(node) for node in statements):
         return False
     if any("search" in parameters_of(node) and "found" in _words_in(node) for node in functions_of(tree_of(path))):
@@ -95,13 +97,17 @@ def parameters_of(function: ast.FunctionDef) -> dict[str, bool]:
 
 def builders(path: Path, names: Collection[str]) -> list[ast.FunctionDef]:
     """List the script's functions that make a model, perhaps through others, and need no more than `names`."""
-    making = _functions_that_use(MODEL_MAKERS, map(tree_of, imports_of(path)[0]))
+    making = _makers(path)
     return [
         function
         for function in functions_of(tree_of(path))
         if function.name in making
         and all(name in names for name, is_required in parameters_of(function).items() if is_required)
     ]
+
+
+def _makers(path: Path) -> set[str]:
+    return _functions_that_use(MODEL_MAKERS, map(tree_of, imports_of(path)[0]))
 
 
 def outermost(functions: Sequence[ast.FunctionDef]) -> list[str]:

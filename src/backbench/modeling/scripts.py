@@ -34,7 +34,7 @@ INSTALL_ENGINES = "to get it, run: pip install 'backbench[engines]'"
 
 @dataclass(frozen=True)
 class ScriptModel(Model):
-    """Its settings are `engine`, the engine's own, `function` to name what builds the model, and the script's names."""
+    """Its settings are `engine`, the engine's own, and the script's own variables and parameters."""
 
     @property
     def description(self) -> str:  # type: ignore[override]
@@ -74,7 +74,7 @@ class ScriptModel(Model):
         from .script_solving import LoadedScript
 
         for_engine, for_script = self._sort_out(settings)
-        path, function = Path(self.path), str(settings.get("function", ""))
+        path, function = Path(self.path), self.function
         if self.uses_cpmpy and not find_spec("cpmpy"):
             raise InputError(f"{path.name} needs CPMpy, which is not installed; {INSTALL_ENGINES}")
         return LoadedScript(path, lambda: take_model(path, function, data, for_script, self.uses_cpmpy), for_engine)
@@ -84,7 +84,6 @@ class ScriptModel(Model):
         from backbench.adapters import cpsat
 
         given = {name: list(value) if isinstance(value, tuple) else value for name, value in settings.items()}
-        given.pop("function", None)
         others = given.keys() - {"engine", *cpsat.SETTING_NAMES}
         own = others and others & source.data_names(Path(self.path))
         if others - own:
@@ -96,9 +95,9 @@ class ScriptModel(Model):
         return {name: given[name] for name in given if name not in own}, {name: given[name] for name in own}
 
 
-def script_at(path: Path) -> Model | None:
+def script_at(path: Path, function: str = "") -> Model | None:
     """Return the model in a Python file, or None if it is a hand-written solver or defines a `Problem`."""
     try:
-        return ScriptModel(str(path)) if source.is_model_script(path) else None
+        return ScriptModel(str(path), function=function) if source.is_model_script(path, function) else None
     except InputError:  # it does not compile, which loading it as another kind of file will say
         return None

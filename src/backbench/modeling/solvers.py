@@ -67,11 +67,11 @@ class ModelSolver(Solver):
 
     @property
     def origin(self) -> str:
-        return self.model.path
+        return self.model.spec
 
     @property
     def relative_source(self) -> str:
-        return os.path.relpath(self.model.path)
+        return os.path.relpath(self.model.spec)
 
 
 def shared_variables(loaded: LoadedModel, data: Data) -> list[str]:
