@@ -7,7 +7,7 @@ import pytest
 from samples import PROGRAMS, PYTHON
 from support import run
 
-from backbench.as_written.understanding import understand
+from backbench.as_written import understand
 from backbench.catalog.problems import load_problem
 from backbench.catalog.solver_names import choose_solver
 from backbench.core.records import Limits

@@ -9,10 +9,9 @@ from commands import backbench, table
 from samples import C_KNAPSACK, PYTHON, TABLE, TOO_STRICT
 
 from backbench import InputError, check, check_all, compare
-from backbench.as_written.conventions import conventions_of
-from backbench.as_written.inputs import Input
-from backbench.as_written.printed import Printed
-from backbench.as_written.recognising import follows_contract
+from backbench.as_written import follows_contract
+from backbench.as_written.output import Printed
+from backbench.as_written.programs import Input
 from backbench.catalog.problems import load_problem
 from backbench.problems.graph import Graph
 from backbench.running.launcher import failure_line
@@ -121,8 +120,8 @@ def test_plain_code_runs_in_compare_and_solve(here):
 
 def test_a_layout_may_hold_constants_and_arguments():
     problem, graph = load_problem("hamilton"), Graph(3, ((0, 1),))
-    layout = Input(problem, conventions_of(problem), "args: n 2 m (u+1 v+1)* 'y'", graph)
-    assert layout.arguments_and_text(graph) == (["3"], "2\n1\n1 2\ny\n")
+    layout = Input(problem, "args: n 2 m (u+1 v+1)* 'y'", graph)
+    assert layout.arguments_and_text(graph, None) == (["3"], "2\n1\n1 2\ny\n")
 
 
 def test_cases_for_an_online_judge(here):

@@ -10,11 +10,9 @@ from support import run
 
 from backbench import check
 from backbench.as_written.conventions import conventions_of
-from backbench.as_written.output import Output
-from backbench.as_written.printed import Printed
-from backbench.as_written.program import run_as_written
-from backbench.as_written.reading import Claim, Reader, Reading
-from backbench.as_written.script import Call
+from backbench.as_written.output import Output, Printed
+from backbench.as_written.programs import Input, run_program
+from backbench.as_written.reading import Claim, Parts, Reader
 from backbench.catalog.problems import load_problem
 from backbench.problems.graph import Graph
 from backbench.problems.knapsack import Knapsack
@@ -28,7 +26,7 @@ UNREAD = Claim(is_readable=False)
 def claim(name, instance, text, *reading):
     problem = load_problem(name)
     reader = Reader(problem, conventions_of(problem), "find" if name == "hamilton" else "optimize", set())
-    return reader.claim(instance, Output(None, text), Reading(*reading))
+    return reader.claim(instance, Output(None, text), Parts(*reading))
 
 
 @pytest.mark.parametrize(
@@ -101,26 +99,9 @@ def test_how_far_a_search_got_is_no_solution():
     ],
 )
 def test_a_last_word_of_none_is_no_crash(code, printed):
-    outputs = []
-    done = run(lambda _, search: outputs.append(run_as_written([sys.executable, "-c", code], "", search)), RING)
+    outputs, command, layout = [], [sys.executable, "-c", code], Input(load_problem("hamilton"), "n matrix", RING)
+    done = run(lambda graph, search: outputs.append(run_program(command, layout, graph, search)), RING)
     assert (done.status, outputs) == (("solved", [Output(None, printed)]) if printed else ("crashed", []))
-
-
-@pytest.mark.parametrize(
-    "code",
-    [
-        "from functools import cache\n@cache\ndef total(i): return sum(weights[i:])",
-        "def total(i, memo={}): return memo.setdefault(i, sum(weights[i:]))",
-        "from __future__ import annotations\nweights = [9]\ndef total(i: Later, k=weights): return sum(k or weights)",
-    ],
-)
-@pytest.mark.parametrize("call", ["total(0)", "script(); result"])
-def test_replacing_globals_leaves_nothing_stale(tmp_path, monkeypatch, code, call):
-    for attribute, value in {"argv": [*sys.argv], "path": [*sys.path], "dont_write_bytecode": True}.items():
-        monkeypatch.setattr(sys, attribute, value)  # loading a file changes them
-    (path := tmp_path / "theirs.py").write_text(f"{code}\nresult = total(0)")
-    called = Call(path, f"weights = given; {call}")
-    assert [called.run({"given": given}).returned for given in ([1, 2], [5])] == [3, 5]
 
 
 @pytest.mark.slow

@@ -1,13 +1,35 @@
-"""Makes an ordinary `Solver` of a function or a program that knows nothing of our contract."""
+"""Makes an ordinary `Solver` of a function or a program that knows nothing of our contract.
 
-from .explaining import describe_interface, transcript, what_is_checked
-from .inputs import layout_writer
-from .recognising import follows_contract
-from .solver import as_written, doubt_about, own_task, was_unreadable
-from .understanding import understand, understand_all
+Three rules hold throughout:
+
+1. Accuse only when the interface is beyond doubt. The instance must be seen to reach the code.
+2. Pass only what was checked. A solution that is there but cannot be read is no pass.
+3. Being wrong is no reason to go unchecked. If the names settle the call, even code that is never right is judged.
+
+The modules, in the order of the work:
+
+    conventions   for each problem, the names and layouts in which people take an instance
+    outline       the functions, classes and variables of a file
+    guessing      from those two, the calls and layouts that may be the interface
+    programs      runs a program on a layout
+    reflection    runs a call on a Java or JavaScript file (`running.scripts` does so for Python)
+    output        the parts of what was returned and printed
+    forms         the ways of writing a solution
+    reading       from a part and a form, what the code claims
+    fitting       the reading that fits the right answers best, and how far it can be trusted
+    probing       tries the guesses on small instances, and accepts one or shows the doubt
+    solver        the result
+
+The functions below take any solver, and have nothing to say about other kinds.
+"""
+
+from .outline import follows_contract
+from .probing import transcript, understand, understand_all
+from .programs import layout_writer
+from .solver import WrittenSolver, describe_interface, doubt_about, own_task, was_unreadable, what_is_checked
 
 __all__ = [
-    "as_written",
+    "WrittenSolver",
     "describe_interface",
     "doubt_about",
     "follows_contract",
@@ -19,3 +41,7 @@ __all__ = [
     "was_unreadable",
     "what_is_checked",
 ]
+
+
+def as_written(label: str, spec: str, path: str, function: str = "", *, is_program: bool = False) -> WrittenSolver:
+    return WrittenSolver(label, spec, path, function)  # TEMPORARY

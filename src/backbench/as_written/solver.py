@@ -1,64 +1,70 @@
-"""The kinds of solver that know nothing of our contract: a call on a Python file, and a program's source file."""
+"""The solver that a source file becomes: it gives the code an instance, and reports what the code claims."""
 
+import dis
 import re
-from abc import abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 from time import perf_counter
-from typing import Any, NamedTuple, Self
+from traceback import walk_tb
+from typing import Any, Self
 
-from backbench.as_written.conventions import conventions_of
-from backbench.as_written.inputs import Input
-from backbench.as_written.output import Output, as_plain_data
-from backbench.as_written.program import run_as_written
-from backbench.as_written.reading import Claim, Reader, Reading
-from backbench.as_written.script import Call, names_in, parse_call
+from backbench.core.errors import describe
 from backbench.core.problem import Problem
-from backbench.core.records import Run
+from backbench.core.records import Case, Run
 from backbench.core.solver import Loaded, Ship, Solver, WholeFileSolver
+from backbench.judging.judge import references
 from backbench.running.building import command_for
 from backbench.running.launcher import BackdatingSearch
+from backbench.running.scripts import Call, names_read, parse_call
+
+from .conventions import conventions_of
+from .output import Output, as_plain_data
+from .programs import Input, run_program
+from .reading import Claim, Parts, Reader
+from .reflection import RemoteCall, RemoteError
 
 NOT_EXACT = re.compile(rb"(?m)^EXACT *= *False\b")
-UNREADABLE = "its answer was not found in its output"
+UNREADABLE = "its output could not be read"
 Runner = Callable[[Any, BackdatingSearch], Output]
 
 
-class Interface(NamedTuple):
-    """How a solver is given an instance: by a `call`, or as `input`."""
-
-    setting: str
-    text: str
-
-
 @dataclass(frozen=True)
-class PlainSolver(WholeFileSolver):
-    """Its settings say how to give it an instance and how to read its output. Probing fills in what they lack."""
+class WrittenSolver(WholeFileSolver):
+    """Its settings say how to give it an instance and how to read its output. `understand` fills in what they lack."""
 
     function: str = ""
     """The function that the user named, if any."""
-    own_settings = (*Solver.own_settings, "call", "input", "task", *Reading._fields)
+    doubt: str = field(default="", compare=False)
+    """Why it cannot pass, even if no fault is found."""
+    left_out: tuple[str, ...] = field(default=(), compare=False)
+    """The other functions in its file that look like solvers."""
 
-    @abstractmethod
-    def runner(self, problem: Problem[Any]) -> Runner:
-        """Load or build the code. Only a worker calls this."""
-
-    @abstractmethod
-    def told(self, problem: Problem[Any]) -> set[str]:
-        """Return the facts about an instance that reach the code."""
+    own_settings = (*Solver.own_settings, "call", "input", "task", *Parts._fields)
 
     @property
-    def reading(self) -> Reading:
-        return Reading(*(str(self.setting(name, "")) for name in Reading._fields))
+    def runs_in_worker(self) -> bool:  # type: ignore[override]
+        return self.path.endswith(".py") and not self.setting("input")
+
+    @property
+    def parts(self) -> Parts:
+        return Parts(*(str(self.setting(name, "")) for name in Parts._fields))
 
     @property
     def is_understood(self) -> bool:
-        return bool(self.setting("task") and any(self.reading) and (self.setting("call") or self.setting("input")))
+        return bool(self.setting("task") and any(self.parts) and (self.setting("call") or self.setting("input")))
 
-    def given(self, interface: Interface) -> "PlainSolver":
-        kind = CallSolver if interface.setting == "call" else SourceSolver
-        return kind(self.label, self.spec, self.path, self.function, settings=self.settings).with_setting(*interface)
+    def input(self, problem: Problem[Any]) -> Input:
+        example = next(iter(conventions_of(problem).probes(problem.tasks[-1])))
+        return Input(problem, str(self.setting("input")), example)
+
+    def told(self, problem: Problem[Any]) -> set[str]:
+        """Return the facts about an instance that reach the code."""
+        call = self.setting("call")
+        return conventions_of(problem).facts_in(
+            names_read(parse_call(str(call))) if call else self.input(problem).names
+        )
 
     def load(self, problem: Problem[Any]) -> Loaded:
         conventions, run, told = conventions_of(problem), self.runner(problem), self.told(problem)
@@ -66,13 +72,46 @@ class PlainSolver(WholeFileSolver):
         def solve(instance: Any, search: Any) -> object:
             if untold := conventions.needs(instance) - told:
                 search.decline(f"its interface has no place for {' or '.join(map(repr, sorted(untold)))}")
-            output = run(instance, search)
-            reader = Reader(problem, conventions, search.task, told)
-            return _report(reader.claim(instance, output, self.reading), instance, reader, search)
+            output, reader = run(instance, search), Reader(problem, conventions, search.task, told)
+            if not (claim := reader.claim(instance, output, self.parts)).is_readable:
+                search.decline(f"{UNREADABLE}: {output.describe(100)}")
+            return _report(claim, instance, reader, search, is_exact)
 
         # Code that lists all solutions also finds one.
-        tasks = [self.setting("task"), *(["find"] if self.reading.solution and "find" in problem.tasks else [])]
-        return solve, {"TASKS": list(dict.fromkeys(tasks)), "EXACT": not NOT_EXACT.search(Path(self.path).read_bytes())}
+        tasks = [self.setting("task"), *(["find"] if self.parts.solution and "find" in problem.tasks else [])]
+        is_exact = self.setting("exact", not NOT_EXACT.search(Path(self.path).read_bytes()))
+        return solve, {"TASKS": list(dict.fromkeys(tasks)), "EXACT": is_exact}
+
+    def runner(self, problem: Problem[Any]) -> Runner:
+        """Load or build the code. Only a worker calls this."""
+        path, text = Path(self.path), str(self.setting("call", ""))
+        if not text:
+            command, layout = command_for(path), self.input(problem)
+            return lambda instance, search: run_program(command, layout, instance, search)
+        call = Call(path, text) if path.suffix == ".py" else RemoteCall(path, text)
+        most = 1 if self.setting("task") == "find" and self.parts.solution.startswith("each ") else None
+        converters = {name: load() for name, load in CONVERTERS.items() if name in call.names}
+
+        def collect(value: Any) -> Any:
+            """A generator searches as it is read, so each item is copied as it comes."""
+            return list(map(as_plain_data, islice(value, most))) if isinstance(value, Iterator) else value
+
+        def run(instance: Any, search: BackdatingSearch) -> Output:
+            values = conventions_of(problem).values(problem, instance, call.names) | converters
+            try:
+                if isinstance(call, RemoteCall):
+                    return call.run(values, search)
+                search.built()
+                returned, printed = call.run(values, collect)
+            except Exception as error:
+                search.backdate(perf_counter())
+                if not _is_deliberate(error, path) or _has_solution(problem, instance):
+                    raise
+                return Output(raised=describe(error))
+            search.backdate(perf_counter())  # reading its output is our work
+            return Output(as_plain_data(returned), printed)
+
+        return run
 
     def files(self, problem: Problem[Any]) -> list[Path]:
         return [Path(self.path)]
@@ -84,50 +123,72 @@ class PlainSolver(WholeFileSolver):
         return replace(self, path=ship(Path(self.path)))
 
 
-@dataclass(frozen=True)
-class CallSolver(PlainSolver):
-    def told(self, problem: Problem[Any]) -> set[str]:
-        return conventions_of(problem).facts_in(names_in(parse_call(str(self.setting("call")))))
+def _numpy_array() -> Callable[[Any], Any]:
+    import numpy as np
 
-    def runner(self, problem: Problem[Any]) -> Runner:
-        conventions, call = conventions_of(problem), Call(Path(self.path), str(self.setting("call")))
-        most = 1 if self.setting("task") == "find" and self.reading.solution.startswith("each ") else None
-
-        def run(instance: Any, search: BackdatingSearch) -> Output:
-            values = conventions.values(problem, instance, call.names)
-            search.built()
-            output = call.run(values, most)
-            search.backdate(perf_counter())  # reading its output is our work
-            return replace(output, returned=as_plain_data(output.returned))
-
-        return run
+    return np.array
 
 
-@dataclass(frozen=True)
-class SourceSolver(PlainSolver):
-    runs_in_worker = False
+def _networkx_graph() -> Callable[[Any], Any]:
+    import networkx as nx
 
-    def input(self, problem: Problem[Any]) -> Input:
-        conventions = conventions_of(problem)
-        example = next(iter(conventions.probes(problem.tasks[-1])))
-        return Input(problem, conventions, str(self.setting("input")), example)
-
-    def told(self, problem: Problem[Any]) -> set[str]:
-        return conventions_of(problem).facts_in(self.input(problem).names)
-
-    def runner(self, problem: Problem[Any]) -> Runner:
-        command, layout = command_for(Path(self.path)), self.input(problem)
-
-        def run(instance: Any, search: BackdatingSearch) -> Output:
-            arguments, text = layout.arguments_and_text(instance)
-            return run_as_written([*command, *arguments], text, search)
-
-        return run
+    return lambda neighbours: nx.Graph(dict(enumerate(neighbours)))
 
 
-def as_written(label: str, spec: str, path: str, function: str = "", *, is_program: bool = False) -> Solver:
-    """Return the solver for a source file. It is ready to run once `understand` has seen it."""
-    return (SourceSolver if is_program or not path.endswith(".py") else CallSolver)(label, spec, path, function)
+CONVERTERS = {"numpy_array": _numpy_array, "networkx_graph": _networkx_graph}
+"""What a call may name besides the instance. Each is imported only for a call that does."""
+
+
+def _is_deliberate(error: Exception, path: Path) -> bool:
+    """Whether an exception comes from the file's own `raise` or `throw`."""
+    if isinstance(error, RemoteError):
+        return error.is_deliberate
+    *_, (frame, _) = walk_tb(error.__traceback__)
+    steps = dis.get_instructions(frame.f_code)
+    is_raise = any(step.opname == "RAISE_VARARGS" and step.offset == frame.f_lasti for step in steps)
+    return is_raise and frame.f_code.co_filename == str(path) and not isinstance(error, AssertionError)
+
+
+def _has_solution(problem: Problem[Any], instance: Any) -> bool:
+    """Whether a solution is known. If so, an exception is reported as the crash that it is, and not as a wrong no."""
+    return any(run.answer == "yes" for run in references(problem, Case("find", instance)))
+
+
+def _report(claim: Claim, instance: Any, reader: Reader, search: BackdatingSearch, is_exact: bool) -> object:
+    """Pass a claim on to `search`, and return its bare answer."""
+    if claim.malformed is not None:
+        search.found(claim.malformed)
+    for solution in claim.solutions:
+        is_ours = reader.conventions.own_choice(instance, solution, reader.told) == instance
+        if is_ours or reader.complaint(instance, solution):
+            search.found(solution)
+        elif search.task == "find":  # it solves the instance that it chose, which our checker would not accept
+            return True
+    if (slack := reader.conventions.rounding(instance, reader.told)) and (claim.answer or claim.solutions):
+        # The best solution by its own measure need only be near the best by ours.
+        best, worth = reader.optimum(instance), reader.worth(instance, claim)
+        if best is None and not claim.solutions:
+            search.decline("it measures distances itself, and gives no tour by which to allow for its rounding")
+        if is_exact and worth is not None and (best is None or 0 < worth - best <= slack):
+            search.disclaim()
+            search.bound(worth - slack)
+    return claim.answer
+
+
+def own_task(solver: Solver) -> Any:
+    """Return the task that code as written was found to do, or None."""
+    return solver.setting("task") if isinstance(solver, WrittenSolver) else None
+
+
+def what_is_checked(solver: Solver) -> str:
+    """Return "the answer", "the solution" or "the answer and the solution"."""
+    parts = ("answer", "solution") if isinstance(solver, WrittenSolver) else ()
+    return " and ".join(f"the {part}" for part in parts if solver.setting(part))
+
+
+def doubt_about(solver: Solver) -> str:
+    """Say why the solver cannot pass even if no fault is found, or nothing."""
+    return solver.doubt if isinstance(solver, WrittenSolver) else ""
 
 
 def was_unreadable(run: Run) -> bool:
@@ -135,27 +196,17 @@ def was_unreadable(run: Run) -> bool:
     return run.status == "unsupported" and run.detail.startswith(UNREADABLE)
 
 
-def doubt_about(solver: Solver) -> str:
-    """Say why the solver cannot pass even if no fault is found, or nothing."""
-    return ""
-
-
-def own_task(solver: Solver) -> Any:
-    """Return the task that plain code was found to do, or None."""
-    return solver.setting("task") if isinstance(solver, PlainSolver) else None
-
-
-def _report(claim: Claim, instance: Any, reader: Reader, search: BackdatingSearch) -> object:
-    """Pass a claim on to `search`, and return its bare answer."""
-    if not claim.is_readable:
-        search.decline(UNREADABLE)
-    if claim.malformed is not None:
-        search.found(claim.malformed)
-    for solution in claim.solutions:
-        if reader.conventions.own_choice(instance, solution, reader.told) == instance or reader.complaint(
-            instance, solution
-        ):
-            search.found(solution)
-        elif search.task == "find":  # it solves the instance that it chose, which our checker would not accept
-            return True
-    return claim.answer
+def describe_interface(solver: Solver) -> str:
+    """Say how code as written is run and read."""
+    if not isinstance(solver, WrittenSolver):
+        return ""
+    answer, solution, form = solver.parts
+    facts = {"called as": solver.setting("call"), "input layout": solver.setting("input"), "answer in": answer}
+    facts["solution in"] = (
+        f"{solution}, as {form}" if solution else answer and "not found, so only its answer is checked"
+    )
+    if solver.left_out:
+        example = f"{Path(solver.path).name}:{solver.left_out[0].rpartition('.')[2]}"
+        facts["left out"] = f"{', '.join(solver.left_out)}. To check one, name it, as in {example}"
+    lines = (f"  {name:<14}{text}" for name, text in facts.items() if text)
+    return "\n".join([f"How {solver.label} is run and read:", *lines])

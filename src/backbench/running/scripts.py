@@ -140,6 +140,11 @@ def names_in(trees: Iterable[ast.AST]) -> set[str]:
     return {node.id for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Name)}
 
 
+def names_read(trees: Iterable[ast.AST]) -> set[str]:
+    nodes = (node for tree in trees for node in ast.walk(tree))
+    return {node.id for node in nodes if isinstance(node, ast.Name) and type(node.ctx) is ast.Load}
+
+
 def assigned_in(tree: ast.AST) -> set[str]:
     """Return the variables that a statement assigns, without those of its comprehensions."""
     inner = names_in(node.target for node in ast.walk(tree) if isinstance(node, ast.comprehension))

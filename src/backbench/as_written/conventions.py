@@ -1,0 +1,473 @@
+"""For each problem, how people take an instance: the names of their parameters, and the layouts of their input.
+
+It also holds the probes, the small instances on which a guess at an interface is tried. On them a misread interface
+must be unlikely to give the right answer.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import MISSING, dataclass, field, fields, replace
+from itertools import count, islice
+from random import Random
+from typing import Any, NamedTuple
+
+from backbench.core.contract import Task
+from backbench.core.problem import Problem
+from backbench.problems import coloring, hamilton, jobshop, knapsack, loading, tsp
+from backbench.problems.choices import first_fits
+from backbench.problems.graph import Graph, random_edges
+from backbench.problems.knight import Knight
+from backbench.problems.queens import Queens
+
+from . import forms
+from .forms import VALUES, WEIGHTS, Form
+
+
+class Argument(NamedTuple):
+    """One way to pass part of an instance. The patterns are for `name_matches`."""
+
+    expression: str
+    depth: int
+    """0 for a number, 1 for a list of numbers, 2 for a table, and so on."""
+    names: str = ""
+    """The parameters that are taken to mean this."""
+    hints: str = ""
+    """The parameters that may mean this."""
+    is_scratch: bool = False
+    """Whether it is only room to work in, and tells nothing."""
+
+
+class Variant(NamedTuple):
+    """Another way to write a field or a view, which is tried as well if the source shows the `sign`."""
+
+    sign: str
+    name: str
+    expression: str
+
+
+class Records(NamedTuple):
+    """A list with a record for each item or city. People make a record of their own class, a dictionary or a tuple."""
+
+    source: str
+    """An expression for the records as tuples."""
+    fields: Mapping[str, str]
+    """A letter for each entry of those tuples, and a pattern for its names."""
+    names: str
+    hints: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conventions:
+    words: str
+    """A pattern for a part of the name of a function that solves the problem."""
+    answer_words: str = "solutions|count|total"
+    """A pattern for a part of the label of its answer."""
+    arguments: Sequence[Argument]
+    variants: Sequence[Variant] = ()
+    records: Records | None = None
+    layouts: Sequence[str] = ()
+    """What programs read, most usual first."""
+    views: Mapping[str, Callable[[Any], Any]] = field(default_factory=dict)
+    """What a call or a layout may name besides the instance's fields."""
+    needs: Callable[[Any], set[str]]
+    """The facts that a solver must be told about an instance. It is not given one that it cannot be told about."""
+    conveys: Mapping[str, set[str]] = field(default_factory=dict)
+    """The facts that a field or a view tells, where that is not just its own name."""
+    item_fields: Sequence[str] = ()
+    """If a solution chooses items, the lists that hold a number for each. Code may number them from 1."""
+    forms: Mapping[str, Form]
+    """The ways of writing a solution, most usual first."""
+    grid: Callable[[Any], tuple[int, int] | None] = lambda instance: None
+    """The rows and columns of a printed board."""
+    own_choice: Callable[[Any, Sequence[int], set[str]], Any] = lambda instance, solution, told: instance
+    """The instance that a solution is held to, if the solver was free to choose what it was not told."""
+    rounding: Callable[[Any, set[str]], int] = lambda instance, told: 0
+    """By how much an objective may differ from ours, if the solver was left to measure for itself."""
+    probes: Callable[[Task], Iterable[Any]]
+    """Small ordinary instances, easiest first."""
+
+    def facts_in(self, names: Iterable[str]) -> set[str]:
+        return {fact for name in names for fact in self.conveys.get(name, {name})}
+
+    def values(self, problem: Problem[Any], instance: Any, names: Iterable[str]) -> dict[str, Any]:
+        """Return those of `names` that are fields or views. They are new lists, which a solver may change."""
+        return {
+            name: self.views[name](instance) if name in self.views else _as_lists(getattr(instance, name))
+            for name in names
+            if name in self.views or name in problem.field_names
+        }
+
+
+def conventions_of(problem: Problem[Any]) -> Conventions:
+    """Return a built-in problem's conventions. A user's problem is taken by its fields' names."""
+    if problem.reference in BUILT_IN:
+        return BUILT_IN[problem.reference]
+    defaults = {entry.name: entry.default for entry in fields(problem.instance) if entry.init}
+    views: dict[str, Any] = {"n": problem.size} if problem.size and "n" not in defaults else {}
+
+    def needs(instance: Any) -> set[str]:
+        return {name for name, usual in defaults.items() if usual is MISSING or getattr(instance, name) != usual}
+
+    def probes(task: Task) -> Iterator[Any]:
+        for family in list(problem.families.values())[:1]:
+            sizes = [size for size in range(4, 40) if family.has_size(size)][:4]
+            yield from (family.generate(size, Random(seed)) for size in sizes for seed in range(4))
+
+    return Conventions(
+        words=re.escape(problem.name.lower()),
+        answer_words="solutions|count|total|value|cost",
+        arguments=[Argument(name, ANY_DEPTH, name.lower().replace("_", "")) for name in (*defaults, *views)],
+        views=views,
+        needs=needs,
+        forms={"numbers": lambda instance, data: forms.numbers(data)},
+        probes=probes,
+    )
+
+
+def _as_lists(value: Any) -> Any:
+    """Copy a sequence as a list. Pairs of numbers inside it, such as edges and points, stay tuples."""
+    if not isinstance(value, list | tuple):
+        return value
+    return [
+        row if type(row) is tuple and len(row) == 2 and type(row[0]) is not tuple else _as_lists(row) for row in value
+    ]
+
+
+ANY_DEPTH = -1
+NUMBER_OF = r"(number|num|no|n|total)(of)?"
+ITEMS = rf"{NUMBER_OF}(items?|objects?|elements)|n|length|itemcount"
+SIDE = rf"n|(board|grid)?(size|dim|dimension|side|length)|{NUMBER_OF}(queens|rows)|queens"
+VERTICES = rf"n|size|{NUMBER_OF}(vertices|nodes|cities|vertex)|(vertex|node|city)count"
+GRAPH = r"g|graph\w*|grafo|adj\w*|a|data"
+MATRIX = r"\w*(matrix|mat)"
+LISTS = r"\w*(adj|adjacency)lists?|neighbou?rs"
+POINTS = r"\w*(points|coords|coordinates)|pts|xy"
+START = Argument("0", 0, r"start\w*|source|src|s")
+USES_NUMPY = r"\bimport numpy\b|\bfrom numpy\b"
+
+
+def _knapsack_probes(task: Task) -> Iterator[knapsack.Knapsack]:
+    """Each optimum leaves out an item, takes two or more, and differs from every number in the instance."""
+    rng = Random(0)
+    for n in (3, 3, 3, 4, 3, 3, 4, 5, 4, 3, 5, 4, 6, 4, 5, 6):
+        while True:
+            weights, values = rng.sample(range(3, 10), n), rng.sample(range(21, 99), n)
+            sack = knapsack.Knapsack(tuple(weights), tuple(values), rng.randint(9, 17))
+            (best,) = knapsack.brute_force(sack) or []
+            if 1 < sum(best) < n and knapsack.objective(sack, best) not in values:
+                break
+        yield sack
+
+
+KNAPSACK = Conventions(
+    words=r"knap|sack|pack|mochila|max|best",
+    answer_words=r"profit|value|optim",
+    arguments=[
+        Argument(
+            "capacity",
+            0,
+            r".*(cap|limit|budget).*|(max|maximum|total|bag|sack|knapsack|remaining)(weight|wt|w|size|volume)|room",
+            r"w|c|m|k|b|t|size|weight|wt|space|total|target",
+        ),
+        Argument("weights", 1, WEIGHTS, r"w|c|s|v|a|size|cost|volume"),
+        Argument("values", 1, VALUES, r"v|p|c|w|b|cost|costs"),
+        Argument("n", 0, ITEMS, r"i|index|idx|k|m|size|count"),
+        Argument("n - 1", 0, hints=r"n|i|index|idx|ind"),
+        Argument("0", 0, hints=r"i|index|idx|ind|k|level|depth|(cur|current|total)\w*"),
+        Argument("[[-1] * (capacity + 1) for _ in range(n + 1)]", 2, hints=r"dp\w*|memo\w*|cache", is_scratch=True),
+        Argument("{}", 1, hints=r"dp|memo\w*|cache|lookup"),
+    ],
+    records=Records(
+        "zip(weights, values)",
+        forms.ITEM_FIELDS,
+        r"(all|list(of)?)?(items?|objects?|goods|things|products|loot|elements|itens)(list)?",
+        r"arr|array|a|data|lst|l",
+    ),
+    layouts=[
+        *(
+            layout.replace("ITEMS", items)
+            for layout in ("n capacity / ITEMS", "capacity n / ITEMS", "n / ITEMS / capacity", "1 / n capacity / ITEMS")
+            for items in ("(weight value)*", "(value weight)*", "weight* value*", "value* weight*")
+        ),
+        *("weight* value* capacity", "value* weight* capacity", "capacity weight* value*", "capacity value* weight*"),
+    ],
+    views={"n": lambda sack: len(sack.weights)},
+    needs=lambda sack: {"weights", "values", "capacity"},
+    item_fields=("weights", "values"),
+    forms=forms.PACKINGS,
+    probes=_knapsack_probes,
+)
+
+
+def _loading_needs(cargo: loading.Loading) -> set[str]:
+    """Much code fills only the first ship. That is the whole problem whenever first fit leaves room on the second."""
+    guesses = first_fits(cargo.weights, cargo.capacities[0], cargo.weights)
+    has_room = any(loading.check(cargo, guess) is None for guess in guesses)
+    return {"weights", "c1"} if has_room else {"weights", "c1", "c2"}
+
+
+def _loading_probes(task: Task) -> Iterator[loading.Loading]:
+    """Under `optimize`, no best load is a number of the instance. Under `find`, every other one has no solution."""
+    for index, rng in enumerate(map(Random, count())):
+        weights = tuple(rng.sample(range(5, 40), rng.randint(3, 6)))
+        first = rng.randint(sum(weights) // 2, sum(weights) - 5)
+        second = sum(weights) - first - 1 if task == "find" and index % 2 else sum(weights)
+        cargo = loading.Loading(weights, (first, second))
+        if all(loading.first_load(cargo, best) not in (*weights, first) for best in loading.brute_force(cargo) or ()):
+            yield cargo
+
+
+LOADING = Conventions(
+    words=r"load|ship|cargo|max|best",
+    answer_words=r"load|weight|optim",
+    arguments=[
+        Argument("weights", 1, rf"{WEIGHTS}|containers|boxes|cargo|goods", r"w|a|items"),
+        Argument("c1", 0, r"(c|cap|capacity|ship|w)(1|a)|first\w*|c|cap|capacity"),
+        Argument("c2", 0, r"(c|cap|capacity|ship|w)(2|b)|second\w*"),
+        Argument("capacities", 1, r"capacities|caps|ships"),
+        Argument("n", 0, ITEMS),
+    ],
+    layouts=[
+        layout.replace("SHIPS", ships)
+        for ships in ("c1 c2", "c1")
+        for layout in ("n SHIPS weight*", "SHIPS n weight*", "n weight* SHIPS")
+    ],
+    views={
+        "n": lambda cargo: len(cargo.weights),
+        "c1": lambda cargo: cargo.capacities[0],
+        "c2": lambda cargo: cargo.capacities[1],
+    },
+    needs=_loading_needs,
+    conveys={"capacities": {"c1", "c2"}},
+    item_fields=("weights",),
+    forms=forms.LOADS,
+    probes=lambda task: islice(_loading_probes(task), 16),
+)
+
+QUEENS = Conventions(
+    words=r"queen|nq|reina",
+    arguments=[
+        Argument("n", 0, SIDE, r"k|m|a|x|num"),
+        Argument("fixed", 2, r"fixed\w*|preplaced\w*"),
+        Argument("0", 0, hints=r"row|col|column|r|c|i|k"),
+        Argument("[[0] * n for _ in range(n)]", 2, hints=r"board|grid"),
+        Argument("[-1] * n", 1, hints=r"board|cols|columns|positions|x|q|queens"),
+        Argument("[]", 1, hints=r"board|cols|columns|positions|placed|state"),
+    ],
+    layouts=["n", "args: n", "1 / n"],
+    needs=lambda board: {"n", "fixed"} if board.fixed else {"n"},
+    forms=forms.PLACEMENTS,
+    grid=lambda board: (board.n, board.n),
+    probes=lambda task: map(Queens, (4, 5, 6, 7, 3, 2, 1)),
+)
+
+
+def _knight_needs(board: Knight) -> set[str]:
+    facts = {"side": True, "cols": board.rows != board.cols, "start": board.start != (0, 0), "closed": board.closed}
+    return {fact for fact, is_needed in facts.items() if is_needed}
+
+
+def _own_start(board: Knight, tour: Sequence[int], told: set[str]) -> Knight:
+    is_free = "start" not in told and 0 <= tour[0] < board.squares
+    return replace(board, start=divmod(tour[0], board.cols)) if is_free else board
+
+
+KNIGHT = Conventions(
+    words=r"knight|tour|kt|warnsdorf",
+    arguments=[
+        Argument("n", 0, SIDE, r"m|k"),
+        Argument("rows", 0, r"(n|num)?rows|height", r"n|m|r|h"),
+        Argument("cols", 0, r"(n|num)?(cols|columns)|width", r"n|m|c|w"),
+        Argument("start", 1, r"start(ing)?(pos|position|square|cell)?|pos|position"),
+        Argument("row", 0, r"(start|s|init|initial)?(row|r|x)(0|start)?"),
+        Argument("column", 0, r"(start|s|init|initial)?(col|column|c|y)(0|start)?"),
+        Argument("closed", 0, r"(is)?closed"),
+    ],
+    layouts=["n", "args: n", "n row column", "n row+1 column+1", "rows cols", "rows cols row column"],
+    views={"n": lambda board: board.rows, "row": lambda board: board.start[0], "column": lambda board: board.start[1]},
+    needs=_knight_needs,
+    conveys={"n": {"side"}, "rows": {"side"}, "column": {"start"}},
+    forms=forms.KNIGHTS_TOURS,
+    grid=lambda board: (board.rows, board.cols),
+    own_choice=_own_start,
+    probes=lambda task: [
+        *(Knight(side, side) for side in (5, 4, 3)),
+        *(Knight(5, 5, start) for start in ((2, 2), (0, 4))),
+        *(Knight(rows, cols) for rows, cols in ((3, 4), (4, 3), (6, 6))),
+    ],
+)
+
+
+def _hamilton_probes(task: Task) -> Iterator[Graph]:
+    """Two graphs with a cycle to each without, so sparse that an order of the vertices is seldom one by chance."""
+    found = 0
+    for rng in map(Random, count()):
+        n = rng.randint(6, 7)
+        graph = Graph(n, tuple(random_edges(n, rng.randint(n, n + 4), rng)))
+        is_telling = all(graph.successors()) and hamilton.check(graph, tuple(range(n))) is not None
+        if is_telling and bool(hamilton.brute_force(graph)) == (found % 3 < 2):
+            found += 1
+            yield graph
+
+
+def _coloring_probes(task: Task) -> Iterator[coloring.Coloring]:
+    """Graphs that need 2 to 5 colours equally often. Where `colors` is needed, every third has one too few."""
+    rng = Random(0)
+    for index in range(16):
+        graph, fewest = coloring.Coloring(1, ()), 2 + index % 4
+        while len({*(coloring.brute_force(graph) or [()])[0]}) != fewest or not all(graph.successors()):
+            n = rng.randint(max(4, fewest + 1), 6)
+            graph = coloring.Coloring(n, tuple(random_edges(n, rng.randint(n - 1, n * (n - 1) // 2), rng)))
+        yield graph if task == "optimize" else replace(graph, colors=fewest - (index % 3 == 2))
+
+
+GRAPH_ARGUMENTS = [
+    Argument("matrix", 2, MATRIX, GRAPH),
+    Argument("neighbours", 2, LISTS, GRAPH),
+    Argument("dict(enumerate(neighbours))", 2, LISTS, GRAPH),
+    Argument("n", 0, VERTICES, r"v|vertices|nodes"),
+    Argument("list(range(n))", 1, hints=r"v|vertices|nodes"),
+    Argument("edges", 2, r"edges|edgelist|arcs", r"e|graph"),
+    Argument("[(u + 1, v + 1) for u, v in edges]", 2, hints=r"edges|edgelist|arcs|e"),
+    Argument("len(edges)", 0, rf"{NUMBER_OF}edges", r"e", is_scratch=True),
+]
+GRAPH_LAYOUTS = ["n matrix", "n m (u v)*", "n m (u+1 v+1)*", "1 / n m (u+1 v+1)*", "1 / n m (u v)*", "1 / n matrix"]
+HAMILTON = Conventions(
+    words=r"ham|cycle|circuit",
+    arguments=[
+        *GRAPH_ARGUMENTS,
+        Argument("len(edges)", 0, "m", is_scratch=True),
+        Argument("directed", 0, r"(is)?directed"),
+        START,
+    ],
+    variants=[
+        Variant(r"(===|!==|is) (true|false|True|False)", "matrix", "[list(map(bool, row)) for row in matrix]"),
+        Variant(USES_NUMPY, "matrix", "numpy_array(matrix)"),
+        Variant(r"\bimport networkx\b", "dict(enumerate(neighbours))", "networkx_graph(neighbours)"),
+    ],
+    layouts=[*GRAPH_LAYOUTS, "matrix", "n matrix 0", "n matrix 1"],
+    views={
+        "matrix": lambda graph: [[int(graph.has_edge(u, v)) for v in range(graph.n)] for u in range(graph.n)],
+        "neighbours": Graph.successors,
+    },
+    needs=lambda graph: {"n", "edges", "directed"} if graph.directed else {"n", "edges"},
+    conveys={view: {"n", "edges", "directed"} for view in ("matrix", "neighbours")},
+    forms=forms.CYCLES,
+    probes=lambda task: islice(_hamilton_probes(task), 18),
+)
+COLORING = replace(
+    HAMILTON,
+    words=r"colou?r|chromatic|dsatur|welsh",
+    answer_words=r"chromatic|colou?rs|solutions",
+    # Here `m` is the number of colours. Were it given the number of edges, a right solver could look like a poor one.
+    arguments=[
+        Argument("colors", 0, rf"(max|{NUMBER_OF})colou?rs|colou?r(count|num)|k|m", r"colou?rs|c"),
+        Argument("list(range(1, colors + 1))", 1, hints=r"colou?rs|palette"),
+        Argument("[0] * n", 1, hints=r"colou?r(s|ing)?|col", is_scratch=True),
+        Argument("0", 0, hints=r"v|vertex|node|i|index"),
+        *GRAPH_ARGUMENTS,
+    ],
+    layouts=[
+        *GRAPH_LAYOUTS,
+        *("matrix", "n matrix colors", "n colors matrix", "colors n matrix"),
+        *(
+            layout.replace("EDGES", edges)
+            for layout in ("n m EDGES colors", "n m colors EDGES", "n colors m EDGES", "1 / n colors m EDGES")
+            for edges in ("(u v)*", "(u+1 v+1)*")
+        ),
+    ],
+    needs=lambda graph: {"n", "edges", "colors"} if graph.colors else {"n", "edges"},
+    forms=forms.COLORINGS,
+    probes=_coloring_probes,
+)
+
+
+def _tsp_probes(task: Task) -> Iterator[tsp.Cities]:
+    """Matrices, and then points for code that takes no matrix. The cities' own order is never the shortest."""
+    rng = Random(0)
+    for draw in (lambda n: tsp.random(n, rng, largest=60), lambda n: tsp.uniform(n, rng, side=300)):
+        for n in (4, 4, 5, 5, 4, 6) * 3:
+            while True:
+                cities = draw(n)
+                (best,) = tsp.brute_force(cities) or []
+                if tsp.length(cities, best) + n < tsp.length(cities, tuple(range(n))):
+                    break
+            yield cities
+
+
+def _tsp_needs(cities: tsp.Cities) -> set[str]:
+    """Code that takes points measures straight lines in the plane."""
+    return {"cities"} if cities == tsp.Cities(points=cities.points or ((0, 0),)) else {"cities", "matrix"}
+
+
+TSP = Conventions(
+    words=r"tsp|sales|tour|travel|held|karp|route|nearest|two_?opt",
+    answer_words=r"cost|length|dist",
+    arguments=[
+        Argument(
+            "matrix", 2, rf"{MATRIX}|dists?|distances?|costs?|graph", rf"{GRAPH}|d|c|w|weights|cities|tsp|adj|edges"
+        ),
+        Argument("points", 2, POINTS, r"cities|city\w*|nodes|locations|positions|places|data|p"),
+        Argument("dict(enumerate(points))", 2, hints=rf"{POINTS}|cities|locations"),
+        Argument("n", 0, VERTICES, r"v|cities"),
+        Argument("list(range(n))", 1, hints=r"cities|nodes|vertices|(init\w*)?(tour|route)"),
+        START,
+    ],
+    variants=[
+        Variant(
+            r"(?i)\binf(inity)?\b",
+            "matrix",
+            "[[*row[:i], float('inf'), *row[i + 1 :]] for i, row in enumerate(matrix)]",
+        ),
+        Variant(r"\.(items|keys|values)\(", "matrix", "{i: dict(enumerate(row)) for i, row in enumerate(matrix)}"),
+        *(Variant(USES_NUMPY, name, f"numpy_array({name})") for name in ("matrix", "points")),
+    ],
+    records=Records("points", forms.POINT_FIELDS, "", rf"{POINTS}|cities|city\w*|nodes|locations"),
+    layouts=["n matrix", "n points", "1 / n matrix", "n matrix 0", "n matrix 1", "matrix", "1 / n points"],
+    views={"matrix": tsp.Cities.distances, "n": lambda cities: cities.n},
+    needs=_tsp_needs,
+    conveys={"matrix": {"cities", "matrix"}, "points": {"cities"}},
+    forms=forms.TOURS,
+    rounding=lambda cities, told: 0 if "matrix" in told else cities.n,  # up to 1 on each leg
+    probes=_tsp_probes,
+)
+
+JOBSHOP = Conventions(
+    words=r"shop|jsp|jssp|schedul|makespan",
+    answer_words=r"makespan|length|cmax|objective|optim",
+    arguments=[
+        Argument("jobs", 3, r"jobs?(data|list)?", r"data|instance|tasks|operations"),
+        Argument(
+            "[[(time, machine) for machine, time in job] for job in jobs]", 3, hints=r"jobs?(data|list)?|data|instance"
+        ),
+        Argument("dict(enumerate(jobs))", 3, hints=r"jobs?(data)?"),
+        Argument("durations", 2, r"durations|(processing|proc|process)?times?", r"p|d|t|pt"),
+        Argument("routes", 2, r"routes|(machines?)?(orders?|sequences?)", r"machines|ms"),
+        Argument("n", 0, rf"n|{NUMBER_OF}jobs|jobs?count"),
+        Argument("m", 0, rf"m|{NUMBER_OF}machines|machines?count", r"machines"),
+        Argument("list(range(m))", 1, hints=r"machines"),
+    ],
+    variants=[Variant(USES_NUMPY, name, f"numpy_array({name})") for name in ("durations", "routes")],
+    layouts=["n m jobs", "file: n m jobs", "n m durations routes", "n m routes durations"],
+    views={
+        "n": lambda shop: len(shop.jobs),
+        "m": lambda shop: shop.machines,
+        "durations": lambda shop: [[time for _, time in job] for job in shop.jobs],
+        "routes": lambda shop: [[machine for machine, _ in job] for job in shop.jobs],
+    },
+    needs=lambda shop: {"durations", "routes", "jobs"} if jobshop.is_irregular(shop) else {"durations", "routes"},
+    conveys={"jobs": {"durations", "routes", "jobs"}},
+    forms=forms.SCHEDULES,
+    probes=lambda task: (jobshop.tall(2 + seed % 2, Random(seed), machines=3 - seed % 2) for seed in range(16)),
+)
+
+BUILT_IN = {
+    "coloring": COLORING,
+    "hamilton": HAMILTON,
+    "jobshop": JOBSHOP,
+    "knapsack": KNAPSACK,
+    "knight": KNIGHT,
+    "loading": LOADING,
+    "queens": QUEENS,
+    "tsp": TSP,
+}

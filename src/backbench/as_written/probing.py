@@ -1,0 +1,415 @@
+"""Tries guesses at a solver's interface on small instances, and accepts one only if it leaves no real doubt.
+
+The guesses of one function compete, and the one with the fewest misses wins: code is never accused under one guess
+while another would clear it. If none can be accepted, the user is shown what was tried and what may help.
+"""
+
+import pickle
+import re
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import monotonic
+from typing import Any
+
+from backbench.core.contract import Task
+from backbench.core.errors import InputError, blaming
+from backbench.core.problem import Problem
+from backbench.core.records import Case, Limits, Run
+from backbench.core.solver import Loaded, Solver
+from backbench.core.text import brief
+from backbench.running.brute_force import run_references
+from backbench.running.building import C_SUFFIXES
+from backbench.running.supervisor import Supervisor
+
+from .conventions import conventions_of
+from .fitting import Fit, Fitter, Probe, Trust
+from .guessing import Group, Guess, Proposer, layout_guesses
+from .outline import Outline, outline_python
+from .output import Output, end_of
+from .reading import Reader
+from .reflection import OUTLINE, read_outline
+from .solver import WrittenSolver, describe_interface
+
+PROBE_LIMIT_S, BUDGET_S = 2.0, 60.0
+MAX_PROBES = 18
+MISSES_ALLOWED = 6  # for a guess that has not been right yet
+COST_OF_TIME_OUT = 3
+MAX_GUESSES_SHOWN, MAX_TRANSCRIPT, MAX_LINES = 6, 600, 14
+LOADING_ERROR = re.compile(r"ModuleNotFoundError|ImportError|Cannot find (module|package)|ERR_MODULE_NOT_FOUND")
+
+
+def understand(problem: Problem[Any], solver: Solver, task: Task | None, limits: Limits) -> Solver:
+    """Return a solver that is ready to run. Code as written gets its settings by probing, and its task too.
+
+    Raises InputError, showing what was tried, if no guess fits.
+    """
+    if not isinstance(solver, WrittenSolver) or solver.is_understood:
+        return solver
+    try:
+        re.compile(solver.parts.answer)
+    except re.error as error:
+        raise InputError(f"--answer {solver.parts.answer!r} is not a regular expression: {error}") from None
+    task = task or solver.setting("task")
+    with _open_bench(problem, limits) as bench:
+        prober = Prober(bench, solver)
+        if attempt := prober.first_fit([task] if task else problem.tasks):
+            return prober.settled(attempt)
+        refusal = prober.refusal()
+        if task and (attempt := prober.first_fit([other for other in problem.tasks if other != task])):
+            raise InputError(f"{solver.spec} does not do the task {task}; pass --task {attempt.fitter.reader.task}")
+    raise InputError(refusal)
+
+
+def understand_all(
+    problem: Problem[Any], solvers: Sequence[Solver], task: Task, limits: Limits, tell: Callable[[str], object]
+) -> list[Solver]:
+    """Return the solvers ready to run on a task, and tell how any code as written among them is run."""
+    understood = [understand(problem, solver, task, limits) for solver in solvers]
+    for description in filter(None, map(describe_interface, understood)):
+        tell(description)
+    return understood
+
+
+def transcript(problem: Problem[Any], solver: Solver, case: Case, limits: Limits) -> dict[str, str]:
+    """Return what code as written is given for an instance, and what it returns and prints."""
+    if not isinstance(solver, WrittenSolver):
+        return {}
+    with _open_bench(problem, limits) as bench:
+        facts, output = {}, bench.output(solver, case)
+    if solver.setting("input"):
+        facts["its input"] = solver.input(problem).text(case.instance).rstrip()[:MAX_TRANSCRIPT]
+    if isinstance(output, Output):
+        facts["it returned"] = "" if output.returned is None else brief(output.returned)
+        facts["it printed"] = end_of("\n".join(output.text.rstrip().splitlines()[-MAX_LINES:]), MAX_TRANSCRIPT)
+        facts |= {"it raised": output.raised} if output.raised else {}
+    return facts
+
+
+@dataclass(frozen=True)
+class _Relay(Solver):
+    """Runs whichever solver it finds in a file, and leaves the output there. So one worker serves many guesses."""
+
+    mailbox: Path
+    runs_in_worker = False
+
+    def load(self, problem: Problem[Any]) -> Loaded:
+        pickle.loads(self.mailbox.read_bytes()).runner(problem)  # builds and imports, outside the time limit
+
+        def relay(instance: Any, search: Any) -> None:
+            # Loaded afresh, so that what one probe leaves behind cannot spoil the next.
+            run = pickle.loads(self.mailbox.read_bytes()).runner(problem)
+            self.mailbox.write_bytes(pickle.dumps(run(instance, search)))
+
+        return relay, {}
+
+    def files(self, problem: Problem[Any]) -> list[Path]:
+        return []
+
+
+@dataclass
+class Bench:
+    """Runs code in a worker, under the usual limits, and brings back its output instead of a judged run."""
+
+    problem: Problem[Any]
+    supervisor: Supervisor
+    limits: Limits
+    folder: Path
+    _outputs: dict[tuple[WrittenSolver, str], Output | Run] = field(default_factory=dict)
+
+    def output(self, solver: WrittenSolver, case: Case) -> Output | Run:
+        """Return the code's output or, if it crashed or ran out of time, the run that says so.
+
+        Raises InputError if the code will not load, as no other guess could do better.
+        """
+        key, mailbox = (solver, repr(case.instance)), self.folder / ("call" if solver.setting("call") else "input")
+        if key not in self._outputs:
+            mailbox.write_bytes(pickle.dumps(solver))
+            relay = _Relay(solver.label, solver.spec, mailbox)
+            self.supervisor.prepare(self.problem, relay, case.task, self.limits)
+            run = self.supervisor.run(self.problem, relay, case, self.limits)
+            if run.status == "crashed" and LOADING_ERROR.search(run.detail):
+                raise InputError(f"{solver.spec} will not load: {run.detail}")
+            self._outputs[key] = pickle.loads(mailbox.read_bytes()) if run.status == "solved" else run
+        return self._outputs[key]
+
+
+@contextmanager
+def _open_bench(problem: Problem[Any], limits: Limits) -> Iterator[Bench]:
+    with Supervisor() as supervisor, TemporaryDirectory() as folder:
+        time_s = max(min(limits.time_s, 5 * PROBE_LIMIT_S), PROBE_LIMIT_S)
+        yield Bench(problem, supervisor, replace(limits, time_s=time_s), Path(folder))
+
+
+@dataclass(eq=False)
+class Attempt:
+    """One guess under one task, and how it has done on the probes so far."""
+
+    solver: WrittenSolver
+    guess: Guess
+    probes: list[Probe]
+    fitter: Fitter
+    failures: list[Run] = field(default_factory=list)
+    fit: Fit = field(default_factory=Fit)
+
+    @property
+    def tried(self) -> int:
+        return len(self.fitter.outputs) + len(self.failures)
+
+    @property
+    def crashes(self) -> list[Run]:
+        return [run for run in self.failures if run.status == "crashed"]
+
+    @property
+    def misses(self) -> int:
+        return self.tried - self.fit.right + (COST_OF_TIME_OUT - 1) * (len(self.failures) - len(self.crashes))
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether it gave the same for several instances, apart from decimals, which may be times."""
+        texts = [re.sub(r"\d+\.\d+(e-?\d+)?", "", repr(output)) for _, output in self.fitter.outputs]
+        return len(texts) > 1 == len({*texts}) and self.fit.trust == Trust.NONE
+
+    def may_beat(self, best: "Attempt | None") -> bool:
+        """Whether another probe is worth its time."""
+        if self.tried == len(self.probes):
+            return False
+        if best:  # what matters most is a guess that would clear the solver
+            return self.misses < (best.misses if self.fit.trust == Trust.CONFIRMED else min(best.misses, 2))
+        if self.fit.is_telling or (self.guess.is_sure and self.fitter.outputs):
+            return True
+        return self.misses < MISSES_ALLOWED / (1 if self.fitter.outputs or self.guess.is_sure else 2)
+
+    def go_on(self, bench: Bench) -> None:
+        probe = self.probes[self.tried]
+        if isinstance(output := bench.output(self.solver, probe.case), Run):
+            self.failures.append(output)
+        else:
+            self.fitter.add(probe, output)
+            self.fit = self.fitter.best()
+
+
+class Prober:
+    """Seeks the interface of one solver."""
+
+    def __init__(self, bench: Bench, solver: WrittenSolver) -> None:
+        self.bench, self.solver, self.path = bench, solver, Path(solver.path)
+        self.problem, self.conventions = bench.problem, conventions_of(bench.problem)
+        self.source = self.path.read_text(errors="replace")
+        self.stated = next((name for name in ("call", "input") if solver.setting(name)), "")
+        self.probes = {task: list(self._probes(task)) for task in self.problem.tasks}
+        if not any(self.probes.values()):
+            lack = f"{self.problem.name} has no brute force to try it"
+            raise InputError(f"{solver.spec} does not follow our contract, and {lack}")
+        self.attempts: list[Attempt] = []
+        self.deadline = monotonic() + BUDGET_S
+
+    def first_fit(self, tasks: Sequence[Task]) -> Attempt | None:
+        blamed = ""
+        for group in self._groups():
+            # If the main function fails, we do not check another one instead.
+            if blamed not in ("", group.name):
+                break
+            earlier, accepted = len(self.attempts), []
+            for attempt in filter(None, (self._fewest_misses(group.guesses, task) for task in tasks)):
+                if attempt.fit.trust == Trust.CONFIRMED:
+                    return attempt
+                accepted.append(attempt)
+            if accepted or (accepted := self._never_ending(self.attempts[earlier:])):
+                return max(accepted, key=lambda attempt: (attempt.fit.trust, attempt.fit.right))
+            if any(guess.is_sure and guess.setting == "call" for guess in group.guesses):
+                blamed = group.name
+        return None
+
+    def settled(self, attempt: Attempt) -> WrittenSolver:
+        """Return the solver with the settings of an attempt."""
+        solver, parts = attempt.solver.with_setting("task", attempt.fitter.reader.task), attempt.fit.parts
+        for name, value in (parts if any(parts) else self.solver.parts)._asdict().items():
+            if value or solver.setting(name):
+                solver = solver.with_setting(name, value)
+        if self.stated or attempt.guess.setting == "input":
+            return replace(solver, doubt=attempt.fitter.doubt(parts))
+        called = next(group.name for group in self._calls if attempt.guess in group.guesses)
+        left_out = dict.fromkeys(group.name for group in self._calls if group.is_solver and group.name != called)
+        return replace(solver, doubt=attempt.fitter.doubt(parts), left_out=tuple(left_out))
+
+    def _probes(self, task: Task) -> Iterator[Probe]:
+        with blaming(f"generating instances of {self.problem.name}"):
+            cases = [Case(task, instance) for instance in self.conventions.probes(task)]
+        for case in cases:
+            runs = run_references(self.bench.supervisor, self.problem, case, self.bench.limits)
+            if known := next((run for run in runs if run.status == "solved" and run.answer is not None), None):
+                assert known.answer is not None
+                length = max(len(run.solution or ()) for run in runs) or self.problem.size_of(case.instance) or 1
+                yield Probe(case, known.answer, length)
+
+    def _groups(self) -> Iterator[Group]:
+        if self.stated:
+            yield Group("", [Guess(self.stated, str(self.solver.setting(self.stated)), is_sure=True)])
+        else:
+            yield Group("the program", self._layouts)  # if it reads input, the whole program is the submission
+            yield from self._calls
+
+    @cached_property
+    def _layouts(self) -> list[Guess]:
+        is_program = self.path.suffix != ".java" or re.search(r"\bvoid\s+main\b", self.source)
+        code = self._outline.code if self.path.suffix == ".py" else self.source
+        return layout_guesses(self.conventions, self.path, code) if is_program and not self.solver.function else []
+
+    @cached_property
+    def _calls(self) -> list[Group]:
+        if self.path.suffix in C_SUFFIXES:
+            return []
+        names = [function.name for function in self._outline.functions]
+        if self.solver.function and self.solver.function not in names:
+            raise InputError(f"{self.path.name} has no function {self.solver.function}")
+        needed = set.intersection(*(self.conventions.needs(probe.case.instance) for probe in self._all_probes))
+        return list(Proposer(self._outline, self.source, self.conventions, needed).groups(self.solver.function))
+
+    @cached_property
+    def _outline(self) -> Outline:
+        if self.path.suffix == ".py":
+            try:
+                return outline_python(self.path)
+            except InputError as error:
+                raise InputError(f"{self.solver.spec} will not load: {error}") from None
+        told = self.bench.output(self.solver.with_setting("call", OUTLINE), self._all_probes[0].case)
+        if isinstance(told, Run):
+            raise InputError(f"{self.solver.spec} will not load: {_outcome(told)}")
+        return read_outline(self.path, told.returned)
+
+    @property
+    def _all_probes(self) -> list[Probe]:
+        return [probe for probes in self.probes.values() for probe in probes]
+
+    def _fewest_misses(self, guesses: Sequence[Guess], task: Task) -> Attempt | None:
+        """Return the best guess that can be accepted. The next probe always goes to the most promising one."""
+        attempts = [attempt for guess in dict.fromkeys(guesses) if (attempt := self._attempt(guess, task)).probes]
+        self.attempts += attempts
+        best = None
+        while hopeful := [attempt for attempt in attempts if attempt.may_beat(best)]:
+            if monotonic() > self.deadline:  # a guess that was not tried might have cleared the solver
+                return None
+            (attempt := min(hopeful, key=lambda attempt: attempt.misses - attempt.fit.right)).go_on(self.bench)
+            is_better = attempt.tried == len(attempt.probes) and (not best or attempt.misses < best.misses)
+            if is_better and self._is_accepted(attempt):
+                best = attempt
+            if not best and not attempt.fit.right and _ignores_input(attempts):
+                break
+        return best
+
+    def _attempt(self, guess: Guess, task: Task) -> Attempt:
+        problem, solver = self.problem, self.solver.with_setting(guess.setting, guess.text)
+        told = solver.told(problem)
+        probes = [probe for probe in self.probes[task] if self.conventions.needs(probe.case.instance) <= told]
+        if any(name in told and task not in tasks for name, tasks in problem.task_fields.items()):
+            probes = []  # it wants a field that this task's instances lack
+        may_sort = bool(re.search(r"(?i)sort|swap|heap", self.source))
+        fitter = Fitter(Reader(problem, self.conventions, task, told), self.solver.parts.answer, may_sort)
+        return Attempt(solver, guess, probes[:MAX_PROBES], fitter)
+
+    def _is_accepted(self, attempt: Attempt) -> bool:
+        fit, guess = attempt.fit, attempt.guess
+        if self.stated or not fit.trust:
+            return fit.trust > Trust.NONE
+        # More of its data may be written into it than we replaced.
+        if guess.is_indirect and (
+            attempt.crashes or (fit.trust < Trust.CONFIRMED and fit.right < len(attempt.fitter.outputs))
+        ):
+            return False
+        if guess.setting == "input" and attempt.misses and self._wants_more_input(attempt):
+            return False
+        return fit.trust == Trust.CONFIRMED or guess.is_sure
+
+    def _wants_more_input(self, attempt: Attempt) -> bool:
+        """In C, reading past the end of the input goes unnoticed, so we see whether more numbers change the output."""
+        if self.path.suffix not in C_SUFFIXES:
+            return False
+        longer = self.solver.with_setting("input", f"{attempt.guess.text} 2 1 2")
+
+        def is_unchanged(probe: Probe, output: Output) -> bool:
+            again = self.bench.output(longer, probe.case)
+            claim = partial(attempt.fitter.reader.claim, probe.case.instance, parts=attempt.fit.parts)
+            return isinstance(again, Output) and claim(again) == claim(output)
+
+        return not any(is_unchanged(*pair) for pair in attempt.fitter.outputs[:3])
+
+    def _never_ending(self, attempts: Sequence[Attempt]) -> list[Attempt]:
+        """Return the attempts under which failing on every probe is the verdict.
+
+        A crash may come of data in a shape that the code does not expect, so that takes an interface which the user
+        stated, and a line of the code. A hang takes a call that the names settle.
+        """
+        if any(attempt.fitter.outputs for attempt in attempts):
+            return []
+
+        def is_to_blame(attempt: Attempt) -> bool:
+            if self.stated:
+                return self.stated == "input" or all(", line " in run.detail for run in attempt.crashes)
+            guess = attempt.guess
+            return guess.is_sure and guess.setting == "call" and not (guess.is_indirect or attempt.crashes)
+
+        return [attempt for attempt in attempts if attempt.failures and is_to_blame(attempt)]
+
+    def refusal(self) -> str:
+        """Say why no guess was accepted, and give only advice that is new and can work."""
+        tried: dict[Guess, Attempt] = {}
+        for attempt in sorted(self.attempts, key=lambda a: (not a.guess.is_sure, not a.fitter.outputs, -a.fit.right)):
+            if attempt.tried:
+                tried.setdefault(attempt.guess, attempt)
+        ended = [attempt for attempt in tried.values() if attempt.fitter.outputs]
+        is_deaf = bool(ended) and (
+            all(attempt.is_constant for attempt in ended) or _ignores_input(list(tried.values()))
+        )
+        if is_deaf:
+            reason = "its output is the same whatever it is given, so the instance does not seem to reach it"
+        elif tried:
+            reason = f"no way of running it that was tried fits {self.problem.name} on a few small instances"
+        elif self.stated:
+            reason = f"that {self.stated} does not give it a whole instance of {self.problem.name}"
+        else:
+            reason = f"no function of it takes an instance of {self.problem.name} by names that we know"
+        lines = [f"{self.solver.spec} was not checked: {reason}.", *(["Tried:"] if tried else [])]
+        for guess, attempt in list(tried.items())[:MAX_GUESSES_SHOWN]:
+            probe = attempt.probes[0]
+            outcome = _outcome(self.bench.output(attempt.solver, probe.case))
+            lines += [
+                f"  --{guess.setting} {shlex.quote(guess.text)}",
+                f"      {outcome}; the right answer is {probe.right_answer}",
+            ]
+        if len(tried) > MAX_GUESSES_SHOWN:
+            lines.append(f"  and {len(tried) - MAX_GUESSES_SHOWN} more")
+        return "\n".join([*lines, *self._advice(is_deaf, has_output=bool(ended))])
+
+    def _advice(self, is_deaf: bool, has_output: bool) -> Iterator[str]:
+        is_c = self.path.suffix in C_SUFFIXES
+        names = ", ".join(dict.fromkeys([*self.problem.field_names, *self.conventions.views]))
+        if not self.stated and not is_c:
+            yield f"Say how to call it with --call EXPRESSION, in terms of {names}."
+        if self.stated == "call" and is_deaf and self.path.suffix == ".py":
+            yield "An assignment sets a global variable. For a local one, use a keyword, as in main(data=...)."
+        if is_deaf and is_c:
+            yield "If its data is written into it, make it read the instance from standard input."
+        elif not self.stated and self._layouts:
+            yield f"Say in which order it reads {names} with --input LAYOUT, if that is none of the usual ones."
+        if has_output and not is_deaf and not self.solver.parts.answer:
+            yield r"If the answer is in its output, say where with --answer, such as 'Best: (\d+)' or 'result[1]'."
+        if any(len(attempt.crashes) < len(attempt.failures) for attempt in self.attempts):
+            yield "If it only needs longer, raise --time-limit."
+
+
+def _ignores_input(attempts: Sequence[Attempt]) -> bool:
+    """Whether a program has printed the same for each of many layouts."""
+    is_program = len(attempts) > MISSES_ALLOWED and attempts[0].guess.setting == "input"
+    texts = {output.text for attempt in attempts for _, output in attempt.fitter.outputs}
+    return is_program and all(attempt.fitter.outputs for attempt in attempts) and len(texts) == 1
+
+
+def _outcome(output: Output | Run) -> str:
+    if isinstance(output, Output):
+        return output.describe(100)
+    return output.detail if output.status == "crashed" else f"it gave no answer in {output.time_s:.1f} s"

@@ -1,0 +1,92 @@
+"""Writes an instance as a program wants to read it, and runs the program on it in a scratch folder."""
+
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from backbench.core.problem import Problem
+from backbench.formats.layouts import PAIRS, Layout
+from backbench.running.launcher import BackdatingSearch, Program, failure_line
+
+from .conventions import conventions_of
+from .output import SAYS_NONE, Output
+
+MODE = re.compile(r"\s*(args|lines|file):")
+CONSTANT = r"[0-9]+|'[^' ]+'"
+
+
+class Input:
+    """A layout, which may also hold constants such as 1 or 'y' and tables such as `matrix`, each on its own lines.
+
+    After `lines:` every number has a line of its own, after `args:` the first line is arguments, and after `file:`
+    the text is in a file whose name is the only argument.
+    """
+
+    def __init__(self, problem: Problem[Any], notation: str, example: Any) -> None:
+        self._problem, self._conventions = problem, conventions_of(problem)
+        self._mode = mode[1] if (mode := MODE.match(notation)) else ""
+        values = self._conventions.values(problem, example, [*problem.field_names, *self._conventions.views])
+        singles = [name for name, value in values.items() if not isinstance(value, list)]
+        lists = [name for name in values if name not in singles and PAIRS.get(name, ("",))[0] not in singles]
+        block = re.compile(rf"(?<!\S)({'|'.join([CONSTANT, *lists])})(?!\S)")
+        texts = (text.strip(" /") for text in block.split(MODE.sub("", notation)))
+        self._pieces = [text if block.fullmatch(text) else Layout(text, singles, lists) for text in texts if text]
+        self.names = {name for piece in self._pieces for name in ([piece] if isinstance(piece, str) else piece.fields)}
+        """The fields and views that it writes."""
+
+    def text(self, instance: Any) -> str:
+        values = self._conventions.values(self._problem, instance, self.names | {"n"})
+
+        def written(piece: str | Layout) -> str:
+            if isinstance(piece, str):
+                return _lines(values.get(piece, piece.strip("'")))
+            # A piece with edges refuses isolated vertices unless it has n, which here another piece may write.
+            return piece.write(values if "n" in piece.singles else values | {"n": 0})
+
+        text = "".join(map(written, self._pieces))
+        return "".join(f"{word}\n" for word in text.split()) if self._mode == "lines" else text
+
+    def arguments_and_text(self, instance: Any, folder: Path) -> tuple[list[str], str]:
+        text = self.text(instance)
+        if self._mode == "file":
+            (file := folder / "input.txt").write_text(text)
+            return [str(file)], ""
+        first, _, rest = text.partition("\n")
+        return (first.split(), rest) if self._mode == "args" else ([], text)
+
+
+def layout_writer(problem: Problem[Any], notation: str, example: Any) -> Callable[[Any], str | None]:
+    """Return a function that gives an instance as text, or None if the layout has no place for some of it."""
+    conventions, layout = conventions_of(problem), Input(problem, notation, example)
+    told = conventions.facts_in(layout.names)
+    return lambda instance: layout.text(instance) if conventions.needs(instance) <= told else None
+
+
+def run_program(command: Sequence[str], layout: Input, instance: Any, search: BackdatingSearch) -> Output:
+    """Run a program to its end, and return what it printed. The clock stands from then on."""
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        arguments, text = layout.arguments_and_text(instance, Path(scratch))
+        with Program([*command, *arguments], text, seconds=search.time_left(), folder=scratch) as program:
+            printed = program.output(search)
+    if program.was_killed:
+        search.give_up()
+    errors = program.errors.strip()
+    # One line such as that of sys.exit("No solution") is an answer. An uncaught exception has more.
+    is_last_word = program.exit_code > 0 or not (program.exit_code or printed)
+    if is_last_word and "\n" not in errors and SAYS_NONE.search(errors):
+        return Output(None, f"{printed}\n{errors}".lstrip("\n"))
+    # After `void main` the status is whatever was left in a register, so a crash needs a signal or a complaint.
+    if program.exit_code < 0 or (program.exit_code and failure_line(errors)):
+        raise program.failure()
+    return Output(None, printed)
+
+
+def _lines(value: Any) -> str:
+    is_table = isinstance(value, list) and all(isinstance(row, list | tuple) for row in value)
+    return "".join(f"{_words(row)}\n" for row in (value if is_table else [value]))
+
+
+def _words(value: Any) -> str:
+    return " ".join(map(_words, value)) if isinstance(value, list | tuple) else str(value)

@@ -1,0 +1,216 @@
+"""Calls the functions of a Java or JavaScript file, through a driver that stays up for many instances.
+
+A call is written in Python for every language. Here the file's names stand for `Remote` objects, so that running the
+call does nothing but write it down. The driver gets that as one line of JSON, loads the file afresh, and replies with
+a line that holds what was `returned` and `printed`, or the `error`.
+
+In a request, anything but a number, a text or a list is an object that says what to `do`: `get`, `set` or `call` a
+`name` `on` an object or on the file, `with` some arguments; make a `map` of pairs; or `outline` the file.
+"""
+
+import ast
+import builtins
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from backbench.core.errors import InputError
+from backbench.running.building import java_classes, tool
+from backbench.running.launcher import BackdatingSearch, Program
+from backbench.running.scripts import assigned_in, names_in, parse_call
+
+from .outline import Class, Function, Outline, Slot
+from .output import Output
+
+OUTLINE = "__outline__()"
+"""The call that returns what `read_outline` takes."""
+COMMENT_OR_TEXT = re.compile(r"""//.*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`[^`]*`""")
+JAVA_SIZE = re.compile(r"\bint\s+(\w+)\s*=\s*([2-9]|[1-9]\d+)\s*[;,]")
+OPENING, CLOSING = "([{", ")]}"
+
+
+class RemoteError(Exception):
+    """What the code threw. The subclass has the name of its type."""
+
+    is_deliberate = False
+
+
+class Remote:
+    """Stands for a name in the file, or for what a call on it gives."""
+
+    def __init__(self, steps: list[Any], request: dict[str, Any]) -> None:
+        vars(self).update(_steps=steps, _request=request)
+
+    def __getattr__(self, name: str) -> "Remote":
+        return Remote(vars(self)["_steps"], {"do": "get", "on": _encoded(self), "name": name})
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        vars(self)["_steps"].append({"do": "set", "on": _encoded(self), "name": name, "with": _encoded([value])})
+
+    def __call__(self, *arguments: Any) -> "Remote":
+        return Remote(vars(self)["_steps"], vars(self)["_request"] | {"do": "call", "with": _encoded(arguments)})
+
+
+class RemoteCall:
+    """A call on a Java or JavaScript file. Making one builds the file and starts its driver."""
+
+    def __init__(self, path: Path, call: str) -> None:
+        self._path, self._source, self._steps = path, path.read_text(errors="replace"), parse_call(call)
+        self.names = names_in(self._steps)
+        _driver(path, self._source)
+
+    def run(self, values: Mapping[str, Any], search: BackdatingSearch) -> Output:
+        """Run the call with `values` in scope. The clock stands from its end on."""
+        request, driver = json.dumps(self._request(values)), _driver(self._path, self._source)
+        search.built()
+        driver.send(f"{request}\n", search.time_left())
+        moment, line = next((told for told in driver.lines() if told[1].startswith('{"printed"')), (0.0, ""))
+        if not line:
+            _driver.cache_clear()
+            if driver.was_killed:
+                search.give_up()
+            raise driver.failure()
+        search.backdate(moment)
+        reply = json.loads(line, object_pairs_hook=_with_number_keys)
+        if reply.get("exited"):
+            driver.close()
+            _driver.cache_clear()
+        if error := reply.get("error"):
+            raise type(error["type"], (RemoteError,), {"is_deliberate": error["deliberate"]})(error["message"])
+        return Output(reply.get("returned"), reply["printed"])
+
+    def _request(self, values: Mapping[str, Any]) -> list[Any]:
+        steps: list[Any] = []
+        file = {name: Remote(steps, {"do": "get", "on": None, "name": name}) for name in self.names}
+        scope = {name: file[name] for name in self.names if not hasattr(builtins, name)} | dict(values)
+        scope[OUTLINE.removesuffix("()")] = lambda: Remote(steps, {"do": "outline"})
+        for statement in self._steps:
+            if isinstance(statement, ast.Expr):
+                steps.append(_encoded(eval(ast.unparse(statement), scope)))
+                continue
+            exec(ast.unparse(statement), scope)
+            for name in assigned_in(statement):
+                steps.append({"do": "set", "on": None, "name": name, "with": _encoded([scope[name]])})
+                if name not in values and not isinstance(scope[name], int):
+                    scope[name] = file[name]  # from now on it means the driver's copy, which the code may change
+        return steps
+
+
+def _encoded(value: Any) -> Any:
+    if isinstance(value, Remote):
+        return vars(value)["_request"]
+    if isinstance(value, dict):
+        return {"do": "map", "with": _encoded(list(value.items()))}
+    return list(map(_encoded, value)) if isinstance(value, list | tuple | range | set) else value
+
+
+def _with_number_keys(pairs: list[tuple[str, Any]]) -> dict[Any, Any]:
+    return {int(key) if key.isdecimal() else key: value for key, value in pairs}
+
+
+@cache
+def _driver(path: Path, source: str) -> Program:
+    """Start the driver for one version of a file."""
+    if path.suffix == ".java":
+        ours = java_classes(Path(__file__).with_name("Driver.java"))
+        command = [tool("java"), "-XX:+UseSerialGC", "-cp", str(ours), "Driver", str(_classes(path, source))]
+    else:
+        command = [tool("node"), "--stack-size=7000", str(Path(__file__).with_name("driver.mjs")), str(path)]
+    driver = Program(command, None)
+    if "ready" not in (line for _, line in driver.lines()):
+        raise InputError(str(driver.failure()))
+    return driver
+
+
+def _classes(path: Path, source: str) -> Path:
+    """Compile a Java file so that a field such as `final int N = 8` can be set, which would be compiled in."""
+    code, settable = _blanked(source), source
+    for size in reversed(_sizes(code)):
+        settable = (
+            f'{settable[: size.start(2)]}Integer.getInteger("given.{size[1]}", {size[2]}){settable[size.end(2) :]}'
+        )
+    with suppress(InputError):  # a `case` needs a constant
+        return java_classes(path, settable)
+    return java_classes(path)
+
+
+def _sizes(code: str) -> list[re.Match[str]]:
+    found = JAVA_SIZE.finditer(code)
+    return [size for size in found if code.count("{", 0, size.start()) - code.count("}", 0, size.start()) == 1]
+
+
+def read_outline(path: Path, told: Mapping[str, Any]) -> Outline:
+    """Make an outline of what a driver told about a file."""
+    code = _blanked(path.read_text(errors="replace"))
+    return _java_outline(code, told) if path.suffix == ".java" else _javascript_outline(code, told)
+
+
+def _java_outline(code: str, classes: Mapping[str, Any]) -> Outline:
+    outline, sizes = Outline(code, [], [], []), {size[1] for size in _sizes(code)}
+    for owner in sorted({*re.findall(r"\b(?:class|record)\s+(\w+)", code)} & classes.keys(), key=code.index):
+        attributes = []
+        for name, depth, is_static in classes[owner]["fields"]:
+            is_counter = re.search(rf"\b{re.escape(name)}\s*=\s*-?[01]\s*[;,]", code) and not depth
+            slot = Slot(name, True, None if is_counter else depth)
+            (outline.variables if is_static or name in sizes else attributes).append(slot)
+        for name, parameters, returns, is_private, is_static in classes[owner]["methods"]:
+            slots = [Slot(parameter, False, depth) for parameter, depth in parameters]
+            heads = re.finditer(rf"(?<!\w){re.escape(name)}\s*\([^(){{}};]*\)[\w\s,]*(?={{)", code)
+            bodies = "\n".join(head[0] + _bracketed(code, head.end()) for head in heads)
+            if name:
+                outline.functions.append(Function(name, owner, slots, bodies, returns, is_private, is_static))
+            else:
+                outline.classes.append(Class(owner, slots, attributes))
+    # Reflection lists methods in no fixed order.
+    outline.functions.sort(key=lambda function: (code.find(function.code[:60]), len(function.parameters)))
+    outline.classes.sort(key=lambda owner: len(owner.parameters))
+    return outline
+
+
+def _javascript_outline(code: str, told: Mapping[str, Any]) -> Outline:
+    variables = [Slot(name, True, depth) for name, depth in told["variables"]]
+    fields = {*re.findall(r"(?<=\.)\w+\b(?!\s*\()|\w+(?=\s*[:,}])", code)}
+    keys = {key for key in fields if re.fullmatch(r"weight|wt|w|value|val|v|profit|price|x|y", key)}
+    outline = Outline(code, [], [], variables, keys=keys)
+    for owner, name, is_static, text in told["functions"]:
+        text = _blanked(text)
+        if not name and text.startswith("class"):
+            head = re.search(r"\bconstructor\s*\(", text)
+            text = text[head.start() :] if head else "()"
+        parameters = _javascript_parameters(text)
+        if name:
+            returns = bool(re.search(r"\b(return|yield)[ *]+[^;\s]|^[^{]*=>\s*[^{\s]", text))
+            outline.functions.append(Function(name, owner, parameters, text, returns, False, is_static))
+        else:
+            attributes = dict.fromkeys(re.findall(r"\bthis\.(\w+)\s*=(?!=)", text))
+            outline.classes.append(Class(owner, parameters, [Slot(attribute, True) for attribute in attributes]))
+    return outline
+
+
+def _javascript_parameters(function: str) -> list[Slot]:
+    if alone := re.match(r"(?:async\s+)?(\w+)\s*=>", function):
+        return [Slot(alone[1])]
+    listed, brackets = _bracketed(function, function.find("("))[1:-1], 1
+    while brackets:  # a default value may hold commas
+        listed, brackets = re.subn(r"[(\[{][^()\[\]{}]*[)\]}]", "_", listed)
+    return [
+        Slot(text.partition("=")[0].strip(), "=" in text or "..." in text) for text in listed.split(",") if text.strip()
+    ]
+
+
+def _bracketed(code: str, start: int) -> str:
+    """Return the code from an opening bracket to its partner."""
+    depth = 0
+    for end in range(start, len(code)):
+        if not (depth := depth + (code[end] in OPENING) - (code[end] in CLOSING)):
+            return code[start : end + 1]
+    return code[start:]
+
+
+def _blanked(source: str) -> str:
+    """Put spaces in place of comments and strings."""
+    return COMMENT_OR_TEXT.sub(lambda found: " " * len(found[0]), source)
