@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from backbench.running.scripts import Call, call_by_name
+from backbench.running.scripts import Call
 
 
 @pytest.fixture
@@ -37,10 +37,3 @@ def test_replacing_globals_leaves_nothing_stale(saved, code, call):
 def test_a_keyword_replaces_a_local_variable(saved):
     path = saved("def main():\n    sizes = [9]\n    sizes = sizes + [1]\n    print(sum(sizes))\nmain()")
     assert Call(path, "main(sizes=given)").run({"given": [2, 3]}) == (None, "6\n")
-
-
-@pytest.mark.parametrize("function, expected", [("", (None, "14\n")), ("scaled", (6, ""))])
-def test_values_are_bound_by_name(saved, function, expected):
-    path = saved("factor = 9\ndef scaled(size, offset=0): return factor * size + offset\nprint(scaled(7))")
-    values = {"factor": 2, "size": 3, "unused": 4}
-    assert Call(path, call_by_name(path, values, function)).run(values) == expected

@@ -41,7 +41,3 @@ __all__ = [
     "was_unreadable",
     "what_is_checked",
 ]
-
-
-def as_written(label: str, spec: str, path: str, function: str = "", *, is_program: bool = False) -> WrittenSolver:
-    return WrittenSolver(label, spec, path, function)  # TEMPORARY

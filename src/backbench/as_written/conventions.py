@@ -7,6 +7,7 @@ must be unlikely to give the right answer.
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import MISSING, dataclass, field, fields, replace
+from functools import partial
 from itertools import count, islice
 from random import Random
 from typing import Any, NamedTuple
@@ -385,10 +386,10 @@ COLORING = replace(
 def _tsp_probes(task: Task) -> Iterator[tsp.Cities]:
     """Matrices, and then points for code that takes no matrix. The cities' own order is never the shortest."""
     rng = Random(0)
-    for draw in (lambda n: tsp.random(n, rng, largest=60), lambda n: tsp.uniform(n, rng, side=300)):
+    for draw in (partial(tsp.random, largest=60), partial(tsp.uniform, side=300)):
         for n in (4, 4, 5, 5, 4, 6) * 3:
             while True:
-                cities = draw(n)
+                cities = draw(n, rng)
                 (best,) = tsp.brute_force(cities) or []
                 if tsp.length(cities, best) + n < tsp.length(cities, tuple(range(n))):
                     break

@@ -152,7 +152,7 @@ def read_outline(path: Path, told: Mapping[str, Any]) -> Outline:
 def _java_outline(code: str, classes: Mapping[str, Any]) -> Outline:
     outline, sizes = Outline(code, [], [], []), {size[1] for size in _sizes(code)}
     for owner in sorted({*re.findall(r"\b(?:class|record)\s+(\w+)", code)} & classes.keys(), key=code.index):
-        attributes = []
+        attributes: list[Slot] = []
         for name, depth, is_static in classes[owner]["fields"]:
             is_counter = re.search(rf"\b{re.escape(name)}\s*=\s*-?[01]\s*[;,]", code) and not depth
             slot = Slot(name, True, None if is_counter else depth)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from backbench.as_written import as_written, follows_contract
+from backbench.as_written import WrittenSolver, follows_contract
 from backbench.core.contract import Solve
 from backbench.core.errors import InputError, unknown
 from backbench.core.input_limits import MAX_SEED
@@ -40,7 +40,7 @@ from backbench.running.used_files import INTERPRETER
 from .engines import missing_engines
 from .problems import PROBLEMS
 
-SOLVER_FORM = re.compile(rf"cmd:.*|\S*(\.py:\w+|\.mzn|{'|'.join(map(re.escape, SUFFIXES))})")
+SOLVER_FORM = re.compile(rf"cmd:.*|\S*(\.mzn|{'|'.join(map(re.escape, SUFFIXES))})(:\w+)?")
 LABEL = re.compile(r"\s*([^=,:/\[\]\s][^=,:/\[\]]*?)\s*=\s*")
 NOT_SUBMISSIONS = re.compile(r"\..*|__.*|test_.*\.py|conftest\.py|setup\.py|node_modules|venv")
 # Labels become columns of agreement.csv, so they must differ from its other columns.
@@ -109,7 +109,7 @@ def with_interface(given: SolverChoice, **options: str | None) -> SolverChoice:
     choice, *others = read_choices([given])
     if others or settings.keys() & choice.settings.keys() or settings.keys() >= {"call", "input"}:
         raise InputError("give one of --call and --input, once, and for one solver or a folder")
-    if not str(choice.source).rpartition(":")[0].endswith(".py") and not str(choice.source).endswith(SUFFIXES):
+    if not re.sub(r":\w+$", "", str(choice.source)).endswith(SUFFIXES):
         raise InputError(f"--{next(iter(settings))} is for a source file, not for {choice}")
     return Choice(choice.label or Path(str(choice.source)).stem, choice.source, {**choice.settings, **settings})
 
@@ -196,7 +196,7 @@ def _solver(problem: Problem[Any], spec: str | Solve, settings: Container[str]) 
     if callable(spec):
         solver = function_solver(spec)
         if solver.file and not follows_contract(Path(solver.file.path), solver.file.function):
-            return as_written(solver.label, solver.file.relative_source, solver.file.path, solver.file.function)
+            return WrittenSolver(solver.label, solver.file.relative_source, solver.file.path, solver.file.function)
         return solver
     if spec in problem.solvers:
         return ListedSolver(spec, spec, spec, listed if isinstance(listed := problem.solvers[spec], str) else "")
@@ -205,12 +205,11 @@ def _solver(problem: Problem[Any], spec: str | Solve, settings: Container[str]) 
     if spec.endswith(".mzn") and (model := model_at(spec)):
         return FieldsSolver(Path(spec).stem, spec, model)
     path, function = (spec, "") if spec.endswith(SUFFIXES) else spec.rpartition(":")[::2]
-    if path.endswith(".py") or spec.endswith(SUFFIXES):
+    if path.endswith(SUFFIXES):
         file, label = existing_file(path), Path(path).stem + ("" if function in ("", "solve") else f":{function}")
-        if "input" in settings or not path.endswith(".py"):
-            return as_written(label, spec, str(file), is_program=True)
-        if "call" in settings or not follows_contract(file, function or "solve"):
-            return as_written(label, spec, str(file), function)
+        is_stated = "input" in settings or "call" in settings
+        if is_stated or not path.endswith(".py") or not follows_contract(file, function or "solve"):
+            return WrittenSolver(label, spec, str(file), function)
         return FileSolver(label, spec, str(file), function or "solve")
     if problem.reference in PROBLEMS and (advice := missing_engines(problem.name).get(spec)):
         raise InputError(advice)

@@ -21,7 +21,7 @@ import inspect
 import io
 import os
 import sys
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout, suppress
 from itertools import takewhile
 from pathlib import Path
@@ -92,20 +92,6 @@ class Call:
     def _run_script(self) -> None:
         for code in self._script:
             exec(code, self.globals)
-
-
-def call_by_name(path: Path, names: Collection[str], function: str = "") -> str:
-    """Return the call that gives each of `names` to the parameter or global variable of the same name, if there is one.
-
-    Without a function, the call runs the whole script.
-    """
-    statements = list(top_level(parse_file(path)))
-    variables = {name for node in statements if isinstance(node, ASSIGNMENTS) for name in assigned_in(node)}
-    called = [node for node in statements if isinstance(node, ast.FunctionDef) and node.name == function]
-    parameters = {arg.arg for node in called[-1:] for arg in (*node.args.args, *node.args.kwonlyargs)}
-    arguments = ", ".join(f"{name}={name}" for name in names if name in parameters)
-    pins = [f"{name} = {name}" for name in names if name in variables]
-    return "; ".join([*pins, f"{function or WHOLE_SCRIPT}({arguments})"])
 
 
 def parse_file(path: Path) -> ast.Module:
