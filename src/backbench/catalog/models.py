@@ -16,12 +16,13 @@ from backbench.running.supervisor import Supervisor
 
 from .instance_files import list_files
 from .problems import choose_task
+from .revisions import checked_out
 from .solver_names import SolverChoice, choose_solvers, read_choices
 
 
 def is_model(problem: object) -> bool:
     """Whether what is named as the problem is a model's file, perhaps with settings."""
-    return model_at(split_settings(str(problem))[0]) is not None
+    return model_at(split_settings(checked_out(str(problem)))[0]) is not None
 
 
 def read_model(
@@ -36,7 +37,7 @@ def read_model(
     solvers: Iterable[SolverChoice] = (),
 ) -> Instances:
     """Read the model and its data. The notes say what was understood, also of the models among `solvers`."""
-    reference, params, solvers = str(model), dict(params or {}), list(solvers)
+    reference, params, solvers = checked_out(str(model)), dict(params or {}), list(solvers)
     files, named = list_files(paths), [path for path in paths if not os.path.isdir(path)]
     with Supervisor() as supervisor:
 
@@ -52,6 +53,7 @@ def read_model(
             values = ", ".join(f"{name}={str(value).lower()}" for name, value in lacking.items())
             notes[0] = notes[0]._replace(detail=f"{notes[0].detail}; solutions are checked with {values}")
         notes += describe_models(problem, choose_solvers(problem, solvers), cases[0], supervisor, limits)
+    notes[0] = notes[0]._replace(file=split_settings(str(model))[0])
     chosen_task = choose_task(problem, task)
     return Instances(problem, [replace(case, task=chosen_task) for case in cases], notes)
 

@@ -11,10 +11,11 @@ from backbench.core.errors import InputError, unknown
 from backbench.core.problem import Problem
 from backbench.core.solver import write_grid
 from backbench.modeling.kinds import model_at
-from backbench.modeling.problem import model_of
+from backbench.modeling.problem import model_of, relaxed_lines
 from backbench.running.python_files import problem_at
 
 from .engines import ENGINES
+from .revisions import pinned_spec
 
 PROBLEMS = ("queens", "knapsack", "loading", "knight", "hamilton", "coloring", "tsp", "jobshop")
 
@@ -23,7 +24,9 @@ def load_problem(given: str | Path) -> Problem[Any]:
     if str(given) in PROBLEMS:
         return _built_in(str(given))
     if model_at(str(given)):
-        raise InputError(f"{given} is a model, which this command does not take as its problem; use solve or compare")
+        raise InputError(
+            f"{given} is a model, which this command does not take as its problem; use solve, compare or check"
+        )
     if not str(given).endswith(".py"):
         if os.path.isfile(given):
             raise InputError(f"name the problem before the file {given}: one of {', '.join(PROBLEMS)}")
@@ -45,7 +48,8 @@ def _built_in(name: str) -> Problem[Any]:
 def relative_reference(problem: Problem[Any]) -> str:
     """Return the text that names a problem in a command run from the current folder."""
     if reference := model_of(problem):
-        return os.path.relpath(reference[0].spec) + write_grid(reference[1])
+        relax = {"relax": tuple(lines)} if (lines := relaxed_lines(problem)) else {}
+        return pinned_spec(os.path.relpath(reference[0].spec)) + write_grid(reference[1] | relax)
     return problem.reference if problem.reference in PROBLEMS else os.path.relpath(problem.reference)
 
 

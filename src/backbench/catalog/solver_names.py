@@ -39,6 +39,7 @@ from backbench.running.used_files import INTERPRETER
 
 from .engines import missing_engines
 from .problems import PROBLEMS
+from .revisions import checked_out
 
 SOLVER_FORM = re.compile(rf"cmd:.*|\S*(\.mzn|{'|'.join(map(re.escape, SUFFIXES))})(:\w+)?")
 LABEL = re.compile(r"\s*([^=,:/\[\]\s][^=,:/\[\]]*?)\s*=\s*")
@@ -157,7 +158,11 @@ def _read_choice(given: SolverChoice, listed: Container[str]) -> Choice:
 
 
 def _solvers(problem: Problem[Any], choice: Choice) -> Iterator[Solver]:
-    solver = _solver(problem, choice.source, choice.settings)
+    source = (
+        choice.source if callable(choice.source) or choice.source.startswith("cmd:") else checked_out(choice.source)
+    )
+    solver = _solver(problem, source, choice.settings)
+    solver = solver if source == choice.source else replace(solver, spec=str(choice.source))
     name = choice.label or solver.label
     if choice.label in RESERVED:
         raise InputError(f"the tables use the word {name!r} themselves; choose another label")

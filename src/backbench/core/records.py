@@ -185,6 +185,8 @@ class Run:
     flaw: str = ""
     """A sentence on what is wrong with the run's own output, such as an invalid or repeated solution."""
     flaw_kind: str = ""
+    rejected: Assignment | None = None
+    """The first solution that a model, as the checker, rejected."""
     distinct: int = 0
     """How many checked solutions are known to differ from each other."""
     listed: list[AnySolution] = field(default_factory=list)

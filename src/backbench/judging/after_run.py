@@ -38,6 +38,7 @@ def check_run(
         objective=lambda _, solution: by_solution[solution].value,
     )
     run, claim = replace(run, unchecked=[], answer=None, digest=None, solutions_checked=len(checked)), run.answer
+    run.rejected = next((done.solution for _, done in checked if done.complaint), None)
     evidence = Evidence(answered, instance, task, run, is_after_run=True)
     valid = [evidence.add(done.solution, reports[index][0]) for index, done in checked]
     evidence.reported = run.solutions_reported or 0

@@ -25,14 +25,15 @@ from backbench.running.launcher import QUIET_S, Program, ProgramError
 from backbench.running.used_files import note_version
 
 from . import minizinc_engines as engines
-from .minizinc_text import Item, from_json, literal, rewritten, split_items
-from .model import Data, LoadedModel, Model, Outcome, Part, Sense, Shape, flattened, in_rows, shape_of
+from .minizinc_text import NAME, Item, forall_of, from_json, literal, rewritten, split_items
+from .model import Data, Indexing, LoadedModel, Model, Outcome, Part, Sense, Shape, flattened, in_rows, shape_of
 
 Message = dict[str, Any]
 Changes = dict[Item, str | None]
 
 COMPLETE = ("OPTIMAL_SOLUTION", "ALL_SOLUTIONS", "UNSATISFIABLE")
 OURS = "backbench.mzn"
+INSERTED = "\\"  # in a string, before an expression in parentheses
 GRACE_S = 0.1  # for the statistics that an interrupted engine prints
 MARKS = {"symmetry": "symmetry_breaking_constraint", "redundant": "(redundant|implied)_constraint"}
 IGNORE_SYMMETRY = "mzn_ignore_symmetry_breaking_constraints"
@@ -53,6 +54,14 @@ class MiniZincModel(Model):
 
     def engines(self) -> list[str]:
         return list(engines.installed_engines())
+
+    def variations(self) -> list[dict[str, Any]]:
+        default, *others = engines.installed_engines().values()
+        return [*({"engine": engine.name} for engine in others), *([{"free": True}] if default.has_flag("-f") else [])]
+
+    def unmarked_settings(self) -> dict[str, Any]:
+        is_marked = any(re.search("|".join(MARKS.values()), text) for text in self.sources().values())
+        return {IGNORE_SYMMETRY: True} if is_marked else {}
 
     def files(self) -> list[Path]:
         checker = MiniZincModel(self.checker).files() if os.path.isfile(self.checker) else []
@@ -134,6 +143,7 @@ class LoadedMiniZinc(LoadedModel):
         is_variable = re.compile(rf"\b({'|'.join(['var', *aliases])})\b").search
         values = {name: item.value for name, item in self.declared.items()}
         values |= {item.name: item.value for item in self.items if item.kind == "assignment"}
+        self._definitions = values
         self.for_output = [name for name, item in self.declared.items() if re.search(r"::\s*output_only", item.code)]
         self.fixable = [name for name, item in self.declared.items() if is_variable(item.type) and item.kind != "enum"]
         self.fixable = [name for name in self.fixable if name not in self.for_output]
@@ -205,7 +215,8 @@ class LoadedMiniZinc(LoadedModel):
             elif item.kind == "declaration" and item.name in self.fixable and (replacement := self._widened(item)):
                 kind = "domain"
             if kind:
-                parts[Part(kind, item.file, item.line, " ".join(item.text.split()), item.start)] = item, replacement
+                text, last_line = " ".join(item.code.split()), item.line + item.text.count("\n")
+                parts[Part(kind, item.file, item.line, text, item.start, last_line)] = item, replacement
         return parts
 
     def _widened(self, item: Item) -> str | None:
@@ -241,6 +252,10 @@ class LoadedMiniZinc(LoadedModel):
             if self.types.get(name, {}).get("type") in ("int", "float", "bool", "string")
         }
         shown |= {f"shape {name}": self._shape_of(name) for name in [*shown, *self.fixable] if self._dimensions(name)}
+        return self._traced(shown)
+
+    def _traced(self, shown: Mapping[str, str]) -> dict[str, Any]:
+        """Evaluate some expressions of the parameters."""
         traces = (f'constraint trace_stdout("@{key}@" ++ showJSON({value}));\n' for key, value in shown.items())
         changes: Changes = {
             item: None
@@ -263,6 +278,38 @@ class LoadedMiniZinc(LoadedModel):
         count = self._dimensions(name)
         functions = ["index_set"] if count == 1 else [f"index_set_{axis + 1}of{count}" for axis in range(count)]
         return f"[{', '.join(f'card({function}({name}))' for function in functions)}]"
+
+    def engine_text(self) -> str:
+        flags = f"the flags {' '.join(self.options)}" if self.options else "default settings"
+        engine = f"{self.engine.config['name']} {self.engine.config['version']}"
+        return f"{engine} under MiniZinc {engines.minizinc_version()} with {flags}"
+
+    def indexing(self) -> Indexing:
+        def inputs_in(expression: str, seen: frozenset[str] = frozenset()) -> frozenset[str]:
+            """Name the inputs that an expression depends on, through any parameters that the model defines."""
+            names = {*re.findall(NAME, expression)} & {*self.parameter_names} - seen
+            defined = [inputs_in(self._definitions[name], seen | names) for name in names - {*self.inputs}]
+            return frozenset(names & {*self.inputs}).union(*defined)
+
+        is_size = {name for name in self.inputs if self.declared[name].kind == "enum" or not self._dimensions(name)}
+        axes, domains = {}, {}
+        for name, item in self.declared.items():
+            for axis, index_set in enumerate(item.index_sets):
+                if index_set != "int" and (inputs := inputs_in(index_set)) <= is_size:
+                    axes[name, axis] = inputs
+            if name in self.inputs and item.kind == "declaration":
+                domains[name] = inputs_in(re.split(r"\bof\b", item.type)[-1])
+        return Indexing(frozenset().union(*axes.values()), axes, domains)
+
+    def compile(self) -> set[str]:
+        self.types  # noqa: B018 (it finds the outdated files)
+        messages = self._ask("", {}, ["--compile", "--no-output-ozn"], engines.ASK_S)
+        places = (self._complaint(message) for message in messages if message["type"] in ("error", "warning"))
+        return {re.sub(r"(?<!line )\b\d+", "", complaint) for complaint in places}
+
+    def data_file(self, names: Sequence[str]) -> tuple[str, str] | None:
+        traced = self._traced({name: self._as_assignment(name) for name in names})
+        return (".dzn", "".join(f"{traced[name]}\n" for name in names)) if traced.keys() == {*names} else None
 
     # Running it as its author does
 
@@ -346,8 +393,26 @@ class LoadedMiniZinc(LoadedModel):
         optimize: bool = True,
         seed: int | None = None,
         count: int = 1,
+        wanted: Sequence[str] = (),
     ) -> Outcome:
-        return self._solve(fixed, without, time_s, optimize, seed, count, "")[0]
+        return self._solve(fixed, without, time_s, optimize, seed, count, "", wanted)[0]
+
+    def breach(self, part: Part, fixed: Mapping[str, Any], without: Collection[Part], time_s: float) -> str:
+        """For a `forall`, have the output item evaluate its body for each index."""
+        if not (loop := forall_of(self._parts[part][0])):
+            return ""
+        indices = [f'"{name} = \\({name})"' for name in loop.names]
+        values = [
+            f'"{name}[{",".join(f"{INSERTED}({index})" for index in where)}] = \\({name}[{",".join(where)}])"'
+            for name, where in loop.elements(self.fixable, self.parameter_names)
+        ]
+        # An element may be out of range where the body does not use it.
+        for shown in [indices + values, indices] if values else [indices]:
+            where = f"{loop.generators}, backbench_once in 1..1 where not fix({loop.body})"
+            failing = f'[join(", ", [{", ".join(shown)}]) | {where}]'
+            if found := self._solve(fixed, without, time_s, False, None, 1, failing)[1]:
+                return str(found[0]) + (f", and {len(found) - 1:,} more" if len(found) > 1 else "")
+        return ""
 
     def _solve(
         self,
@@ -357,9 +422,10 @@ class LoadedMiniZinc(LoadedModel):
         optimize: bool,
         seed: int | None,
         count: int,
-        for_checker: str,
-    ) -> tuple[Outcome, str]:
-        """Return the outcome, and the value of the expression `for_checker` in its best solution."""
+        label: str,
+        wanted: Sequence[str] = (),
+    ) -> tuple[Outcome, Any]:
+        """Return the outcome, and the value of the expression `label` in its best solution."""
         fixed = assignment({name: value for name, value in fixed.items() if name in self.fixable})
         is_whole = all(name in fixed and None not in flattened(fixed[name]) for name in self.decisions)
         # Gecode betters a float by the smallest step there is, so it would not finish even within the slack.
@@ -374,7 +440,7 @@ class LoadedMiniZinc(LoadedModel):
                 ours = self._fixing([fixed], slack) + f"solve {self._search(seed)} {goal};\n"
             except ValueError as error:
                 return Outcome("unsatisfiable", complaint=str(error)), ""
-            status, printed, complaint = self._solutions(ours, without, options, deadline, for_checker or '""')
+            status, printed, complaint = self._solutions(ours, without, options, deadline, label or '""', wanted)
             if status != "UNSATISFIABLE":
                 break
         if not printed:
@@ -491,15 +557,27 @@ class LoadedMiniZinc(LoadedModel):
                 searches.append(
                     f"{kind}_search({array}, dom_w_deg, {'indomain_min' if kind == 'set' else 'indomain_random'})"
                 )
-        return f":: seq_search([{', '.join(searches)}])" if searches else ""
+        # A restart after each solution makes the next one unlike it.
+        restarts = " :: restart_luby(100)" if self.engine.name == "gecode" else ""
+        return f":: seq_search([{', '.join(searches)}]){restarts}" if searches else ""
 
     def _solutions(
-        self, ours: str, without: Collection[Part], options: list[str], deadline: float, label: str
+        self,
+        ours: str,
+        without: Collection[Part],
+        options: list[str],
+        deadline: float,
+        label: str,
+        wanted: Sequence[str] = (),
     ) -> tuple[str, list[tuple[Any, tuple[Assignment, Number | None]]], str]:
         """Solve with our own solve item. Return the status, each solution after the value of `label`, and any error."""
         changes: Changes = dict(self._parts[part] for part in without)
         changes |= {self.solve_item: None} if self.solve_item else {}
-        names = [label, *self.decisions, *(["backbench_objective"] if self.objective else [])]
+        names = [
+            label,
+            *dict.fromkeys([*self.decisions, *wanted]),
+            *(["backbench_objective"] if self.objective else []),
+        ]
         status, printed, complaint = "", [], ""
         ours += self._objective_declared() + _printer(names)
         for message in self._ask(ours, changes, options, deadline - perf_counter()):

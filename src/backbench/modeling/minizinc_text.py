@@ -6,10 +6,10 @@ is replaced by blanks, so MiniZinc's messages keep the user's line numbers.
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 NAME = r"[A-Za-z_]\w*|'[^'\n]*'"
 HIDDEN = re.compile(r"%[^\n]*|/\*.*?(?:\*/|\Z)|'[^'\n]*'|\"", re.DOTALL)
@@ -18,6 +18,7 @@ KEYWORD = re.compile(r"(include|constraint|solve|output|predicate|test|function|
 ASSIGNMENT = re.compile(rf"({NAME})\s*=")
 DECLARED = re.compile(rf":\s*({NAME})\s*(\(?)")
 DOMAIN = re.compile(r"(?:\bvar|\bof)\s+(?:opt\s+)?(?!var\b|opt\b)((?:(?!\bof\b).)*?)\s*$", re.DOTALL)
+MAX_ELEMENTS = 4
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,12 @@ class Item:
         return found.span(1) if found else None
 
     @cached_property
+    def index_sets(self) -> list[str]:
+        """Of an array's declaration: what indexes each of its dimensions."""
+        opening = re.match(r"array\s*\[", self.code)
+        return _split(self.code[opening.end() : _closing(self.code, opening.end())]) if opening else []
+
+    @cached_property
     def value(self) -> str:
         """What follows its equals sign, if it has one."""
         return self.code[self.find("=") + 1 :].strip()
@@ -78,6 +85,59 @@ class Item:
     def before(self, position: int) -> str:
         """Return its text up to a position, and then only its line breaks."""
         return self.text[:position] + "\n" * self.text.count("\n", position)
+
+
+def _closing(code: str, start: int) -> int:
+    """Find the bracket that closes the one before `start`."""
+    depth = 1
+    for bracket in re.compile(r"[()\[\]{}]").finditer(code, start):
+        if not (depth := depth + (1 if bracket[0] in "([{" else -1)):
+            return bracket.start()
+    return len(code)
+
+
+def _split(code: str) -> list[str]:
+    """Split at the commas that are outside all brackets."""
+    pieces = [""]
+    for piece in code.split(","):
+        is_open = sum(map(pieces[-1].count, "([{")) > sum(map(pieces[-1].count, ")]}"))
+        pieces[-1:] = [f"{pieces[-1]},{piece}"] if is_open else [pieces[-1], piece]
+    return [piece.strip() for piece in pieces[1:]]
+
+
+class Forall(NamedTuple):
+    generators: str
+    body: str
+
+    @property
+    def names(self) -> list[str]:
+        """The loop's variables."""
+        return [name[0] for piece in _split(self.generators) if (name := re.match(r"[A-Za-z]\w*", piece))]
+
+    def elements(self, arrays: Collection[str], parameters: Collection[str]) -> list[tuple[str, list[str]]]:
+        """Return the first few elements that the body picks from these arrays by the loop's variables."""
+        found = {}
+        for access in re.finditer(r"\b(\w+)\s*\[", self.body):
+            indices = self.body[access.end() : _closing(self.body, access.end())]
+            is_plain = ".." not in indices and {*re.findall(NAME, indices)} <= {*self.names, *parameters}
+            if access[1] in arrays and is_plain:
+                found[access[1], "".join(indices.split())] = access[1], _split(" ".join(indices.split()))
+        return list(found.values())[:MAX_ELEMENTS]
+
+
+def forall_of(item: Item) -> Forall | None:
+    """Take apart a constraint that is one `forall`, or several that are nested."""
+    code, generators = item.code.removeprefix("constraint").strip(), list[str]()
+    while start := re.match(r"(forall|\w+_constraint)?\s*\(", code):
+        end = _closing(code, start.end())
+        inside, rest = code[start.end() : end].strip(), code[end + 1 :].strip()
+        if start[1] != "forall" and not rest:
+            code = inside
+        elif start[1] == "forall" and rest.startswith("(") and _closing(rest, 1) == len(rest) - 1:
+            code, generators = rest, [*generators, inside]
+        else:
+            break
+    return Forall(", ".join(generators), code) if generators else None
 
 
 @lru_cache(maxsize=32)

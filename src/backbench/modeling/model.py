@@ -78,6 +78,19 @@ class Part(NamedTuple):
     text: str
     key: int = 0
     """Tells apart the parts of one line."""
+    last_line: int = 0
+    """Where it ends, if that is known."""
+
+
+class Indexing(NamedTuple):
+    """What a model's declarations say about the sizes in its data. What they leave open is judged by lengths."""
+
+    sizes: frozenset[str] = frozenset()
+    """The parameters that give some array its length."""
+    axes: Mapping[tuple[str, int], frozenset[str]] = {}
+    """For an array's name and one of its axes, the sizes that it depends on."""
+    domains: Mapping[str, frozenset[str]] = {}
+    """For a parameter, those that its values' declared domain depends on."""
 
 
 class Outcome(NamedTuple):
@@ -116,6 +129,14 @@ class Model(ABC):
     @abstractmethod
     def engines(self) -> list[str]:
         """List the installed engines, for `engine=all`. The main process may call this."""
+
+    def variations(self) -> list[dict[str, Any]]:
+        """List settings that give a second opinion on the engine's claims. The main process may call this."""
+        return [{"engine": engine} for engine in self.engines()[1:]]
+
+    def unmarked_settings(self) -> dict[str, Any]:
+        """If it marks any symmetry breaking or redundant constraints, return settings that switch off the first."""
+        return {}
 
     def files(self) -> list[Path]:
         """Return the model's file, and those that must travel with it. The main process may call this."""
@@ -192,13 +213,38 @@ class LoadedModel(ABC):
         optimize: bool = True,
         seed: int | None = None,
         count: int = 1,
+        wanted: Sequence[str] = (),
     ) -> Outcome:
         """Solve with some variables fixed, and some parts left out.
 
         Names that the model lacks are ignored. None leaves an element free, unless it is optional and so is absent.
         A value of the wrong shape or type, or outside its domain, is `unsatisfiable`. Without `optimize`, any `count`
         solutions will do, and their objective is only reported. With a `seed`, the search takes a random order.
+        The `wanted` variables are reported beside the decisions.
         """
+
+    @abstractmethod
+    def engine_text(self) -> str:
+        """Name the engine that `run` uses, with its version and settings."""
+
+    def export(self) -> tuple[str, str] | None:
+        """Return the suffix and the text of a file that the engine reads, if a bug report needs one."""
+        return None
+
+    def breach(self, part: Part, fixed: Mapping[str, Any], without: Collection[Part], time_s: float) -> str:
+        """Say for which indices and values a part fails, if that can be had. `without` includes the part."""
+        return ""
+
+    def indexing(self) -> Indexing:
+        return Indexing()
+
+    def compile(self) -> set[str]:
+        """Return the warnings and errors that the data brings about, in words that do not depend on its numbers."""
+        return set()
+
+    def data_file(self, names: Sequence[str]) -> tuple[str, str] | None:
+        """Return the suffix and the text of a file with these parameters, if its own format is not JSON."""
+        return None
 
     def complete(
         self, solutions: Sequence[Assignment], without: Collection[Part], time_s: float

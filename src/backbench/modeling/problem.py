@@ -37,12 +37,12 @@ GOALS = {"satisfy": "it has no objective", "minimize": "it minimises", "maximize
 
 
 def model_problem(reference: str) -> Problem[Data]:
-    """Return the problem that a model defines. Its setting `relax` lists lines, as FILE:LINE, that no check uses."""
+    """Return the problem that a model defines. Its setting `relax` lists the lines that no check uses."""
     path, settings = split_settings(reference)
     model, sense = model_at(path), settings.get("goal", "satisfy")
     if not model:
         raise InputError(f"{path} is no model")
-    complete = partial(_complete, model, _own(settings), settings.get("relax", ()))
+    complete = partial(_complete, model, _own(settings), _relax_in(settings))
 
     def completed(data: Data, solution: Assignment) -> Completion:
         done = next(complete(data, [solution], CHECKING_S))[0]
@@ -88,14 +88,19 @@ def _with_lists(plain: Any) -> Any:
 
 
 def _complete(
-    model: Model, settings: Mapping[str, Any], relax: Any, data: Data, solutions: Sequence[Assignment], time_s: float
+    model: Model,
+    settings: Mapping[str, Any],
+    relax: Sequence[str],
+    data: Data,
+    solutions: Sequence[Assignment],
+    time_s: float,
 ) -> Iterator[list[Completion]]:
     loaded, name = model.load(data, settings), Path(model.path).name
     fitted: list[Assignment] = []
     misfit = None
     for solution in solutions:
         try:
-            fitted.append(_fitted(solution, data, name))
+            fitted.append(fit_to_reference(solution, data, name))
         except ValueError as error:
             misfit = Completion(solution, complaint=str(error))
             break
@@ -103,16 +108,39 @@ def _complete(
         yield [*[Completion(None)] * len(fitted), misfit]
         return
     remaining = iter(fitted)
-    for outcomes in loaded.complete(fitted, _relaxed(loaded, relax), time_s):
+    for outcomes in loaded.complete(fitted, parts_at(model, loaded, relax), time_s):
         yield [_completion(next(remaining), outcome, name) for outcome in outcomes]
 
 
-def _relaxed(loaded: LoadedModel, relax: Any) -> list[Part]:
-    places = set(map(str, relax if isinstance(relax, tuple) else [relax]))
-    return [part for part in loaded.parts() if f"{Path(part.file).name}:{part.line}" in places] if places else []
+def _relax_in(settings: Mapping[str, Any]) -> list[str]:
+    relax = settings.get("relax", ())
+    return list(map(str, relax if isinstance(relax, tuple) else [relax]))
 
 
-def _fitted(solution: Assignment, data: Data, model_name: str) -> Assignment:
+def relaxed_lines(problem: Problem[Any]) -> list[str]:
+    return _relax_in(split_settings(problem.reference)[1])
+
+
+def relaxing(reference: str, lines: Sequence[str]) -> str:
+    """Add to the lines that a reference's checks leave out."""
+    path, settings = split_settings(reference)
+    return path + write_grid(settings | {"relax": (*_relax_in(settings), *lines)}) if lines else reference
+
+
+def parts_at(model: Model, loaded: LoadedModel, places: Sequence[str]) -> list[Part]:
+    """Return the parts at some places. Each is a LINE of the model's own file, FILE:LINE, or a kind of part."""
+
+    def is_at(part: Part, place: str) -> bool:
+        file, _, line = place.rpartition(":")
+        is_in_file = Path(file).name == Path(part.file).name if file else Path(part.file) == Path(model.path)
+        return place == part.kind or (
+            is_in_file and line.isdecimal() and part.line <= int(line) <= max(part.line, part.last_line)
+        )
+
+    return [part for part in loaded.parts() if any(is_at(part, place) for place in places)] if places else []
+
+
+def fit_to_reference(solution: Assignment, data: Data, model_name: str) -> Assignment:
     """Return the values in the shapes of the reference's variables. An array may be given flat, row by row."""
     fitted = Assignment()
     for name, value in solution.items():
