@@ -42,8 +42,8 @@ def endings(script: Path, engines: tuple[str, ...], seconds: float) -> dict[str,
             engines, ("solves several times" if "several times" in str(error) else "refused", str(error))
         )
     ended = {}
-    for run in results.runs.itertuples():
-        how = "checked" if run.solutions_checked > 0 else "no solution exists" if run.answer == "no" else run.status
+    for run in results.runs.fillna({"solutions_checked": 0, "answer": ""}).itertuples():
+        how = "checked" if run.solutions_checked else "no solution exists" if run.answer == "no" else run.status
         ended[run.solver] = ("called wrong" if run.verdict in ("wrong", "disputed") else how, run.detail)
     return ended
 
