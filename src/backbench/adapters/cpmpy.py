@@ -72,7 +72,7 @@ def run_cpmpy(
         options = _options(solver, engine, search, tuning)
         search.built()
         _solve_repeatedly(solver, model, variables, search, decode, options, optimizes)
-    except (NotSupportedError, NotImplementedError, ImportError) as error:  # some constraints need a further library
+    except (NotSupportedError, NotImplementedError, ImportError, OverflowError) as error:  # ImportError: as for PBLib
         search.decline(f"{engine}: {error}")
 
 

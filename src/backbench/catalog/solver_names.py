@@ -166,7 +166,7 @@ def _solvers(problem: Problem[Any], choice: Choice) -> Iterator[Solver]:
     name = choice.label or solver.label
     if choice.label in RESERVED:
         raise InputError(f"the tables use the word {name!r} themselves; choose another label")
-    is_listed = solver.is_listed or (solver.is_model and problem.solvers.get(name) == solver.origin)
+    is_listed = solver.is_listed or (isinstance(solver, ModelSolver) and solver.is_reference)
     if not choice.label and (name in RESERVED or (name in problem.solvers and not is_listed)):
         name = solver.spec or f"{name}()"
     if isinstance(solver, ModelSolver) and choice.settings.get("engine") == "all":
@@ -232,7 +232,7 @@ def _solver_by_names(problem: Problem[Any], spec: str | Solve) -> Solver:
     if model := model_at(str(problem.solvers.get(spec, spec))):
         reference, settings = model_of(problem) or (None, {})
         inherited = tuple(settings.items()) if model == reference else ()
-        return ModelSolver(model.label, spec, model, inherited)
+        return ModelSolver(model.label, spec, model, inherited, model == reference)
     path, function = (spec, "") if spec.endswith(SUFFIXES) else spec.rpartition(":")[::2]
     if not path.endswith(".py" if function else SUFFIXES):
         raise unknown(

@@ -138,6 +138,10 @@ class Model(ABC):
         """If it marks any symmetry breaking or redundant constraints, return settings that switch off the first."""
         return {}
 
+    def other_engine(self, settings: Mapping[str, Any]) -> str:
+        """Name the engine that the settings choose, if it surely is not the one that the model has without them."""
+        return ""
+
     def files(self) -> list[Path]:
         """Return the model's file, and those that must travel with it. The main process may call this."""
         return [Path(self.path)]

@@ -6,6 +6,7 @@ author's files or open a window. So only its text can tell whether a second call
 
 import ast
 import os
+import re
 from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -67,6 +68,11 @@ def is_model_script(path: Path, function: str) -> bool:
     modules = imports_of(path)[1]
     is_ours = any(name.partition(".")[0] == "backbench" for name in modules)
     return not is_ours and any(f"{name}.".startswith(("cpmpy.", "ortools.sat.")) for name in modules)
+
+
+def mentions(path: Path, engine: str) -> bool:
+    """Whether a script may choose an engine itself, as in `solver="highs"` or `CPM_highs`."""
+    return any(re.search(f"[\"'_]{re.escape(engine)}", ast.unparse(tree_of(file))) for file in imports_of(path)[0])
 
 
 def _words_in(tree: ast.AST) -> set[str]:

@@ -50,6 +50,11 @@ class ScriptModel(Model):
     def variations(self) -> list[dict[str, Any]]:
         return [{"engine": "cpsat", "cp_model_presolve": False}, *({"engine": name} for name in self.engines()[1:])]
 
+    def other_engine(self, settings: Mapping[str, Any]) -> str:
+        engine = str(settings.get("engine", "cpsat")).partition(":")[0]
+        is_its_own = engine in ("cpsat", "ortools") or source.mentions(Path(self.path), engine)
+        return "" if is_its_own else engine
+
     def files(self) -> list[Path]:
         return source.imports_of(Path(self.path))[0]
 

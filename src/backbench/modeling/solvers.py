@@ -39,6 +39,7 @@ class ModelSolver(Solver):
     model: Model
     inherited: Pairs = ()
     """For the reference: the settings that it was named with as the problem."""
+    is_reference: bool = False
 
     is_model = True
 
@@ -62,12 +63,17 @@ class ModelSolver(Solver):
     def files(self, problem: Problem[Any]) -> list[Path]:
         return self.model.files()
 
+    def entry_file(self, problem: Problem[Any]) -> Path | None:
+        return Path(self.model.path) if self.model.path.endswith(".py") else None
+
     def shipped(self, ship: Ship) -> Self:
         return replace(self, model=replace(self.model, path=ship(*self.model.files())))
 
     @property
     def origin(self) -> str:
-        return self.model.spec
+        """The reference defines the problem, so each engine's run of it is a witness of its own."""
+        engine = self.is_reference and self.model.other_engine(self.model_settings)
+        return f"{self.model.spec} on {engine}" if engine else self.model.spec
 
     @property
     def relative_source(self) -> str:

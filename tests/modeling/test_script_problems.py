@@ -1,0 +1,129 @@
+"""Scripts as problems and solvers, through `compare` and `solve`."""
+
+import json
+import shutil
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+from commands import EXAMPLES
+
+from backbench import InputError, compare, solve
+
+needs_cpmpy = pytest.mark.skipif(not find_spec("cpmpy"), reason="CPMpy is not installed")
+ROSTER = EXAMPLES / "roster"
+CPSAT = """from ortools.sat.python import cp_model
+weights, values, capacity = [1], [1], 1
+model = cp_model.CpModel()
+take = [model.new_bool_var(f"take_{item}") for item in range(len(weights))]
+model.add(cp_model.LinearExpr.weighted_sum(take, weights) <= capacity)
+model.maximize(cp_model.LinearExpr.weighted_sum(take, values))
+solver = cp_model.CpSolver()
+solver.solve(model)
+"""
+CPMPY = """import cpmpy as cp
+def build(weights, values, capacity):
+    take = cp.boolvar(shape=len(weights))
+    return cp.Model(cp.sum(take * weights) <= capacity, maximize=cp.sum(take * values))
+"""
+MINIZINC = """array[int] of int: weights; array[int] of int: values; int: capacity;
+array[index_set(weights)] of var bool: take;
+constraint sum(i in index_set(take))(weights[i] * take[i]) <= capacity;
+solve maximize sum(i in index_set(take))(values[i] * take[i]);
+"""
+
+
+@pytest.fixture(autouse=True)
+def files(here):
+    Path("sack.py").write_text(CPSAT)
+    Path("sack.json").write_text(json.dumps({"weights": [2, 3, 4], "values": [3, 4, 5], "capacity": 5}))  # worth 7
+
+
+def endings(*arguments, **options):
+    runs = compare(*arguments, **options, out=None).runs.fillna({"answer": "", "verdict": ""})
+    return {run.solver: (run.status, run.answer, run.verdict) for run in runs.itertuples()}
+
+
+def test_a_script_without_data_is_one_instance():
+    solution = solve(ROSTER / "send_more_money.py").solution
+    assert ["".join(str(solution[letter]) for letter in word) for word in ("SEND", "MONEY")] == ["9567", "10652"]
+
+
+@pytest.mark.slow
+@needs_cpmpy
+def test_the_reference_judges_scripts_of_both_kinds():
+    Path("other.py").write_text(CPMPY)
+    Path("loose.py").write_text(CPSAT.replace("<= capacity", "<= capacity + 1"))
+    Path("tight.py").write_text(CPSAT.replace("<= capacity", "< capacity"))
+    ended = endings("sack.py", ["sack.json"], with_solvers=["other.py:build", "loose.py", "tight.py"])
+    assert ended["sack"] == ended["other:build"] == ("solved", "7", "ok")
+    assert ended["loose"][2] == ended["tight"][2] == "wrong"
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("minizinc"), reason="MiniZinc is not installed")
+def test_a_minizinc_reference_judges_a_script():
+    Path("model.mzn").write_text(MINIZINC)
+    Path("sack.dzn").write_text("weights = [2, 3, 4]; values = [3, 4, 5]; capacity = 5;")
+    Path("loose.py").write_text(CPSAT.replace("<= capacity", "<= capacity + 1"))
+    reading = "import json, sys\nglobals().update(json.load(open(sys.argv[1])))"
+    Path("reads.py").write_text(CPSAT.replace("weights, values, capacity = [1], [1], 1", reading))
+    ended = endings("model.mzn", ["sack.dzn"], with_solvers=["sack.py", "reads.py", "loose.py"])
+    assert ended["sack"] == ended["reads"] == ("solved", "7", "ok") and ended["loose"][2] == "wrong"
+
+
+@pytest.mark.slow
+@needs_cpmpy
+def test_the_example_agrees_on_each_engine_and_with_its_other_solvers():
+    engines = [f"{ROSTER / 'roster.py'}[engine=[cpsat,highs]]"]
+    for solvers in (engines, [ROSTER / name for name in ("roster.py", "roster_new.py", "greedy.py")]):
+        results = compare(ROSTER / "roster.py", [ROSTER / "data/ward_a.json"], solvers=solvers, out=None)
+        assert results.agreement["verdict"].tolist() == ["agree"] and (results.runs["solutions_checked"] > 0).all()
+
+
+@pytest.mark.slow
+def test_a_script_runs_with_its_own_parameters_and_the_engines_true_defaults():
+    own = "solver.parameters.linearization_level = 2\nsolver.parameters.num_workers = 8\nsolver.solve("
+    Path("sack.py").write_text(CPSAT.replace("solver.solve(", own))
+    weights = [2**31 + extra for extra in (5, 6, 8, 3, 4, 7)]  # CP-SAT 9.15 says 30, and brute force 31
+    instance = {"weights": weights, "values": [1, 3, 6, 18, 5, 7], "capacity": 3 * 2**31 + 18}
+    solvers = {"own": "sack.py", "safe": "sack.py[presolve_inclusion_work_limit=0,linearization_level=0]"}
+    results = compare("sack.py", instances=[instance], solvers=solvers, out=None)
+    assert results.runs[["answer", "verdict"]].values.tolist() == [["30", "wrong"], ["31", "ok"]]
+    (own,), (safe,) = results.parameters["own"], results.parameters["safe"]
+    assert "linearization_level=2, num_workers=1" in own and "inclusion" not in own and "linearization_level=0" in safe
+
+
+@pytest.mark.slow
+@needs_cpmpy
+def test_what_cannot_be_translated_is_unsupported_by_name_and_line():
+    Path("sack.py").write_text(
+        CPSAT.replace("solver = ", "model.add_reservoir_constraint(take[:1], [1], 0, 1)\nsolver = ")
+    )
+    run = solve("sack.py", "sack.json", solver="sack.py[engine=highs]").run
+    assert (run.status, run.detail) == (
+        "unsupported",
+        "the reservoir constraint (sack.py, line 7) cannot be translated for highs",
+    )
+
+
+@pytest.mark.slow
+def test_two_files_that_give_one_model_stop_everything():
+    Path("sack.py").write_text("import sys\nopen(sys.argv[1]).close()\n" + CPSAT)
+    for name in ("a.txt", "b.txt"):
+        Path(name).write_text(name)
+    with pytest.raises(InputError, match="same model from a.txt and b.txt"):
+        compare("sack.py", ["a.txt", "b.txt"], out=None)
+
+
+@pytest.mark.slow
+@needs_cpmpy
+def test_a_count_and_a_real_objective_on_two_engines():
+    Path("all.py").write_text(
+        CPSAT.replace("model.maximize", "").replace("solver = ", "model.new_bool_var('')\nsolver = ")
+    )
+    counted = endings("all.py", ["sack.json"], solvers=["all.py[engine=[cpsat,highs]]"], task="count")
+    assert set(counted.values()) == {("solved", "5", "ok")}  # none, each item, and the first two
+    real = {"weights": [2, 3, 4], "values": [0.3, 0.45, 0.5], "capacity": 5}
+    best = endings("sack.py", instances=[real], solvers=["sack.py[engine=[cpsat,highs]]"])
+    assert set(best.values()) == {("solved", "0.75", "ok")}
