@@ -170,7 +170,7 @@ class Run:
     reused: int | None = None
     """The experiment that made this run, if it is an earlier one."""
     started: str = ""
-    """In a merged experiment, when the experiment that made this run began."""
+    """In a merged experiment, when the experiment that made this run began. In `tune`, the seconds used by its end."""
 
     solution: AnySolution | None = None
     """The best, or else the first, solution that passed the checker."""

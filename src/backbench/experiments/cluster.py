@@ -90,7 +90,8 @@ class OnCluster:
         path, settings = split_settings(problem.reference)
         files = problem.files or [Path(path)]
         self.problem_file = None if path in PROBLEMS else self._ship(*files) + write_grid(settings)
-        self.solvers = {solver: solver.shipped(self._ship) for solver in solvers}
+        self.solvers = {replace(solver, settings=()): solver.shipped(self._ship) for solver in solvers}
+        """Each source as it is at the other end. It may then run with any settings."""
 
     def _ship(self, path: Path, *companions: Path) -> str:
         """Add a file and the neighbours that it imports to the shipment. Returns its path at the other end."""
@@ -143,9 +144,12 @@ class OnCluster:
     def _submit(self, assignment: Assignment) -> Any:
         problem = assignment.problem
         case = replace(assignment.case, instance=pack(problem, assignment.case.instance))
-        solvers = [self.solvers[solver] for solver in assignment.solvers]
+        solvers = [
+            replace(self.solvers[replace(solver, settings=())], label=solver.label, settings=solver.settings)
+            for solver in assignment.solvers
+        ]
         reference = self.problem_file or problem.reference
-        task = RemoteTask(self.shipment, reference, case, solvers, assignment.repeat, self.limits)
+        task = RemoteTask(self.shipment, reference, case, solvers, assignment.repeat, self.limits, assignment.trial_limits)
         return self.client.submit(pickle.loads, _sealed(task.run), key=f"backbench-{uuid4().hex}")
 
 
@@ -179,15 +183,18 @@ class RemoteTask:
     solvers: list[Solver]
     repeat: int
     limits: Limits
+    trial_limits: Limits | None
 
     def run(self) -> list[Run]:
         with _borrow_supervisor(self.shipment) as (folder, supervisor):
             with _lock:
                 problem = problem_at(self.reference if self.reference in PROBLEMS else str(folder / self.reference))
             case = replace(self.case, instance=unpack(problem, self.case.instance))
-            for solver in self.solvers:  # a solver that does not load here is no crash of that solver
+            # A solver that does not load here is no crash of that solver. A trial's settings may be to blame, though.
+            for solver in () if self.trial_limits else self.solvers:
                 supervisor.prepare(problem, solver, case.task, self.limits)
-            runs = list(run_in_turn(supervisor, Assignment(0, problem, case, self.solvers, self.repeat), self.limits))
+            assignment = Assignment(0, problem, case, self.solvers, self.repeat, trial_limits=self.trial_limits)
+            runs = list(run_in_turn(supervisor, assignment, self.limits))
         for run in runs:
             run.libraries = tuple((name.removeprefix(f"{folder}/"), version) for name, version in run.libraries)
         return runs

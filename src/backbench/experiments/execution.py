@@ -42,6 +42,8 @@ class Assignment:
     runs: list[Run] = field(default_factory=list)
     """Those in the store."""
     references: Sequence[Run] | None = None
+    trial_limits: Limits | None = None
+    """For a trial of `tune`, which has limits of its own, and whose solver replaces the one before."""
 
 
 class Runner(Protocol):
@@ -55,7 +57,11 @@ class Runner(Protocol):
 
 def run_in_turn(supervisor: Supervisor, assignment: Assignment, limits: Limits) -> Iterator[Run]:
     for solver in list(assignment.solvers):
-        yield supervisor.run(assignment.problem, solver, assignment.case, limits, repeat=assignment.repeat)
+        if assignment.trial_limits:
+            supervisor.keep_only(assignment.problem, solver)
+        yield supervisor.run(
+            assignment.problem, solver, assignment.case, assignment.trial_limits or limits, repeat=assignment.repeat
+        )
 
 
 @dataclass

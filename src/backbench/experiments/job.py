@@ -48,6 +48,14 @@ class Job:
     @contextmanager
     def run(self, store: Store, advance: Callable[[int, str], None]) -> Iterator[Supervisor]:
         """Do the missing runs, and then lend a supervisor whose workers are still warm."""
+        with self.start(store, advance) as (execution, supervisor):
+            execution.run(self.plan)
+            self.entries = execution.entries
+            yield supervisor
+
+    @contextmanager
+    def start(self, store: Store, advance: Callable[[int, str], None]) -> Iterator[tuple[Execution, Supervisor]]:
+        """Load the solvers, and begin or resume the experiment, without making any run."""
         solvers = {
             (series.problem.name, solver.label): (series.problem, solver)
             for series in self.plan
@@ -92,9 +100,7 @@ class Job:
                 reusable,
                 advance,
             )
-            execution.run(self.plan)
-            self.entries = execution.entries
-            yield supervisors[0]
+            yield execution, supervisors[0]
 
     def _load_solvers(
         self,

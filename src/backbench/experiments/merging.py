@@ -123,6 +123,7 @@ class Merger:
             "sizes": "suite" if all(own["sizes"] == "suite" for own in chosen) else [],
             "sweep": {name: [] for name in [*cases[0].swept, *([SETUP] if setup_names else [])]},
             "repeat": max(own["repeat"] for own in chosen),
+            "tuning": None,  # its test holds only for its own runs
         }
         return store.add_whole(
             command,

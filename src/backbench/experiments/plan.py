@@ -51,6 +51,8 @@ class Settings:
     cluster: bool = False
     known: str | None = None
     reuse: bool = False
+    tuning: dict[str, Any] | None = None
+    """For `tune`: its own options and, in its final comparison, what the search found."""
 
     def __post_init__(self) -> None:
         check_count("--seeds", self.seeds, MAX_RUNS)

@@ -105,6 +105,22 @@ class Supervisor:
         worker = self._workers.pop(solver, None)
         return worker.close() if worker else 0
 
+    def keep_only(self, problem: Problem[Any], solver: Solver) -> None:
+        """End the workers of all other solvers, so that a long line of settings does not fill the memory.
+
+        A model or a built-in solver starts each search afresh. So it is spared a new worker and its imports: it keeps
+        its own for any seed, or takes over that of another of its settings.
+        """
+        starts_afresh = solver.is_model or (solver.is_listed and not problem.reference.endswith(".py"))
+        for other in self._workers.keys() - {solver}:
+            if starts_afresh and other.origin == solver.origin and solver not in self._workers:
+                self._workers[solver] = self._workers.pop(other)
+                self._workers[solver].ready.clear()
+            elif not isinstance(other, NoSolver):
+                self.retire(other)
+        if starts_afresh and (worker := self._workers.get(solver)):
+            worker.repeat, worker.seen = None, set()
+
     def prepare(self, problem: Problem[Any], solver: Solver, task: Task, limits: Limits, avoid: bytes = b"") -> None:
         """Load the solver and run it once on a tiny instance other than `avoid`, so that no run pays for either."""
         worker, key = self.load(problem, solver, limits), (problem.reference, task)
