@@ -1,7 +1,7 @@
 """What comparing a MiniZinc model costs, beside a plain loop of `minizinc` and beside mzn-bench.
 
 Each run is of the example tardiness.mzn, on an instance that it cannot prove within its limit of a second. MZN_BENCH
-names a virtual environment that has `mzn-bench[scripts]`. `minizinc_overhead:3` makes only 3 runs.
+names a virtual environment that has `mzn-bench` and `pytest<8`. `minizinc_overhead:3` makes only 3 runs.
 """
 
 import os

@@ -11,5 +11,5 @@ constraint alldifferent(order);
 
 array[1..n] of var int: finish = [sum(earlier in 1..position)(hours[order[earlier]]) | position in 1..n];
 
-solve :: int_search(reverse(order), input_order, indomain_max)
+solve :: int_search(order, dom_w_deg, indomain_min)
     minimize sum(position in 1..n)(penalty[order[position]] * max(0, finish[position] - due[order[position]]));

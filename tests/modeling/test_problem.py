@@ -102,8 +102,9 @@ def test_other_models_are_held_to_the_reference():
 
 
 @pytest.mark.slow
-def test_a_conflict_with_a_model_that_shares_no_variable_is_disputed():
-    other_shape = "int: n; array[0..n] of var 1..n: x; solve minimize 30 + sum(x);"
+@pytest.mark.parametrize("rule", ["cost = 30 + sum(x)", "cost = sum(x)", "cost > sum(x) /\\ cost < 3"])
+def test_a_conflict_with_a_model_that_shares_only_its_objective_is_disputed(rule):
+    other_shape = f"int: n; array[0..n] of var 1..n: x; var 0..99: cost; constraint {rule}; solve minimize cost;"
     write(order_mzn=ORDER, other_mzn=other_shape)
     runs, said = compared(params={"n": 4}, with_solvers="other.mzn")
     assert runs["verdict"].tolist() == ["disputed", "disputed"]
@@ -220,3 +221,12 @@ def test_the_example_agrees_with_brute_force_and_is_stored_by_name():
     best = pd.read_csv("results/solutions.csv").iloc[0]
     assert cost([job - 1 for job in json.loads(best["solution"])["order"]]) == int(runs["answer"][0])
     assert compare(folder / "tardiness.mzn", folder / "data/jobs6.dzn", **options).runs["reused"].notna().all()
+
+
+@pytest.mark.slow
+def test_a_model_and_its_includes_travel_to_a_cluster():
+    distributed = pytest.importorskip("distributed")
+    write(order_mzn='include "parts/all.mzn";', parts__all_mzn=ORDER, mine_py=HAND_WRITTEN)
+    with distributed.Client(processes=False, n_workers=1, threads_per_worker=1, dashboard_address=None) as client:
+        runs, _ = compared(params={"n": 4}, with_solvers="mine.py:falling,mine.py:from_zero", cluster=client)
+    assert runs["verdict"].tolist() == ["ok", "ok", "wrong"]

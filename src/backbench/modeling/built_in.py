@@ -55,7 +55,7 @@ class FieldsSolver(ModelSolver):
             _decline_what_it_cannot_see(problem, instance, needed, search)
             data = {name: derived[name](instance) if name in derived else getattr(instance, name) for name in needed}
             _decline_what_it_cannot_hold(data, needed, search)
-            loaded = LoadedMiniZinc(model.model, Data(parameters=to_plain(data)), settings)
+            loaded = LoadedMiniZinc(self.model, Data(parameters=to_plain(data)), settings)
             loaded.run(reports := _Reports(search, problem), wanted, least)
             # MiniZinc takes a constraint with an index out of bounds as false.
             if not reports.seen and (

@@ -1,7 +1,6 @@
 """A MiniZinc model behind the interface of `model.py`.
 
-Each use copies the model's files to a temporary folder, with some items left out, and adds a file of ours that fixes
-variables and prints what we need. The model's own `output` is always left out, so it does not matter what that prints.
+It lists the model's parts and parameters, runs it as its author does, and solves it with values fixed.
 MiniZinc exits with 0 whether or not it has finished, so only the status that it prints counts as a claim.
 """
 
@@ -10,31 +9,27 @@ import math
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from time import perf_counter
-from typing import Any, cast
+from typing import Any
 
-from backbench.core.errors import InputError, unknown
+from backbench.core.errors import InputError
 from backbench.core.values import OBJECTIVE, Assignment, Number, assignment, value_text
 from backbench.judging.evidence import size_of
 from backbench.running.launcher import QUIET_S, Program, ProgramError
 from backbench.running.used_files import note_version
 
 from . import minizinc_engines as engines
-from .minizinc_text import NAME, Item, forall_of, from_json, literal, rewritten, split_items
-from .model import Data, Indexing, LoadedModel, Model, Outcome, Part, Sense, Shape, flattened, in_rows, shape_of
-
-Message = dict[str, Any]
-Changes = dict[Item, str | None]
+from .minizinc_files import OURS, Changes, Message, MiniZincFiles, assigned_in, read_message, read_sources
+from .minizinc_text import NAME, Item, forall_of, from_json, literal
+from .model import Data, Indexing, LoadedModel, Model, Outcome, Part, Shape, flattened, in_rows, shape_of
 
 COMPLETE = ("OPTIMAL_SOLUTION", "ALL_SOLUTIONS", "UNSATISFIABLE")
-OURS = "backbench.mzn"
 INSERTED = "\\"  # in a string, before an expression in parentheses
-GRACE_S = 0.1  # for the statistics that an interrupted engine prints
 MARKS = {"symmetry": "symmetry_breaking_constraint", "redundant": "(redundant|implied)_constraint"}
 IGNORE_SYMMETRY = "mzn_ignore_symmetry_breaking_constraints"
 MAX_DERIVED = 10_000  # the most numbers in a parameter that the model defines itself, for it to be passed on
@@ -42,8 +37,6 @@ MAX_BATCH, MAX_BATCH_NUMBERS = 200, 30_000
 # Engines keep constraints on floats only to a tolerance. The first is tried first, as it moves the objective least.
 FLOAT_SLACKS = (1e-10, 1e-6)
 CHECKER_SAYS_NO = re.compile(r"(?i:\bincorrect\b)|\b(ERROR|WRONG|INVALID|FAIL(ED)?)\b")
-
-_types_and_outdated: dict[object, tuple[dict[str, Message], tuple[str, ...]]] = {}
 
 
 @dataclass(frozen=True)
@@ -60,32 +53,24 @@ class MiniZincModel(Model):
         return [*({"engine": engine.name} for engine in others), *([{"free": True}] if default.has_flag("-f") else [])]
 
     def unmarked_settings(self) -> dict[str, Any]:
-        is_marked = any(re.search("|".join(MARKS.values()), text) for text in self.sources().values())
+        is_marked = any(re.search("|".join(MARKS.values()), text) for text in read_sources(self.path).values())
         return {IGNORE_SYMMETRY: True} if is_marked else {}
 
     def files(self) -> list[Path]:
         checker = MiniZincModel(self.checker).files() if os.path.isfile(self.checker) else []
-        return [*map(Path, self.sources()), *checker]
+        return [*map(Path, read_sources(self.path)), *checker]
 
     @property
     def checker(self) -> str:
         """The path that its solution checker would have."""
         return self.path.removesuffix(".mzn") + ".mzc.mzn"
 
-    def sources(self) -> dict[str, str]:
-        """Return the text of the model's file and of the user's files that it includes, by their paths."""
-        paths, sources = [self.path], {}
-        for path in paths:
-            sources[path] = Path(path).read_text("utf-8-sig", "surrogateescape")
-            paths += {
-                file: 0 for item in split_items(path, sources[path]) if (file := _included(item)) and file not in paths
-            }
-        return sources
-
     def parameters_in(self, suffix: str, text: str) -> set[str] | None:
-        if (names := _assigned_in(suffix, text)) is None:
+        if (names := assigned_in(suffix, text)) is None:
             return None
-        return names & set(LoadedMiniZinc(self, Data(), {}).parameter_names)
+        # Data may also give some of a variable's values. But beside real data, such a file is likelier a solution.
+        loaded = self.load(Data(), {})
+        return names & set(loaded.parameter_names if loaded.inputs else loaded.declared)
 
     def prepare(self, settings: Mapping[str, Any]) -> None:
         loaded = self.load(Data(), settings)
@@ -101,104 +86,16 @@ class MiniZincModel(Model):
         return LoadedMiniZinc(self, data, settings)
 
 
-def _included(item: Item) -> str | None:
-    """Return the user's file that an item includes. MiniZinc looks in its library first."""
-    name = item.text.partition('"')[2].rpartition('"')[0] if item.kind == "include" else ""
-    path = os.path.abspath(os.path.join(os.path.dirname(item.file), name))
-    is_in_library = not os.path.isabs(name) and os.path.isfile(os.path.join(engines.library_folder(), "std", name))
-    return path if name and os.path.isfile(path) and not is_in_library else None
-
-
-def _assigned_in(suffix: str, text: str) -> set[str] | None:
-    if suffix == ".json":
-        with suppress(ValueError, RecursionError):
-            return set(fields) if isinstance(fields := json.loads(text.removeprefix("\ufeff")), dict) else set()
-        return None
-    items = split_items("", text.removeprefix("\ufeff"))
-    return {item.name for item in items} if all(item.kind == "assignment" for item in items) else None
-
-
-class LoadedMiniZinc(LoadedModel):
-    def __init__(self, model: MiniZincModel, data: Data, settings: Mapping[str, Any]) -> None:
-        self.model, self.data, self.sources = model, data, model.sources()
-        self.items = [item for path, text in self.sources.items() for item in split_items(path, text)]
-        self.declared = {item.name: item for item in self.items if item.kind in ("declaration", "enum")}
-        self._read_declarations()
-        self._read_solve_item()
-        # A setting that names a parameter of the model, or one of MiniZinc's own, gives it a value.
-        own = {name: settings[name] for name in settings if name in self.parameter_names or name.startswith("mzn_")}
-        self.overrides = {**data.params, **own}
-        for name in () if data.decisions else data.params:  # another model need not have the reference's parameters
-            if name not in self.declared and not name.startswith("mzn_"):
-                raise unknown(f"parameter of {os.path.basename(model.path)}", name, self.parameter_names)
-        self.engine = engines.find_engine(settings.get("engine"))
-        flags = {name: value for name, value in settings.items() if name not in own and name != "engine"}
-        self.options = self.engine.options(flags, self.parameter_names)
-        self.warnings: list[str] = []
-        self._outdated: tuple[str, ...] = ()
-        self._shown_as: dict[str, str] = {}
-
-    def _read_declarations(self) -> None:
-        aliases = [item.name for item in self.items if item.kind == "type" and re.search(r"\bvar\b", item.value)]
-        is_variable = re.compile(rf"\b({'|'.join(['var', *aliases])})\b").search
-        values = {name: item.value for name, item in self.declared.items()}
-        values |= {item.name: item.value for item in self.items if item.kind == "assignment"}
-        self._definitions = values
-        self.for_output = [name for name, item in self.declared.items() if re.search(r"::\s*output_only", item.code)]
-        self.fixable = [name for name, item in self.declared.items() if is_variable(item.type) and item.kind != "enum"]
-        self.fixable = [name for name in self.fixable if name not in self.for_output]
-        self.variables = [*self.fixable, *self.for_output]
-        # `_` in a definition stands for a new variable.
-        free = [name for name in self.fixable if not values[name] or re.search(r"\b_\b", values[name])]
-        self.decisions = free or self.fixable
-        others = [
-            name for name, item in self.declared.items() if name not in self.variables and item.type.strip() != "any"
-        ]
-        self.inputs = [name for name in others if not values[name]]
-        self.parameter_names = [*self.inputs, *(name for name in others if values[name])]
-
-    def _read_solve_item(self) -> None:
-        self.solve_item = next((item for item in self.items if item.kind == "solve"), None)
-        self.sense, self.annotations, self.objective = "satisfy", "", ""
-        if item := self.solve_item:
-            start = item.find(r"\b(?:satisfy|minimize|maximize)\b")
-            self.annotations = item.text[len("solve") : start]
-            if (sense := item.code[start : start + len("minimize")]) in ("minimize", "maximize"):
-                self.sense, self.objective = cast(Sense, sense), item.text[start + len(sense) :]
-                self.objective_line = item.file, item.line + item.text.count("\n", 0, start)
-
+class LoadedMiniZinc(MiniZincFiles, LoadedModel):
     # Asking about the model
-
-    @cached_property
-    def types(self) -> dict[str, Message]:
-        """The type of each declaration. Raises InputError for a model that does not compile."""
-        key = (*self.sources.items(), self.engine.name)
-        while key not in _types_and_outdated:
-            with self._started(self._objective_declared(), {}, ["--model-types-only"], engines.ASK_S) as program:
-                output = program.output()
-            errors = [message for message in map(_message, output.splitlines()) if message["type"] == "error"]
-            if not errors and '{"var_types"' in output:
-                listed = json.JSONDecoder().raw_decode(output, output.index('{"var_types"'))[0]
-                _types_and_outdated[key] = listed["var_types"]["vars"], self._outdated
-            elif not errors:
-                raise InputError(str(program.failure("MiniZinc, which must be version 2.6 or later,")))
-            else:
-                self._outdated += (self._outdated_file(errors[0]),)
-        types, self._outdated = _types_and_outdated[key]
-        return types
-
-    def _outdated_file(self, error: Message) -> str:
-        """Gecode 6.2, which Debian ships, has a few files that keep globals.mzn from compiling. Name the next one."""
-        file = Path((error.get("location") or {}).get("filename") or "")
-        suspect = file.name.replace("_fn.mzn", ".mzn")
-        is_in_library = file.parent.resolve() == Path(engines.library_folder(), "std")
-        if not is_in_library or suspect in self._outdated or not self.engine.config.get("mznlib"):
-            raise InputError(self._complaint(error))
-        return suspect
 
     @property
     def has_real_objective(self) -> bool:  # type: ignore[override]
         return bool(self.objective) and self.types["backbench_objective"]["type"] == "float"
+
+    @property
+    def objective_name(self) -> str:  # type: ignore[override]
+        return self.objective.strip()
 
     def parts(self) -> list[Part]:
         return list(self._parts)
@@ -347,7 +244,7 @@ class LoadedMiniZinc(LoadedModel):
             is_running = moment <= deadline and only_solution is None
             if is_running:
                 search.backdate(moment)
-            match (message := _message(line))["type"]:
+            match (message := read_message(line))["type"]:
                 case "solution" if is_running and search.task == "find" and not self.objective:
                     only_solution = _printed(message, names)
                 case "solution" if is_running:
@@ -376,9 +273,10 @@ class LoadedMiniZinc(LoadedModel):
         complaint = self._complaint(error)
         if engines.OVERFLOW.search(complaint):
             search.decline(engines.TOO_LARGE)
-        # These say that the model is meant for other instances, as does an error that is in none of its files.
+        # These say that the model is meant for other instances, as does an error in the data.
         is_misfit = error.get("what") == "assertion failed" or re.search("out of range|must be defined", complaint)
-        if is_misfit or not (error.get("location") or {"filename": "?"})["filename"]:
+        file = os.path.basename((error.get("location") or {"filename": "?"})["filename"])
+        if is_misfit or not file or file.startswith(("data", "params")):
             search.decline(complaint)
         raise ProgramError(complaint)
 
@@ -427,6 +325,10 @@ class LoadedMiniZinc(LoadedModel):
     ) -> tuple[Outcome, Any]:
         """Return the outcome, and the value of the expression `label` in its best solution."""
         fixed = assignment({name: value for name, value in fixed.items() if name in self.fixable})
+        if odd := [name for name in fixed if self.types[name]["type"] not in ("int", "bool", "float")]:
+            return Outcome(
+                "unknown", complaint=f"{odd[0]} is a {self.types[odd[0]]['type']}, which cannot be fixed"
+            ), ""
         is_whole = all(name in fixed and None not in flattened(fixed[name]) for name in self.decisions)
         # Gecode betters a float by the smallest step there is, so it would not finish even within the slack.
         optimizes = optimize and bool(self.objective) and not (is_whole and self.has_real_objective)
@@ -451,8 +353,14 @@ class LoadedMiniZinc(LoadedModel):
     def complete(
         self, solutions: Sequence[Assignment], without: Collection[Part], time_s: float
     ) -> Iterator[list[Outcome]]:
-        deadline, done = perf_counter() + time_s, 0
-        self.overrides[IGNORE_SYMMETRY] = True  # which also reaches marks that are not a whole item
+        relaxed = copy(self)
+        relaxed.overrides = self.overrides | {IGNORE_SYMMETRY: True}  # which also reaches marks inside an item
+        return relaxed._complete(solutions, without, perf_counter() + time_s)
+
+    def _complete(
+        self, solutions: Sequence[Assignment], without: Collection[Part], deadline: float
+    ) -> Iterator[list[Outcome]]:
+        done = 0
         checker = self._checker()
         while done < len(solutions):
             batch = solutions[done : done + min(MAX_BATCH, MAX_BATCH_NUMBERS // (size_of(solutions[done]) + 1))]
@@ -489,9 +397,9 @@ class LoadedMiniZinc(LoadedModel):
 
     def _checker(self) -> "LoadedMiniZinc | None":
         """Load the solution checker as a model of its own, as MiniZinc 2.6 fails when it is given both."""
-        if not os.path.isfile(self.model.checker):
+        if not os.path.isfile(path := MiniZincModel(self.model.path).checker):
             return None
-        checker = LoadedMiniZinc(MiniZincModel(self.model.checker), Data(), {"engine": self.engine.name})
+        checker = LoadedMiniZinc(MiniZincModel(path), Data(), {"engine": self.engine.name})
         self.types  # noqa: B018 (it finds the outdated files)
         checker._outdated = self._outdated
         return checker
@@ -511,7 +419,7 @@ class LoadedMiniZinc(LoadedModel):
         if len(batch) < 2 or self.engine.name != "gecode" or self.has_real_objective:
             return {}
         is_plain = all(
-            self.types[name]["type"] != "float" and not self.types[name].get("optional") for name in fixed[0]
+            self.types[name]["type"] in ("int", "bool") and not self.types[name].get("optional") for name in fixed[0]
         )
         if not is_plain or len({tuple((name, shape_of(values[name])) for name in values) for values in fixed}) > 1:
             return {}
@@ -595,122 +503,6 @@ class LoadedMiniZinc(LoadedModel):
                     return "UNSATISFIABLE", [], complaint
         return status, printed, complaint
 
-    def _objective_declared(self) -> str:
-        return f"any: backbench_objective = {self.objective}\n;\n" if self.objective else ""
-
-    # Starting MiniZinc
-
-    def _ask(
-        self, ours: str, changes: Changes, options: list[str], seconds: float, keeps_output: bool = False
-    ) -> list[Message]:
-        with self._started(ours, changes, options, seconds, keeps_output=keeps_output) as program:
-            messages = [_message(line) for _, line in program.lines() if line]
-        if program.exit_code and not program.was_killed and all(message["type"] != "error" for message in messages):
-            messages.append({"type": "error", "message": str(program.failure("MiniZinc"))})
-        return messages
-
-    @contextmanager
-    def _started(
-        self,
-        ours: str,
-        changes: Changes,
-        options: list[str],
-        seconds: float,
-        quiet_s: float = 0,
-        keeps_output: bool = False,
-    ) -> Iterator[Program]:
-        began = perf_counter()
-        with TemporaryDirectory(prefix="backbench-") as name:
-            folder = Path(name).resolve()
-            (folder / OURS).write_text(ours, "utf-8", "surrogateescape")
-            changes = {item: None for item in self.items if item.kind == "output" and not keeps_output} | changes
-            command = [
-                "minizinc",
-                "--json-stream",
-                "--solver",
-                self.engine.config["id"],
-                *self._library(folder),
-                *options,
-            ]
-            command += map(str, [folder / OURS, self._write_model(folder, changes), *self._write_data(folder)])
-            # What a killed MiniZinc leaves behind goes with the folder.
-            with Program(
-                command,
-                seconds=seconds - (perf_counter() - began),
-                environment={"TMPDIR": name},
-                quiet_s=quiet_s,
-                grace_s=GRACE_S,
-            ) as program:
-                yield program
-
-    def _write_model(self, folder: Path, changes: Changes) -> Path:
-        copies = {path: folder / f"model{number}.mzn" for number, path in enumerate(self.sources)}
-        for item in self.items:
-            if included := _included(item):
-                changes[item] = f'include "{copies[included]}"' + item.before(0)
-            elif item.kind in ("assignment", "declaration", "enum") and item.name in self.overrides:
-                changes[item] = None if item.kind == "assignment" else item.before(item.find("="))
-        for path, copy in copies.items():
-            own = {item: change for item, change in changes.items() if item.file == path}
-            copy.write_text(rewritten(self.sources[path], own), "utf-8", "surrogateescape")
-            self._shown_as[copy.name] = os.path.basename(path)
-        return copies[self.model.path]
-
-    def _write_data(self, folder: Path) -> list[Path]:
-        """Write the data files, less what is overridden, and what only the reference declares."""
-        texts, assigned = {}, set[str]()
-        for number, (suffix, text) in enumerate(self.data.files):
-            if suffix in MiniZincModel.data_suffixes:
-                text, names = text.removeprefix("\ufeff"), _assigned_in(suffix, text) or set()
-                foreign = names - self.declared.keys() if self.data.decisions else set()
-                dropped = {name for name in foreign if not name.startswith("mzn_")} | (names & self.overrides.keys())
-                texts[f"data{number or ''}{suffix}"] = _without(suffix, text, dropped) if dropped else text
-                assigned |= names
-        values = {
-            name: self.data.parameters[name] for name in self.data.parameters.keys() & set(self.inputs) - assigned
-        }
-        for name, value in self.overrides.items():
-            is_expression = (
-                isinstance(value, str) and name in self.declared and "string" not in self.declared[name].type
-            )
-            if is_expression or name.startswith("mzn_"):
-                texts["params.dzn"] = (
-                    texts.get("params.dzn", "") + f"{name} = {str(value) if is_expression else literal(value)};\n"
-                )
-                values.pop(name, None)
-            elif name in self.declared:
-                values[name] = value
-        texts |= {"params.json": json.dumps(values)} if values else {}
-        for name, text in texts.items():
-            (folder / name).write_text(text, "utf-8", "surrogateescape")
-            self._shown_as[name] = name
-        return [folder / name for name in texts]
-
-    def _library(self, folder: Path) -> list[str]:
-        """Return the options that put MiniZinc's own files in place of the engine's outdated ones."""
-        if not self._outdated:
-            return []
-        root = engines.library_folder()
-        (overrides := folder / "library").mkdir()
-        for name in self._outdated:
-            (overrides / name).symlink_to(Path(root, "std", name))
-        own = os.path.join(root, self.engine.config["extraInfo"]["mznlib"].removeprefix("-G"))
-        return ["-G", os.path.relpath(overrides, root), "-I", own]
-
-    def _complaint(self, message: Message) -> str:
-        """Return an error or a warning in one line, with its place in the user's files."""
-        places = [entry.get("location") or {} for entry in (message, *reversed(message.get("stack", ())))]
-        own = [place for place in places if os.path.basename(place.get("filename") or "") in self._shown_as]
-        place = f"{self._shown_as[os.path.basename(own[0]['filename'])]}, line {own[0]['firstLine']}: " if own else ""
-        said = re.sub(r"\S*backbench-\w+/", "", str(message.get("message", message.get("what"))))
-        return place + " ".join(said.removesuffix("(did you forget to specify a data file?)").split())[:300]
-
-
-def _without(suffix: str, text: str, names: set[str]) -> str:
-    if suffix == ".json":
-        return json.dumps({name: value for name, value in json.loads(text).items() if name not in names})
-    return rewritten(text, {item: None for item in split_items("", text) if item.name in names})
-
 
 def _may_hold(described: Message, value: Any, may_be_free: bool) -> bool:
     if value is None:
@@ -750,11 +542,3 @@ def _printed(solution: Message, names: Sequence[str]) -> dict[str, Any]:
 
 def _number(value: object) -> float:
     return value if isinstance(value, int | float) else math.inf
-
-
-def _message(line: str) -> Message:
-    """Return the message on a line of MiniZinc's output. Any other line has an empty type."""
-    if line.startswith('{"type"'):
-        with suppress(ValueError):
-            return dict(json.loads(line))
-    return {"type": ""}

@@ -4,9 +4,10 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from typing import Any
 
 from backbench.core.errors import InputError, unknown
@@ -67,7 +68,7 @@ class Engine:
 
     def too_large(self, data: Any) -> tuple[str, str]:
         """Return any reason not to run on this data, and any reason not to believe a proof."""
-        sizes = [abs(number) for number in _numbers(data)]
+        sizes = list(map(abs, chain.from_iterable(_numbers(data))))
         if self.is_mip and (max(sizes, default=0) > MAX_MIP_NUMBER or sum(sizes) > MAX_MIP_SUM):
             return TOO_LARGE_FOR_MIP, ""
         if self.name not in ("gecode", "chuffed"):
@@ -75,12 +76,15 @@ class Engine:
         return TOO_LARGE * (max(sizes, default=0) > MAX_INTEGER), TOO_LARGE * (sum(sizes) > MAX_INTEGER)
 
 
-def _numbers(value: Any) -> Iterator[float]:
-    if isinstance(value, Mapping | list | tuple):
+def _numbers(value: Any) -> Iterator[Sequence[float]]:
+    """Yield the numbers in some data, a row at a time, as this is on the run's clock."""
+    if isinstance(value, list | tuple) and {*map(type, value)} <= {int, float}:
+        yield value
+    elif isinstance(value, Mapping | list | tuple):
         for entry in value.values() if isinstance(value, Mapping) else value:
             yield from _numbers(entry)
     elif isinstance(value, int | float):
-        yield value
+        yield [value]
 
 
 def require_minizinc(model: str) -> None:
@@ -96,7 +100,7 @@ def installed_engines() -> dict[str, Engine]:
         name = config["id"].rpartition(".")[2].lower()
         # MiniZinc also lists what it could drive if it were there, and tools that are no engines.
         is_tool = config.get("isGUIApplication") or name in ("gist", "findmus", "globalizer")
-        if not ("unknown" in config["version"] or config.get("requiredFlags") or is_tool):
+        if not ("unknown" in config["version"] or is_tool):
             engines[name] = Engine(name, config)
     if not engines:
         raise InputError("MiniZinc has no engine; to get Gecode, run: apt-get install flatzinc")

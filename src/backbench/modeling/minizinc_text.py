@@ -8,7 +8,7 @@ import json
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, NamedTuple
 
 NAME = r"[A-Za-z_]\w*|'[^'\n]*'"
@@ -140,7 +140,6 @@ def forall_of(item: Item) -> Forall | None:
     return Forall(", ".join(generators), code) if generators else None
 
 
-@lru_cache(maxsize=32)
 def split_items(file: str, text: str) -> list[Item]:
     code, items, start, depth, line, counted = _code(text), [], 0, 0, 1, 0
     # A semicolon inside an item can only be in the braces of a `let`.

@@ -180,6 +180,8 @@ class LoadedModel(ABC):
     has_real_objective: bool = False
     objective_line: tuple[str, int] | None = None
     """The file and line of the objective."""
+    objective_name: str = ""
+    """The variable that is the objective, if one is."""
     remarks: Sequence[str] = ()
     """What else the first lines should say of it, as in "3 variables have no name"."""
 

@@ -5,7 +5,7 @@ import inspect
 import json
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from hashlib import blake2b
@@ -61,7 +61,8 @@ class ModelSolver(Solver):
         return lambda data, search: _Run(self.model.load(data, settings), data, search).solve(), {}
 
     def files(self, problem: Problem[Any]) -> list[Path]:
-        return self.model.files()
+        # On a cluster the path is relative, and only the worker can follow it.
+        return self.model.files() if os.path.isabs(self.model.path) else [Path(self.model.path)]
 
     def entry_file(self, problem: Problem[Any]) -> Path | None:
         return Path(self.model.path) if self.model.path.endswith(".py") else None
@@ -87,6 +88,16 @@ def shared_variables(loaded: LoadedModel, data: Data) -> list[str]:
     return [name for name in data.shapes if name in loaded.variables]
 
 
+def _can_be_checked(loaded: LoadedModel, data: Data, shared: Collection[str]) -> bool:
+    """Whether these variables say anything about a solution. The objective alone is only an answer."""
+    return {*data.decisions} <= {*shared} or bool({*shared} - {loaded.objective_name})
+
+
+def _of_same_shape(loaded: LoadedModel, data: Data) -> list[str]:
+    shapes = {**data.shapes, **loaded.shapes()}  # what is defined only for output is taken to fit
+    return [name for name in shared_variables(loaded, data) if list(shapes[name]) == list(data.shapes[name])]
+
+
 class _HasSolution(Stop):
     """Ends the search of a model whose solution the reference cannot check."""
 
@@ -100,6 +111,7 @@ class _Run:
         self.shared = shared_variables(loaded, data)
         # If one minimises what is left and the other maximises what is taken, only the solutions can be compared.
         self.has_same_goal = loaded.sense == ("minimize" if search.minimize else "maximize")
+        self.has_solution = False
         self.own_best: Number | None = None
         self.own_solutions: set[bytes] = set()
         self.passed_on: set[bytes] = set()
@@ -117,7 +129,7 @@ class _Run:
         search, sense = self.search, self.loaded.sense
         if search.task == "count" and sense != "satisfy":
             search.decline("a model with an objective lists only improving solutions, so it cannot count")
-        if not self.shared:
+        if not _can_be_checked(self.loaded, self.data, self.shared):
             self._stand_apart()
         if search.task == "optimize" and sense == "satisfy":
             search.disclaim()
@@ -129,6 +141,8 @@ class _Run:
             )
         except _HasSolution:
             return True
+        if not (self.has_solution or _can_be_checked(self.loaded, self.data, _of_same_shape(self.loaded, self.data))):
+            search.stand_apart()
         return len(self.own_solutions) if search.task == "count" else self.own_best
 
     def found(self, solution: Mapping[str, Any]) -> None:
@@ -142,7 +156,8 @@ class _Run:
             self.own_solutions.add(_digest(values))
         if task == "optimize" and self.has_same_goal and objective is not None:
             self.own_best = objective
-        if self.data.decisions and not shared:
+        self.has_solution = True
+        if not _can_be_checked(self.loaded, self.data, shared):
             self._stand_apart()
             if task == "find":
                 raise _HasSolution
@@ -185,12 +200,13 @@ def describe_models(
 
 def _in_common(problem: Problem[Any], model: Model, settings: Mapping[str, Any], data: Data) -> str:
     loaded = model.load(data, settings)
-    named, shapes = shared_variables(loaded, data), loaded.shapes()
-    unlike = [name for name in named if list(shapes.get(name, data.shapes[name])) != list(data.shapes[name])]
-    if shared := [name for name in named if name not in unlike]:
+    shared = _of_same_shape(loaded, data)
+    unlike = [name for name in shared_variables(loaded, data) if name not in shared]
+    if _can_be_checked(loaded, data, shared):
         sharing = f"it shares {listed(shared)} with {problem.name}"
     else:
-        sharing = f"it shares no variable with {problem.name}, so only its answers are compared"
+        what = "only its objective" if shared else "no variable"
+        sharing = f"it shares {what} with {problem.name}, so only its answers are compared"
     other_shapes = [f"{listed(unlike)} {'has' if len(unlike) == 1 else 'have'} another shape"] if unlike else []
     return "; ".join([GOALS[loaded.sense], sharing, *other_shapes, *loaded.remarks])
 
@@ -231,6 +247,7 @@ class NamedFunction(HandWritten):
     """
 
     def load(self, problem: Problem[Any]) -> Loaded:
+        function: Callable[..., Any]
         function, scope = self.inner.load(problem)
         signature = inspect.signature(function)
 
