@@ -127,3 +127,11 @@ def test_a_count_and_a_real_objective_on_two_engines():
     real = {"weights": [2, 3, 4], "values": [0.3, 0.45, 0.5], "capacity": 5}
     best = endings("sack.py", instances=[real], solvers=["sack.py[engine=[cpsat,highs]]"])
     assert set(best.values()) == {("solved", "0.75", "ok")}
+
+
+@pytest.mark.slow
+def test_a_json_list_holds_several_instances():
+    sacks = [{"weights": [2, 3, 4], "values": [3, 4, 5], "capacity": capacity} for capacity in (5, 9)]
+    Path("sacks.json").write_text(json.dumps(sacks))
+    runs = compare("sack.py", ["sacks.json"], out=None).runs
+    assert dict(zip(runs["instance"], runs["answer"])) == {"sacks.json#1": "7", "sacks.json#2": "12"}

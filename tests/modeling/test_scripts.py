@@ -271,3 +271,15 @@ def test_an_interval_and_a_divisor_can_be_left_out(load):
 @both_kinds
 def test_a_solve_uses_the_engine_that_was_chosen(load, kind, engine):
     assert best(load(RISING[kind], engine=engine)) == 6
+
+
+def test_a_named_function_is_the_model_whatever_else_the_script_solves(here):
+    (here / "script.py").write_text(CPSAT + BUILD + "while cp_model.CpSolver().solve(build([1] * 9, [1] * 9, 1)): pass")
+    loaded = script_at(here / "script.py", "build").load(Data(params=SACK), {})
+    assert (loaded.shapes(), best(loaded)) == ({"take": (3,)}, 7)
+
+
+@needs_cpmpy
+def test_cpmpy_variables_in_no_constraint_are_no_part_of_a_solution(load):
+    loaded = load("import cpmpy as cp\nx, y = (cp.boolvar(3, name) for name in 'xy')\ncp.Model(x[0]).solve()")
+    assert loaded.shapes() == {"x": (3,)}

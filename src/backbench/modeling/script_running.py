@@ -4,6 +4,7 @@ While it runs, the library's classes are watched: each constraint and variable i
 `solve` ends the script. The data goes in as the path on its command line, or else by name.
 """
 
+import copy
 import inspect
 import io
 import json
@@ -12,10 +13,11 @@ import random
 import re
 import sys
 import sysconfig
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, partial, wraps
+from functools import cache, cached_property, lru_cache, wraps
+from itertools import repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import CodeType, FrameType, ModuleType
@@ -66,6 +68,26 @@ class Taken:
             return [variable.name for variable in self.model.proto.variables]
         return ["" if re.fullmatch(r"[IB]V\d+", variable.name) else variable.name for variable in self.variables]
 
+    def ignores(self, numbers: Iterable[int]) -> bool:
+        """Whether CPMpy would leave these variables without values, as no constraint has any of them."""
+        return bool(self.variables) and not any(
+            number >= 0 and self.variables[number].name in self._used for number in numbers
+        )
+
+    @cached_property
+    def _used(self) -> set[str]:
+        from cpmpy.transformations.get_variables import get_variables
+
+        return {variable.name for variable in get_variables([self.model.constraints, self.scored()])}
+
+    def scored(self) -> list[Any]:
+        """The variables in a CPMpy model's objective."""
+        from cpmpy.transformations.get_variables import get_variables
+
+        objective = self.model.objective_
+        is_real = hasattr(objective, "components")  # a FloatSum is no expression
+        return [] if objective is None else list(get_variables(objective.components()[1] if is_real else objective))
+
     def kinds(self) -> list[str]:
         """Whether each variable is "boolean" or "integer", or a "constant" that CP-SAT has made a variable of."""
         if not isinstance(self.model, cp_model.CpModel):
@@ -90,29 +112,34 @@ class Taken:
 def take_model(path: Path, function: str, data: Data, overrides: Mapping[str, Any], uses_cpmpy: bool) -> Taken:
     """Run the script with the data. `overrides` are settings that name its variables or parameters."""
     overrides, in_files = {**data.params, **overrides}, _fields_in(data)
-    fields = {**(in_files or {}), **overrides}
-    run = partial(_run, path, function, uses_cpmpy)
-    failure = None
-    if data.files and not function and source.reads_command_line(path):
-        with TemporaryDirectory() as folder:
-            files = data.write_files(Path(folder))
-            if in_files is not None and (overrides or [file.suffix for file in files] != [".json"]):
-                (files := [Path(folder, "data.json")])[0].write_text(json.dumps(fields, default=sorted))
-            try:
-                with _noting_opened_files() as opened:
-                    taken = run(list(map(str, files)), overrides)
-                if str(files[-1]) in opened:
-                    taken.fields, taken.unused = fields, [name for name in taken.unused if name not in (in_files or ())]
-                    return taken
-            except InputError as error:
-                if str(files[-1]) in opened and not isinstance(error.__cause__, ValueError | json.JSONDecodeError):
-                    raise
-                failure = error
-    if data.files and not (in_files and source.with_data(path, fields)[1] & in_files.keys()):
-        raise failure or InputError(_why_no_data(path, data, in_files))
-    taken = run([], fields)
-    taken.fields = fields
-    return taken
+    fields, failure = {**(in_files or {}), **overrides}, None
+    with TemporaryDirectory() as folder:
+        for files in _command_lines(data, in_files, overrides, Path(folder)) if source.reads_command_line(path) else ():
+            with _noting_opened_files() as opened:
+                try:
+                    taken = _run(path, function, uses_cpmpy, files, overrides)
+                except InputError as error:
+                    failure = failure or (error if files[-1] in opened or not in_files else None)
+                    continue
+            if files[-1] in opened:
+                return replace(
+                    taken, fields=fields, unused=[name for name in taken.unused if name not in (in_files or ())]
+                )
+    if failure or (data.files and not _compiled(source.tree_of(path), path, tuple(fields))[1] & set(in_files or ())):
+        raise failure or InputError(_why_no_data(path, in_files))
+    return replace(_run(path, function, uses_cpmpy, [], fields), fields=fields)
+
+
+def _command_lines(
+    data: Data, in_files: Mapping[str, Any] | None, overrides: Mapping[str, Any], folder: Path
+) -> Iterator[list[str]]:
+    """Yield the files to try as the script's arguments. Fields from several places are first joined in one."""
+    suffixes = [suffix for suffix, _ in data.files]
+    if data.files and in_files is not None and (overrides or suffixes != [".json"]):
+        (joined := folder / "data.json").write_text(json.dumps({**in_files, **overrides}, default=sorted))
+        yield [str(joined)]
+    if data.files and (not overrides or in_files is None):
+        yield list(map(str, data.write_files(folder)))
 
 
 def _fields_in(data: Data) -> dict[str, Any] | None:
@@ -132,7 +159,7 @@ def _thawed(value: Any) -> Any:
     return set(value) if isinstance(value, frozenset) else value
 
 
-def _why_no_data(path: Path, data: Data, fields: Mapping[str, Any] | None) -> str:
+def _why_no_data(path: Path, fields: Mapping[str, Any] | None) -> str:
     by_name = "the data is not a JSON object, whose fields could be given by name"
     if fields is not None:
         by_name = f"it has no top-level variable or function that takes the fields {', '.join(fields)[:200]}"
@@ -168,9 +195,15 @@ class _Solving(BaseException):
     """Ends the script at its call of solve."""
 
 
+@lru_cache(maxsize=32)
+def _compiled(tree: object, path: Path, names: tuple[str, ...]) -> tuple[CodeType, set[str]]:
+    """Return the script's code, and which of the names it takes. `tree` is part of the key, so that an edit shows."""
+    changed, used = source.with_data(path, names)
+    return compile(changed, path, "exec", dont_inherit=True), used
+
+
 def _run(path: Path, function: str, uses_cpmpy: bool, arguments: list[str], fields: Mapping[str, Any]) -> Taken:
-    tree, used = source.with_data(path, fields) if fields else (source.tree_of(path), set())
-    code, watcher = compile(tree, path, "exec", dont_inherit=True), _Watcher()
+    (code, used), watcher = _compiled(source.tree_of(path), path, tuple(fields)), _Watcher()
     with _as_main(path, arguments) as (names, complaints), ExitStack() as patches:
         binder = _Binder(fields, names)
         names |= {source.BIND: binder.bind, source.WRAP: binder.wrap, "__name__": path.stem if function else "__main__"}
@@ -178,21 +211,22 @@ def _run(path: Path, function: str, uses_cpmpy: bool, arguments: list[str], fiel
         if uses_cpmpy:
             watcher.watch_cpmpy(patches)
         try:
-            exec(code, names)
-            if function or not watcher.take_from(names.values()):
+            with suppress(_Solving):
+                exec(code, names)
+            if function and (watcher.taken or watcher.refusal):
+                watcher.forget()  # that was its demonstration
+            if function or not (watcher.refusal or watcher.take_from(names.values())):
                 builder = names[_builder_of(path, function, fields)]
                 given = {name: fields[name] for name in inspect.signature(builder).parameters if name in fields}
-                watcher.take_from(_with_contents(builder(**given)))
+                watcher.take_from(_with_contents(builder(**copy.deepcopy(given))))
         except (_Solving, Exception, SystemExit) as error:
-            if watcher.refusal or isinstance(error, InputError):
-                raise watcher.refusal or error from None
-            if not watcher.taken:
+            if not (watcher.taken or watcher.refusal):
                 said = complaints.getvalue().strip().rpartition("\n")[2] if isinstance(error, SystemExit) else ""
-                raise InputError(f"{path.name} ended before it solved a model: {said or describe(error)}") from error
+                ended = InputError(f"{path.name} ended before it solved a model: {said or describe(error)}")
+                raise error if isinstance(error, InputError) else ended from None
     if watcher.refusal or not watcher.taken:
         raise watcher.refusal or InputError(f"{path.name} neither solves a model nor has a function that returns one")
-    watcher.taken.unused = [name for name in fields if name not in used]
-    return watcher.taken
+    return replace(watcher.taken, unused=[name for name in fields if name not in used])
 
 
 def _builder_of(path: Path, function: str, fields: Mapping[str, Any]) -> str:
@@ -311,7 +345,8 @@ def _like(example: Any, value: Any) -> Any:
         return np.array(value).view(type(example))
     if not isinstance(example, list | tuple | set | frozenset):
         return [_like(None, entry) for entry in value]
-    entries = [_like(next(iter(example), None), entry) for entry in value]
+    is_record = isinstance(example, tuple) and len(example) == len(value)
+    entries = list(map(_like, example if is_record else repeat(next(iter(example), None)), value))
     return getattr(example, "_make", type(example))(entries)
 
 
@@ -344,7 +379,14 @@ class _Watcher:
         self._frames: dict[CodeType, FrameType | None] = {}
         """The frames that made variables, which keep their locals. None for a function that was called again."""
         self._first_lines: dict[CodeType, int] = {}
+        self._made: dict[str, tuple[Any, Place]] = {}
+        """CPMpy's variables by name."""
         self._takers: dict[type, Callable[[Any], Taken]] = {}
+
+    def forget(self) -> None:
+        self.taken = self.refusal = None
+        for noted in (self._frames, self._first_lines, self._made):
+            noted.clear()
 
     def take_from(self, values: Any) -> bool:
         """Take the model among the values, if there is exactly one."""
@@ -364,11 +406,12 @@ class _Watcher:
     def _take(self, taken: Taken) -> None:
         # A function's own names come before those that its caller gives to what it returns.
         for frame in filter(None, self._frames.values()):
-            local, scope = dict(frame.f_locals), source.scope_of(frame)
-            arguments = frame.f_code.co_varnames[: frame.f_code.co_argcount] if scope else ()
-            attributes = getattr(local.get("self"), "__dict__", {})
-            names = [name for name in (*source.lasting_names(frame), *arguments) if name in local]
-            taken.holders += [*attributes.items(), *((name, local[name]) for name in names)]
+            if scope := source.scope_of(frame):
+                local, arguments = frame.f_locals, frame.f_code.co_varnames[: frame.f_code.co_argcount]
+                taken.holders += getattr(local.get("self"), "__dict__", {}).items()
+                taken.holders += [
+                    (name, local[name]) for name in (*source.lasting_names(scope), *arguments) if name in local
+                ]
         self.taken = taken
 
     def _stop(self, take: Callable[[], Taken]) -> NoReturn:
@@ -429,7 +472,7 @@ class _Watcher:
 
         from backbench.adapters.cpmpy import ENGINES
 
-        made: dict[str, tuple[Any, Place]] = {}
+        made = self._made
         make_variable, make_expression = _NumVarImpl.__init__, Expression.__init__
         add_to_model, set_objective = cpmpy.Model.add, cpmpy.Model.objective
 

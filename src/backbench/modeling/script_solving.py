@@ -54,7 +54,8 @@ class LoadedScript(LoadedModel):
         self._chosen_engine = "cpsat" if settings.get("engine") == "ortools" else settings.get("engine")
         self._is_cpsat = isinstance(taken.model, cp_model.CpModel)
         self._compiled: dict[frozenset[Place], tuple[cp_model.CpModel, Sequence[Place | None]]] = {}
-        self._arrays = name_variables(taken.labels(), taken.holders, taken.number_of)
+        arrays = name_variables(taken.labels(), taken.holders, taken.number_of)
+        self._arrays = {name: array for name, array in arrays.items() if not taken.ignores(array.flat)}
         self.variables = self.decisions = list(self._arrays)
         self.objective_line = taken.objective_place
         if self._is_cpsat:
@@ -133,14 +134,10 @@ class LoadedScript(LoadedModel):
         tuning = (AS_BY_DEFAULT if engine == "cpsat" else {}) | self._own_parameters(engine)
         if self._is_cpsat:
             return self._run_cpsat_model(taken.model, _Objective(taken.model), wanted, search, engine, tuning)
-        from cpmpy.transformations.get_variables import get_variables
-
         from backbench.adapters.cpmpy import run_cpmpy
 
         numbers, read = self._reader(wanted)
-        objective = taken.model.objective_
-        is_real = self.has_real_objective
-        scored = [] if objective is None else get_variables(objective.components()[1] if is_real else objective)
+        objective, scored, is_real = taken.model.objective_, taken.scored(), self.has_real_objective
 
         def decode(values: list[int]) -> Any:
             for variable, value in zip(scored, values[len(numbers) :]):

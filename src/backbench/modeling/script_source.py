@@ -14,6 +14,7 @@ from itertools import chain, dropwhile
 from operator import attrgetter
 from pathlib import Path
 from types import CodeType, FrameType
+from typing import Any
 
 from backbench.core.errors import InputError
 from backbench.running.scripts import ASSIGNMENTS, assigned_in, names_in, parse_file, top_level
@@ -36,12 +37,17 @@ def _parsed(path: str, content: bytes) -> ast.Module:
     return parse_file(Path(path))
 
 
+@lru_cache(maxsize=256)  # a run's clock is on while its script is looked at
+def _nodes_in(tree: ast.AST, kinds: Any) -> list[Any]:
+    return [node for node in ast.walk(tree) if isinstance(node, kinds)]
+
+
 def imports_of(path: Path) -> tuple[list[Path], set[str]]:
     """Return a script with the neighbouring files that it imports, and the other modules that any of them imports."""
     files, modules = [path], set()
     for file in files:
-        for node in ast.walk(tree_of(file)):
-            names = [alias.name for alias in node.names] if isinstance(node, ast.Import | ast.ImportFrom) else []
+        for node in _nodes_in(tree_of(file), ast.Import | ast.ImportFrom):
+            names = [alias.name for alias in node.names]
             folder = path.parent
             if isinstance(node, ast.ImportFrom):
                 names = [node.module or "", *(f"{node.module or ''}.{name}".lstrip(".") for name in names)]
@@ -75,6 +81,7 @@ def mentions(path: Path, engine: str) -> bool:
     return any(re.search(f"[\"'_]{re.escape(engine)}", ast.unparse(tree_of(file))) for file in imports_of(path)[0])
 
 
+@lru_cache(maxsize=1024)
 def _words_in(tree: ast.AST) -> set[str]:
     return names_in([tree]) | {node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
 
@@ -182,7 +189,7 @@ def _blocks_of(statement: ast.AST) -> list[list[ast.stmt]]:
 
 def _functions_that_use(words: set[str], trees: Iterable[ast.Module]) -> set[str]:
     """Name the functions and classes that use any of the words, directly or through each other."""
-    definitions = [node for tree in trees for node in ast.walk(tree) if isinstance(node, (*FUNCTIONS, ast.ClassDef))]
+    definitions = [node for tree in trees for node in _nodes_in(tree, (*FUNCTIONS, ast.ClassDef))]
     uses, found = [(node.name, _words_in(node)) for node in definitions], set[str]()
     while more := {name for name, used in uses if used & (words | found)} - found:
         found |= more
@@ -198,14 +205,15 @@ def scope_of(frame: FrameType) -> ast.Module | ast.FunctionDef | None:
     tree = tree_of(code.co_filename)
     if code.co_name == "<module>":
         return tree
-    named = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef) and node.name == code.co_name]
+    named = [node for node in _nodes_in(tree, ast.FunctionDef) if node.name == code.co_name]
     return min((node for node in named if code.co_firstlineno <= node.lineno), key=attrgetter("lineno"), default=None)
 
 
-def lasting_names(frame: FrameType) -> list[str]:
-    """List the variables that a frame assigns outside any loop, in order. The others hold only a loop's last value."""
+@lru_cache(maxsize=256)
+def lasting_names(scope: ast.Module | ast.FunctionDef) -> list[str]:
+    """List the variables that a scope assigns outside any loop, in order. The others hold only a loop's last value."""
     stores, in_loops = [], set[str]()
-    waiting: list[ast.AST] = list(scope.body) if (scope := scope_of(frame)) else []
+    waiting: list[ast.AST] = list(scope.body)
     for node in waiting:
         if isinstance(node, LOOPS):
             in_loops |= assigned_in(node)
@@ -223,7 +231,7 @@ def require_one_solve(frames: Sequence[FrameType], first_lines: Mapping[CodeType
     """
     trees = [tree_of(file) for file in {frame.f_code.co_filename for frame in frames}]
     solving = _functions_that_use(SOLVE_METHODS, trees)
-    keeps_state = any(isinstance(node, ast.Global | ast.Nonlocal) for tree in trees for node in ast.walk(tree))
+    keeps_state = any(_nodes_in(tree, ast.Global | ast.Nonlocal) for tree in trees)
     remark = ""
     for frame in frames:
         scope, place = scope_of(frame), f"{Path(frame.f_code.co_filename).name}, line"
@@ -232,7 +240,7 @@ def require_one_solve(frames: Sequence[FrameType], first_lines: Mapping[CodeType
         if not scope:
             continue
         # As in `main(first); main(second)`: one call builds and solves the model, and nothing can depend on its result.
-        calls = [node.value for node in ast.walk(scope) if isinstance(node, ast.Expr) and _holds(node, frame.f_lineno)]
+        calls = [node.value for node in _nodes_in(scope, ast.Expr) if _holds(node, frame.f_lineno)]
         is_example = not keeps_state and first_lines.get(frame.f_code) == frame.f_lineno
         is_example &= any(isinstance(call, ast.Call) and ast.unparse(call.func) in solving for call in calls)
         for node in _what_follows(scope.body, frame):

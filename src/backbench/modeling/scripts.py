@@ -4,6 +4,7 @@
 and `script_solving` solves the model that it built. Only a worker imports the last three, as the engines load slowly.
 """
 
+import json
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -57,6 +58,14 @@ class ScriptModel(Model):
 
     def files(self) -> list[Path]:
         return source.imports_of(Path(self.path))[0]
+
+    def instances_in(self, suffix: str, text: str) -> list[str]:
+        """A JSON list of objects holds several instances, unless the script reads the file itself."""
+        with suppress(ValueError, RecursionError):
+            listed = json.loads(text) if suffix == ".json" and not source.reads_command_line(Path(self.path)) else None
+            if listed and isinstance(listed, list) and all(isinstance(fields, dict) for fields in listed):
+                return list(map(json.dumps, listed))
+        return [text]
 
     def prepare(self, settings: Mapping[str, Any]) -> None:
         for_engine, _ = self._sort_out(settings)
