@@ -283,3 +283,8 @@ def test_a_named_function_is_the_model_whatever_else_the_script_solves(here):
 def test_cpmpy_variables_in_no_constraint_are_no_part_of_a_solution(load):
     loaded = load("import cpmpy as cp\nx, y = (cp.boolvar(3, name) for name in 'xy')\ncp.Model(x[0]).solve()")
     assert loaded.shapes() == {"x": (3,)}
+
+
+def test_a_variable_that_is_the_objective_is_known(load):
+    text = CPSAT + "model = cp_model.CpModel()\nmodel.maximize(model.new_int_var(0, 3, 'profit'))"
+    assert (load(text).objective_name, load(CPSAT + BUILD, SACK).objective_name) == ("profit", "")

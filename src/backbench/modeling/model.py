@@ -157,6 +157,10 @@ class Model(ABC):
             return None
         return set(fields) if isinstance(fields, dict) else None
 
+    def instances_in(self, suffix: str, text: str) -> list[str]:
+        """Return the text of each instance in a data file. The main process may call this."""
+        return [text]
+
     def prepare(self, settings: Mapping[str, Any]) -> None:  # noqa: B027 (it is optional)
         """Do what no run should pay for, such as importing the engine. Raises InputError for a bad setting."""
 
@@ -167,6 +171,10 @@ class Model(ABC):
         In a run this is on the clock, so leave for later what `run` does not need. Here and in every method of the
         result, InputError says that the model is faulty or that the data does not fit it, with the file and line.
         """
+
+    def load_to_run(self, data: Data, settings: Mapping[str, Any]) -> "LoadedModel":
+        """Load the model for `run` alone, which may be quicker, as that needs no parts."""
+        return self.load(data, settings)
 
 
 class LoadedModel(ABC):

@@ -293,7 +293,13 @@ def _sorted_out(
     shared = [file for file in data if (names := sets[file.path]) and all(times_set[name] == 1 for name in names)]
     shared = shared[:-1] if len(shared) == len(data) else shared
     notes = [FileNote(counted(len(skipped), "file"), "", 0, f"no data in {listed(skipped)}")] if skipped else []
-    return shared, [file for file in data if file not in shared], notes
+    return shared, [instance for file in data if file not in shared for instance in _split(model, file)], notes
+
+
+def _split(model: Model, file: DataFile) -> list[DataFile]:
+    texts = model.instances_in(file.suffix, file.text)
+    paths = [f"{file.path}#{number}" for number in range(1, len(texts) + 1)] if len(texts) > 1 else [file.path]
+    return [file._replace(path=path, text=text) for path, text in zip(paths, texts)]
 
 
 def _read(path: str) -> str:

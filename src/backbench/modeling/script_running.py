@@ -21,7 +21,7 @@ from itertools import repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import CodeType, FrameType, ModuleType
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 from unittest.mock import patch
 
 import numpy as np
@@ -38,6 +38,14 @@ Place = tuple[str, int]
 """A file and a line."""
 
 NOT_THE_USERS = (*map(sysconfig.get_path, ("stdlib", "purelib", "platlib")), str(Path(__file__).parents[1]), "<")
+
+
+class Script(NamedTuple):
+    path: Path
+    function: str
+    uses_cpmpy: bool
+    notes_lines: bool
+    """Whether the line of each constraint is noted. That about doubles the time of building, so a run does without."""
 
 
 @dataclass
@@ -109,15 +117,15 @@ class Taken:
         return {id(variable): number for number, variable in enumerate(self.variables)}
 
 
-def take_model(path: Path, function: str, data: Data, overrides: Mapping[str, Any], uses_cpmpy: bool) -> Taken:
+def take_model(script: Script, data: Data, overrides: Mapping[str, Any]) -> Taken:
     """Run the script with the data. `overrides` are settings that name its variables or parameters."""
-    overrides, in_files = {**data.params, **overrides}, _fields_in(data)
+    path, overrides, in_files = script.path, {**data.params, **overrides}, _fields_in(data)
     fields, failure = {**(in_files or {}), **overrides}, None
     with TemporaryDirectory() as folder:
         for files in _command_lines(data, in_files, overrides, Path(folder)) if source.reads_command_line(path) else ():
             with _noting_opened_files() as opened:
                 try:
-                    taken = _run(path, function, uses_cpmpy, files, overrides)
+                    taken = _run(script, files, overrides)
                 except InputError as error:
                     failure = failure or (error if files[-1] in opened or not in_files else None)
                     continue
@@ -127,7 +135,7 @@ def take_model(path: Path, function: str, data: Data, overrides: Mapping[str, An
                 )
     if failure or (data.files and not _compiled(source.tree_of(path), path, tuple(fields))[1] & set(in_files or ())):
         raise failure or InputError(_why_no_data(path, in_files))
-    return replace(_run(path, function, uses_cpmpy, [], fields), fields=fields)
+    return replace(_run(script, [], fields), fields=fields)
 
 
 def _command_lines(
@@ -202,8 +210,9 @@ def _compiled(tree: object, path: Path, names: tuple[str, ...]) -> tuple[CodeTyp
     return compile(changed, path, "exec", dont_inherit=True), used
 
 
-def _run(path: Path, function: str, uses_cpmpy: bool, arguments: list[str], fields: Mapping[str, Any]) -> Taken:
-    (code, used), watcher = _compiled(source.tree_of(path), path, tuple(fields)), _Watcher()
+def _run(script: Script, arguments: list[str], fields: Mapping[str, Any]) -> Taken:
+    path, function, uses_cpmpy, notes_lines = script
+    (code, used), watcher = _compiled(source.tree_of(path), path, tuple(fields)), _Watcher(notes_lines)
     with _as_main(path, arguments) as (names, complaints), ExitStack() as patches:
         binder = _Binder(fields, names)
         names |= {source.BIND: binder.bind, source.WRAP: binder.wrap, "__name__": path.stem if function else "__main__"}
@@ -373,7 +382,10 @@ def _place() -> Place:
 
 
 class _Watcher:
-    def __init__(self) -> None:
+    """Notes what a script does with a library, and takes its model."""
+
+    def __init__(self, notes_lines: bool) -> None:
+        self._notes_lines = notes_lines
         self.taken: Taken | None = None
         self.refusal: InputError | None = None
         self._frames: dict[CodeType, FrameType | None] = {}
@@ -397,7 +409,8 @@ class _Watcher:
         return self.taken is not None
 
     def _note_frames(self) -> None:
-        for frame in _users_frames(sys._getframe(2)):
+        caller = sys._getframe(2)
+        for frame in () if self._frames.get(caller.f_code) is caller else _users_frames(caller):
             if self._frames.get(frame.f_code) is frame:
                 return
             self._first_lines.setdefault(frame.f_code, frame.f_lineno)
@@ -424,7 +437,14 @@ class _Watcher:
         raise _Solving
 
     def watch_cpsat(self, patches: ExitStack) -> None:
-        def noted(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
+        def with_frames(method: Callable[..., Any]) -> Callable[..., Any]:
+            def call(*arguments: Any, **keywords: Any) -> Any:
+                self._note_frames()
+                return method(*arguments, **keywords)
+
+            return call
+
+        def with_lines(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
             @wraps(method)
             def call(model: Any, *arguments: Any, **keywords: Any) -> Any:
                 place, marks = _place(), vars(model).setdefault("_marks", [])
@@ -459,8 +479,10 @@ class _Watcher:
             self._stop(lambda: take(model, solver.parameters))
 
         for name, method in list(vars(cp_model.CpModel).items()):
-            if name.startswith(("add", "new_")) or name in ("minimize", "maximize", "clone"):
-                patches.enter_context(patch.object(cp_model.CpModel, name, noted(name, method)))
+            if self._notes_lines and (name.startswith(("add", "new_")) or name in ("minimize", "maximize", "clone")):
+                patches.enter_context(patch.object(cp_model.CpModel, name, with_lines(name, method)))
+            elif name.startswith(("new_int_var", "new_bool_var")):
+                patches.enter_context(patch.object(cp_model.CpModel, name, with_frames(method)))
         for name in ("solve", "SolveWithSolutionCallback"):  # the second is gone, but old scripts call it
             patches.enter_context(patch.object(cp_model.CpSolver, name, solve, create=True))
         self._takers[cp_model.CpModel] = take
@@ -541,9 +563,10 @@ class _Watcher:
 
         for engine, solver_class in ENGINES.items():
             patches.enter_context(patch.multiple(solver_class, **stand_in_for(engine)))
-        patches.enter_context(patch.multiple(cpmpy.Model, add=add, __add__=add, objective=objective))
         patches.enter_context(patch.object(_NumVarImpl, "__init__", variable))
-        patches.enter_context(patch.object(Expression, "__init__", expression))
+        if self._notes_lines:
+            patches.enter_context(patch.multiple(cpmpy.Model, add=add, __add__=add, objective=objective))
+            patches.enter_context(patch.object(Expression, "__init__", expression))
         self._takers[cpmpy.Model] = take
 
 

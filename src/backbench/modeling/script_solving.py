@@ -29,7 +29,7 @@ from backbench.core.values import OBJECTIVE, Assignment, Number, assignment
 
 from .model import LoadedModel, Outcome, Part, Sense, Shape
 from .script_names import HOLE, name_variables
-from .script_running import Place, Taken
+from .script_running import Place, Script, Taken
 
 # The time limit, the threads, the seed, the task and the output are ours.
 NOT_THE_SCRIPTS = {
@@ -48,8 +48,9 @@ MAX_VALUES_SHOWN = 12
 class LoadedScript(LoadedModel):
     """Variables are numbered in the order in which the script made them. `take` runs the script."""
 
-    def __init__(self, path: Path, take: Callable[[], Taken], settings: Mapping[str, Any]) -> None:
-        self._path, self._take, self._taken = path, take, (taken := take())
+    def __init__(self, script: Script, take: Callable[[Script], Taken], settings: Mapping[str, Any]) -> None:
+        self._script, self._path, self._take = script, script.path, take
+        self._taken = taken = take(script)
         self._settings = {name: value for name, value in settings.items() if name != "engine"}
         self._chosen_engine = "cpsat" if settings.get("engine") == "ortools" else settings.get("engine")
         self._is_cpsat = isinstance(taken.model, cp_model.CpModel)
@@ -58,14 +59,18 @@ class LoadedScript(LoadedModel):
         self._arrays = {name: array for name, array in arrays.items() if not taken.ignores(array.flat)}
         self.variables = self.decisions = list(self._arrays)
         self.objective_line = taken.objective_place
+        scored: Sequence[int | None]
         if self._is_cpsat:
             objective = _Objective(taken.model)
-            self.sense, self.has_real_objective = objective.sense, objective.is_real
+            self.sense, self.has_real_objective, scored = objective.sense, objective.is_real, objective.numbers
         elif taken.model.has_objective():
             self.sense = "minimize" if taken.model.objective_is_min else "maximize"
             self.has_real_objective = type(taken.model.objective_).__name__ == "FloatSum"
+            scored = list(map(taken.number_of, taken.scored()))
         else:
-            self.sense = "satisfy"
+            self.sense, scored = "satisfy", []
+        singles = (name for name, array in self._arrays.items() if not array.ndim and [int(array)] == scored)
+        self.objective_name = next(singles, "")
 
     @cached_property
     def remarks(self) -> list[str]:
@@ -104,7 +109,9 @@ class LoadedScript(LoadedModel):
             return sha256(str(model.proto).encode()).hexdigest()
 
         own = digest(self)
-        if "rand" in self._path.read_text(errors="replace") and own != digest(LoadedScript(self._path, self._take, {})):
+        if "rand" in self._path.read_text(errors="replace") and own != digest(
+            LoadedScript(self._script, self._take, {})
+        ):
             raise InputError(
                 f"{self._path.name} builds another model each time that it runs; give its random numbers a seed"
             )
@@ -191,8 +198,9 @@ class LoadedScript(LoadedModel):
         try:
             translation = Translation(model)
         except Untranslatable as missing:
-            places = dict(enumerate(self._taken.constraint_places if self._is_cpsat else ()))
-            place = self.objective_line if missing.index is None else places.get(missing.index)
+            taken = self._take(self._script._replace(notes_lines=True))
+            places = dict(enumerate(taken.constraint_places if self._is_cpsat else ()))
+            place = taken.objective_place if missing.index is None else places.get(missing.index)
             where = f" ({Path(place[0]).name}, line {place[1]})" if place else ""
             search.decline(f"{missing.what}{where} cannot be translated for {engine}")
         variables = [translation.variables[number] for number in reported]

@@ -8,6 +8,7 @@ import json
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -83,15 +84,18 @@ class ScriptModel(Model):
             with suppress(Exception):  # the script's own import will say what is wrong, with its line
                 import_module(module)
 
-    def load(self, data: Data, settings: Mapping[str, Any]) -> LoadedModel:
-        from .script_running import take_model
+    def load(self, data: Data, settings: Mapping[str, Any], notes_lines: bool = True) -> LoadedModel:
+        from .script_running import Script, take_model
         from .script_solving import LoadedScript
 
         for_engine, for_script = self._sort_out(settings)
-        path, function = Path(self.path), self.function
-        if self.uses_cpmpy and not find_spec("cpmpy"):
-            raise InputError(f"{path.name} needs CPMpy, which is not installed; {INSTALL_ENGINES}")
-        return LoadedScript(path, lambda: take_model(path, function, data, for_script, self.uses_cpmpy), for_engine)
+        script = Script(Path(self.path), self.function, self.uses_cpmpy, notes_lines)
+        if script.uses_cpmpy and not find_spec("cpmpy"):
+            raise InputError(f"{script.path.name} needs CPMpy, which is not installed; {INSTALL_ENGINES}")
+        return LoadedScript(script, partial(take_model, data=data, overrides=for_script), for_engine)
+
+    def load_to_run(self, data: Data, settings: Mapping[str, Any]) -> LoadedModel:
+        return self.load(data, settings, notes_lines=False)
 
     def _sort_out(self, settings: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         """Return the settings for the engine, and those that replace the script's own variables or parameters."""

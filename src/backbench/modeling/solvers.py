@@ -58,7 +58,7 @@ class ModelSolver(Solver):
     def load(self, problem: Problem[Any]) -> Loaded:
         settings = self.model_settings
         self.model.prepare(settings)
-        return lambda data, search: _Run(self.model.load(data, settings), data, search).solve(), {}
+        return lambda data, search: _Run(self.model.load_to_run(data, settings), data, search).solve(), {}
 
     def files(self, problem: Problem[Any]) -> list[Path]:
         # On a cluster the path is relative, and only the worker can follow it.
