@@ -29,7 +29,8 @@ from backbench.core.values import OBJECTIVE, Assignment, Number, assignment
 
 from .model import LoadedModel, Outcome, Part, Sense, Shape
 from .script_names import HOLE, name_variables
-from .script_running import Place, Script, Taken
+from .script_running import Script
+from .script_watching import Place, Taken
 
 # The time limit, the threads, the seed, the task and the output are ours.
 NOT_THE_SCRIPTS = {
@@ -56,7 +57,7 @@ class LoadedScript(LoadedModel):
         self._is_cpsat = isinstance(taken.model, cp_model.CpModel)
         self._compiled: dict[frozenset[Place], tuple[cp_model.CpModel, Sequence[Place | None]]] = {}
         arrays = name_variables(taken.labels(), taken.holders, taken.number_of)
-        self._arrays = {name: array for name, array in arrays.items() if not taken.ignores(array.flat)}
+        self._arrays = {name: array for name, array in arrays.items() if not taken.ignores(array.ravel().tolist())}
         self.variables = self.decisions = list(self._arrays)
         self.objective_line = taken.objective_place
         scored: Sequence[int | None]
@@ -73,7 +74,7 @@ class LoadedScript(LoadedModel):
         self.objective_name = next(singles, "")
 
     @cached_property
-    def remarks(self) -> list[str]:
+    def remarks(self) -> Sequence[str]:  # type: ignore[override]
         named = set().union(*(array.ravel().tolist() for array in self._arrays.values()))
         declared = enumerate(zip(self._taken.variable_places, self._kinds))
         remarks = [f"it does not use {', '.join(self._taken.unused)}"] if self._taken.unused else []

@@ -1,7 +1,8 @@
 """A CP-SAT or CPMpy script as a model, unedited.
 
-`script_source` reads its text, `script_running` runs it up to its call of `solve`, `script_names` names its variables,
-and `script_solving` solves the model that it built. Only a worker imports the last three, as the engines load slowly.
+`script_source` reads its text, `script_running` runs it with its data, `script_watching` takes the model at its call of
+`solve`, `script_names` names the variables, and `script_solving` solves the model. Only a worker imports the last four,
+as the engines load slowly.
 """
 
 import json
