@@ -9,7 +9,7 @@ from made_up import LIMIT, runs, together
 
 from backbench import analysis
 from backbench.analysis.changes import changes
-from backbench.analysis.scoring import solvable_share
+from backbench.analysis.statistics import solvable_share
 
 
 def ratio(**outcomes):
@@ -72,10 +72,8 @@ def test_a_crossover_and_its_sentence():
     crossing = analysis.crossovers(table)[["before", "after", "last_size", "first_size", "overall"]]
     assert crossing.values.tolist() == [["a", "b", 40, 80, True]]
     (said,) = analysis.conclusions(table).itertuples()
-    assert said.lead == (
-        "a leads from n = 20 to 40; no clear lead at n = 60 (a and b are about equal); b leads from n = 80 to 100"
-    )
-    assert said.margin == "at n = 100, b is 16 times as fast as a"
+    assert said.lead == "b is first at size 100: it is 16 times as fast as a; this lead is statistically sure."
+    assert said.by_size == "a is first up to size 40, and b from size 80 on."
 
 
 def test_families_are_not_pooled():
@@ -130,6 +128,12 @@ def test_repeats_count_once_by_their_median():
     assert analysis.speed_ratios(table)[["pairs", "ratio"]].values.tolist() == [[1, 3]]
 
 
+def test_the_summary_and_the_medians_agree_on_repeats():
+    times = [(1, 1, 9), (1, 1, 9), (9, 9, 9)]  # the median of the nine runs is 9, and that of the three instances is 1
+    table = together(*(runs(repeat=index, a=list(own)) for index, own in enumerate(zip(*times))))
+    assert analysis.summary(table)["time_median_s"].tolist() == analysis.medians(table)["time_s"].tolist() == [1]
+
+
 def test_curves():
     table = runs(a=[1, 4, "timeout", "timeout"], b=[2, 1, "wrong", 3])
     cactus = analysis.cactus(table).query("solver == 'b'")[["time_s", "solved"]]
@@ -169,6 +173,21 @@ def test_the_solvable_share_keeps_the_order_of_the_sweep():
 )
 def test_changes(before, after, expected):
     assert changes(before, after)[["regression", "change"]].values.tolist() == expected
+
+
+@pytest.mark.parametrize(
+    "before, after, tolerances, changed",
+    [
+        ("2.5", "2.5000001", {}, False),
+        ("2.5", "2.501", {}, True),
+        ("2.5", "2.501", {"x": 0.01}, False),
+        ("1000000.1", "1000000.2", {"x": 0}, True),
+        ("100000001", "100000002", {}, True),
+    ],
+)
+def test_an_optimum_changes_only_beyond_its_tolerance(before, after, tolerances, changed):
+    old, new = (runs(a=[1.0]).assign(task="optimize", instance="x", answer=answer) for answer in (before, after))
+    assert changes(old, new, tolerances=tolerances)["change"].tolist() == ["changed answer"] * changed
 
 
 def test_changes_may_leave_times_out():

@@ -1,11 +1,15 @@
 """What the sentences say in the cases that are easiest to get wrong."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from made_up import files, older, runs, swept, through_csv, together
 
 from backbench import InputError, analysis
+from backbench.analysis.measurements import sweep_column
+from backbench.analysis.order import Study
 
 FAST, SLOW, OUT = [0.01] * 6, [1.0] * 6, ["timeout"] * 6
 BY_FAMILY = sorted(set(analysis.__all__) - {"cactus", "performance_profile"})
@@ -19,66 +23,98 @@ def said(*tables, column="lead"):
 @pytest.mark.parametrize(
     "outcomes, sentence",
     [
-        ({"a": FAST, "b": SLOW}, "a leads at n = 10"),
-        ({"a": [0.0001], "b": [8.6]}, "a was fastest at n = 10 (from one timing)"),
-        ({"a": FAST[:5], "b": SLOW[:5]}, "a was fastest at n = 10 (from too few instances to be sure)"),
-        ({"a": [1] * 5, "b": [9, 9, 9, 9, 0.9]}, "no clear lead at n = 10 (a is faster than b on 4 of 5)"),
-        ({"a": [1, 1.1] * 3, "b": [1.1, 1] * 3}, "no clear lead at n = 10 (a and b are about equal)"),
-        ({"a": [1, 9] * 3, "b": [9, 1] * 3}, "no clear lead at n = 10 (a is faster than b on 3 of 6)"),
+        ({"a": FAST, "b": SLOW}, "it is 100 times as fast as b; this lead is statistically sure"),
+        ({"a": [0.01], "b": [8.6]}, "it is 860 times as fast as b; with only 1 instance, this could be chance"),
+        ({"a": [1] * 6, "b": [1.01] * 6}, "it is slightly faster than b; this lead could be chance"),
+        ({"a": [1] * 6, "b": [1.05] + [2] * 5}, "it is 1.8 times as fast as b; this lead could be chance"),
+        ({"a": [1e-6] * 6, "b": [5e-5] * 6}, "it is 50 times as fast as b; this lead is too small to be sure of"),
         (
-            {"a": [1] * 6, "b": [1.05] + [2] * 5},
-            "no clear lead at n = 10 (a is faster than b on 6 of 6, but by too little to call)",
+            {"a": [1] * 6, "b": [2] * 6, "c": [0.9] + [9] * 5},
+            "it is 2 times as fast as b; its lead over c could be chance",
         ),
-        ({"a": [1e-6] * 6, "b": [5e-5] * 6}, "no clear lead at n = 10 (a and b differ by under 0.1 ms)"),
         (
-            {"a": [*FAST, "timeout"], "b": [*SLOW, 1]},
-            "no clear lead at n = 10 (b solves 7 against 6 for a and is faster on 1 of 7)",
+            {"a": [*SLOW, 1], "b": [*FAST, "timeout"]},
+            "it solved 7 of 7 instances, against 6 of 7 for b; this lead could be chance",
         ),
-        ({"a": ["disputed"], "b": ["disputed"], "c": [5]}, "answers are disputed at n = 10 (a, b)"),
-        ({"a": OUT, "b": OUT}, "nobody finishes at n = 10"),
-        ({"a": ["wrong"], "b": ["timeout"]}, "only wrong solvers finish at n = 10"),
-        ({"a": ["slow-checking"] * 6, "b": SLOW}, "only b is left to rank at n = 10"),
-        ({"a": [1]}, "one solver ran, so there is nothing to compare"),
+        (
+            {"a": [0.1, "timeout"], "b": [2.5, "timeout"]},
+            "its mean time is at least 1 s, against at least 5 s for b; with only 2 instances, this could be chance",
+        ),
     ],
 )
-def test_the_lead(outcomes, sentence):
-    assert said(runs(**outcomes)) == sentence
+def test_the_margin_and_whether_it_is_sure(outcomes, sentence):
+    assert said(runs(**outcomes)) == f"a is first at size 10: {sentence}."
 
 
-def test_a_solver_is_named_only_at_the_sizes_where_it_contends():
-    table = together(runs(1, a=[1e-4], b=[1.1e-4], c=[8.6]), runs(2, a=[8.6], b=[1e-4], c=[1.1e-4]))
+@pytest.mark.parametrize(
+    "outcomes, start",
+    [
+        ({"a": ["disputed"], "b": ["disputed"], "c": [5]}, "Nobody is ranked: the answers of a and b are disputed"),
+        ({"a": OUT, "b": OUT}, "Nobody is ranked, because nobody solved an instance."),
+        ({"a": ["wrong"], "b": ["timeout"]}, "Nobody is ranked, because nobody solved an instance, apart from solvers"),
+        ({"a": ["slow-checking"] * 6, "b": SLOW}, "b is the only solver that can be ranked at size 10."),
+        ({"a": [1]}, "Only a ran, so there is nothing to compare."),
+    ],
+)
+def test_without_a_contest_no_lead_is_claimed(outcomes, start):
+    assert said(runs(**outcomes)).startswith(start)
+    assert not said(runs(**outcomes), column="sure")
+
+
+def test_the_search_is_set_against_the_best_model_even_if_models_come_first():
+    table = runs(cpsat=FAST, sat=[0.0101] * 6, mip=[0.0102] * 6, textbook=SLOW)
+    assert said(table, column="versus") == (
+        "The best model (cpsat) is ahead of the hand-written search (textbook): it is 100 times as fast as textbook; "
+        "this lead is statistically sure."
+    )
+
+
+def test_a_users_model_is_a_model_and_its_time_for_building_is_told():
+    study = Study.of(together(runs(tuned=FAST), runs(mine=SLOW).assign(build_s=0.8)))
+    (versus,) = analysis.conclusions(replace(study, kinds={"mine": "model"}))["versus"]
+    assert versus == (
+        "So the hand-written search (tuned) is ahead of the model (mine), "
+        "which spends 80% of its time building the model."
+    )
+
+
+def test_an_added_solver_is_set_against_the_best_of_the_rest():
+    study = Study.of(runs(tuned=FAST, cpsat=[0.1] * 6, mip=SLOW))
+    (versus,) = analysis.conclusions(replace(study, added=frozenset({"mip"})))["versus"]
+    assert versus.startswith("The best of the rest (tuned) is ahead of your solver (mip): it is 100 times as fast")
+
+
+def test_sizes_have_their_unit_and_a_solver_that_gives_out_is_overtaken():
+    times = {25: FAST, 32: FAST, 40: SLOW, 50: OUT}
+    tables = [runs(size, textbook=own, cpsat=[0.1] * 6) for size, own in times.items()]
+    table = together(*tables, runs(64, cpsat=[0.1] * 6)).assign(problem="knapsack")
+    assert said(table, column="by_size") == (
+        "textbook is first up to 32 items, and cpsat from 40 items on; textbook no longer finishes from 50 items."
+    )
     assert said(table) == (
-        "no clear lead at n = 1 (a and b are about equal, from one timing); "
-        "no clear lead at n = 2 (b and c are about equal, from one timing)"
+        "cpsat is first: it solves most instances up to 64 items, and textbook only up to 40; "
+        "this lead is statistically sure."
     )
-    assert analysis.leaders(table)["contenders"].tolist() == [("a", "b"), ("b", "c")]
 
 
-def test_a_range_leaves_out_the_sizes_where_it_is_untrue():
+def test_a_stretch_of_sizes_owns_up_to_its_exceptions():
     tables = [runs(n, a=SLOW, b=FAST) if n == 3 else runs(n, a=FAST, b=SLOW) for n in range(1, 6)]
-    assert said(*tables) == "a leads at n = 1 to 2, 4 to 5; b leads at n = 3"
-
-
-def test_the_runner_up_is_the_nearest_rival():
-    table = runs(a=[0.01] * 12, far=[9.0] * 12, near=[0.013] * 11 + ["memout"])
-    assert analysis.leaders(table)["runner_up"].tolist() == ["near"]
-    assert said(table, column="margin") == (
-        "at n = 10, a is 1.3 times as fast as near on the 11 of 12 instances that can be compared, "
-        "and solves 12 against 11"
-    )
+    assert said(*tables, column="by_size") == "a is first at most sizes."
 
 
 def test_a_solver_that_is_wrong_anywhere_leads_nowhere():
     table = together(runs(a=FAST, b=SLOW, c=[5] * 6), runs(family="g", a=["wrong"], b=[1], c=[1]))
-    first = analysis.conclusions(table).iloc[0]
-    assert (first.lead, first.caveats) == ("b leads at n = 10", "not ranked, for a wrong answer in this experiment: a")
+    family = analysis.conclusions(table).iloc[0]
+    assert (family["first"], family["caveats"][-23:]) == ("b", " in this experiment: a.")
+    assert analysis.overview(table).query("solver == 'a'")["mark"].tolist() == ["not ranked", "wrong"]
     assert "a" not in set(analysis.speed_ratios(table)["faster"])
 
 
 def test_an_absent_solver_counts_as_beaten_only_if_it_last_gave_out():
     alone = runs(3, a=FAST)
-    assert said(runs(1, a=FAST, b=OUT), alone) == "a leads from n = 1 to 3 (as the others gave out)"
-    assert said(runs(1, a=FAST, b=OUT), runs(2, a=FAST, b=SLOW), alone).endswith("no ranking at n = 3 (b did not run)")
+    assert said(runs(1, a=FAST, b=OUT), alone).startswith("a is first: it solves most instances up to size 3, and b at")
+    unfinished = runs(1, a=FAST, b=OUT), runs(2, a=SLOW, b=FAST), alone
+    assert said(*unfinished).startswith("b is first at size 2")
 
 
 def test_a_solver_of_another_problem_is_not_missed():
@@ -87,21 +123,16 @@ def test_a_solver_of_another_problem_is_not_missed():
 
 
 def test_a_lead_on_unconfirmed_answers_says_so():
-    tables = runs(1, a=FAST, b=SLOW), runs(2, a=FAST, b=OUT).assign(confirmed=False)
-    expected = "a leads at n = 1; a leads at n = 2 (with unconfirmed answers, as the others gave out)"
-    assert said(*tables) == said(older(together(*tables))) == expected
-
-
-def test_repeats_of_one_instance_are_not_one_timing():
-    assert said(*(runs(repeat=n, a=[1], b=[5]) for n in range(3))) == "a was fastest at n = 10 (from one instance)"
+    table = together(runs(1, a=FAST, b=SLOW), runs(2, a=FAST, b=OUT).assign(confirmed=False))
+    expected = "No independent solver or known value confirms some of the answers that put a first."
+    assert said(table, column="caveats") == said(older(table), column="caveats") == expected
 
 
 @pytest.mark.parametrize("read", [together, through_csv, older])
 def test_files_are_one_sample(read):
     table = read(files(a=[0.1] * 25 + ["timeout"] * 15, b=[2] * 15 + ["timeout"] * 25))
-    assert said(table) == "a leads" + (" (with unconfirmed answers)" if read is older else "")
-    assert said(table, column="margin").startswith(
-        "a is 20 times as fast as b on the 25 of 40 instances that can be compared, and solves 25 against 15"
+    assert said(table) == (
+        "a is first: it solved 25 of 40 instances, against 15 of 40 for b; this lead is statistically sure."
     )
     assert analysis.speed_ratios(table)[["pairs", "faster"]].values.tolist() == [[25, "a"]]
 
@@ -124,8 +155,8 @@ def test_an_older_table_still_tells_slow_checking_from_a_time_out():
     assert analysis.speed_ratios(older(runs(a=OUT, b=SLOW).assign(detail="any words")))["faster"].tolist() == ["b"]
 
 
-CORES = "used more cores than --threads allows, so the comparison is unfair: a"
-BUSY = "the machine was busy, so some times are too long for: a"
+CORES = "The comparison is unfair, because a used more cores than --threads allows."
+BUSY = "The machine was busy, so some times of a are too high."
 
 
 @pytest.mark.parametrize(
@@ -190,7 +221,7 @@ def test_one_file_under_two_tasks_is_two_instances():
 
 
 def test_solvers_from_two_experiments_on_the_same_instances_can_be_joined():
-    assert said(older(runs(a=FAST)), runs(b=SLOW)) == "a leads at n = 10"
+    assert said(older(runs(a=FAST)), runs(b=SLOW), column="first") == "a"
 
 
 @pytest.mark.parametrize("name", ["virtual best", "undecided", "too close to call", "1"])
@@ -202,9 +233,6 @@ def test_a_solver_may_have_any_name(name):
 
 
 def test_a_swept_parameter_may_have_the_name_of_any_public_or_working_column():
-    from backbench.analysis.measurements import sweep_column
-    from backbench.analysis.study import Study
-
     plain = together(runs(1, a=FAST, b=SLOW), runs(2, a=SLOW, b=FAST))
     tables = {name: getattr(analysis, name)(plain) for name in BY_FAMILY}
     names = {"a", "param_a", "param_size", *Study.of(plain).pooled[0], *(n for each in tables.values() for n in each)}

@@ -8,6 +8,7 @@ import pytest
 from made_up import run
 
 from backbench import analysis
+from backbench.analysis.order import Study
 from backbench.analysis.pairs import median_interval
 from backbench.experiments.plan import Settings
 
@@ -28,11 +29,13 @@ def simulated(pairs, trials, noise, speedup=1.0, spread=2.0):
 
 
 @pytest.mark.parametrize("pairs", range(1, 31))
+@pytest.mark.slow
 def test_equal_solvers_seldom_get_a_winner(pairs):
     trials = 600
-    winners = analysis.speed_ratios(simulated(pairs, trials, noise=2.0))["faster"].isin(["a", "b"])
+    study = Study.of(simulated(pairs, trials, noise=2.0))
     # The true rate at 17 pairs is 4.9%, so allow two standard errors. The next test is exact.
-    assert winners.mean() <= 0.05 + 2 * (0.05 * 0.95 / trials) ** 0.5
+    for called in (analysis.speed_ratios(study)["faster"], analysis.leaders(study)["leader"]):
+        assert called.isin(["a", "b"]).mean() <= 0.05 + 2 * (0.05 * 0.95 / trials) ** 0.5
 
 
 @pytest.mark.parametrize("pairs", range(1, 31))

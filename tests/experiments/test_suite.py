@@ -9,7 +9,6 @@ import pytest
 from backbench import InputError, compare
 from backbench.catalog.problems import PROBLEMS, load_problem
 from backbench.experiments.plan import HEADLINES, SUITE, plan
-from backbench.report.answer import Answer
 
 
 def planned(**settings):
@@ -47,7 +46,7 @@ def test_the_suite_shows_what_it_grew_and_resumes_only_as_itself(here):
     options = {"task": "count", "solvers": "textbook", "time_limit": 0.02}
     results = compare(**options)
     assert results.ok
-    assert [(each.problem, each.label) for each in Answer(results).headlines][::3] == [
+    assert [(series.name["problem"], series.name["family"]) for series in results.answer.headlines][::3] == [
         ("queens", "empty"),
         ("coloring", "random"),
     ]

@@ -8,7 +8,6 @@ import pytest
 from pages import column, opened, scripted
 
 from backbench import compare
-from backbench.report.answer import Answer
 from backbench.report.figures import Layout, figures
 from backbench.report.page import render_page
 
@@ -80,7 +79,7 @@ def test_names_and_evidence_are_on_a_phones_screen(page):
 @pytest.mark.slow
 def test_the_reader_picks_an_instance_whose_optimum_is_zero(page):
     figure = page.locator("figure").first
-    assert "over 2 instances" in figure.text_content()
+    assert "of 2 instances" in figure.text_content()
     figure.locator("select").select_option(label="n50.json")
     figure.locator("svg >> text=Gap of each run").wait_for()
     ends = [dot.get_attribute("aria-label") for dot in figure.locator(".mark-symbol.role-mark path").all()]
@@ -95,12 +94,13 @@ def one_run():
 def with_runs(results, rows):
     runs = pd.concat([results.runs.assign(**row) for row in rows], ignore_index=True)
     return replace(
-        results, runs=runs.assign(instance=runs["family"] + runs["size"].astype(str) + runs["seed"].map(str))
+        results,
+        runs=runs.assign(content="", instance=runs["family"] + runs["size"].astype(str) + runs["seed"].map(str)),
     )
 
 
 def specs(results):
-    return {name.rpartition("-")[2]: spec for name, spec in figures(Layout(Answer(results)).sections())}
+    return {name.rpartition("-")[2]: spec for name, spec in figures(Layout(results).sections())}
 
 
 def test_the_chart_shows_what_the_sentence_says(one_run):
@@ -112,7 +112,7 @@ def test_the_chart_shows_what_the_sentence_says(one_run):
         for solver, time in (("a", size / 400), ("b", 0.1))
     ]
     results = with_runs(one_run, rows)
-    assert results.conclusions["lead"][0].endswith("b leads from n = 64 to 250")
+    assert results.conclusions["by_size"][0] == "a is first up to 25 queens, and b from 64 queens on."
     spread, *_, strip = (chart := specs(results)["time"])["layer"]
     assert [each["x"] for each in strip["data"]["values"] if each["solver"] == "b"] == [64, 100, 250]
     axis = spread["encoding"]["x"]["axis"]
@@ -125,7 +125,7 @@ def test_each_ending_has_its_own_mark_and_a_lone_solver_no_profile(one_run):
     rows = [{"size": n, "status": status, "verdict": verdict} for n, (status, verdict) in enumerate(endings, 1)]
     drawn = specs(with_runs(one_run, rows))
     kinds = [each["kind"] for each in drawn["time"]["data"]["values"]]
-    assert kinds == ["measured", "wrong", "time-out: at least", "unproved", "failed or declined"]
+    assert kinds == ["all solved", "wrong", "timed out (true time is higher)", "no proof", "failed or declined"]
     assert "profile" not in drawn
 
 

@@ -10,19 +10,20 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from analysis.made_up import found
+from analysis.made_up import found, together
+from commands import backbench, table
 from markdown_it import MarkdownIt
 from pages import scripted
 
-from backbench import InputError, analysis, compare
+from backbench import InputError, compare
+from backbench.analysis.order import Study
+from backbench.analysis.sentences import percent, seconds
 from backbench.api.reporting import report
 from backbench.cli.closing import say_closing
-from backbench.report.answer import Answer
-from backbench.report.cells import Cell, Table, percent, seconds, without_folder
-from backbench.report.instance_table import instance_table
-from backbench.report.ranking_table import ranking_table
-from backbench.report.solvers import Roster, colours
-from backbench.report.typesetting import plain_blocks, plain_rows, to_latex, to_markdown
+from backbench.report.paper import instance_table
+from backbench.report.solvers import Roster, colours, short_labels
+from backbench.report.tables import file_table, ranking_table, size_table
+from backbench.report.typesetting import Cell, Table, plain_blocks, to_latex, to_markdown, without_folder
 
 LABELS = [r"\input{x}", "[a=1,b=2]", "*a_b^c~", "50% & #1 $", "a--b<c>|`d'", '"é"ż中', "</td>\n\n**b** _i_"]
 
@@ -54,34 +55,100 @@ def grown():
     return replace(results, runs=runs.reset_index(drop=True), experiment=suite)
 
 
+def texts(table):
+    return [[cell.text for cell in row] for row in table.rows]
+
+
 def test_the_answer_is_the_table_of_reach(grown, capsys):
-    answer = Answer(grown)
-    assert plain_rows(answer.tables[0]) == [
-        ["", "hand-written", "", "model", "", ""],
-        ["problem", "textbook", "tuned", "cpsat", "pyconstraint", "winner"],
-        ["queens (count, large)", "1", "3+", "1", "", "tuned"],
-        ["knight (count, large)", "1", "1", "2", "1", "cpsat (by one size)"],
+    ((overview, sentences),) = grown.answer.opening
+    assert overview.head == ["problem", "size in", "textbook", "tuned", "cpsat", "pyconstraint", "first", "sure?"]
+    assert texts(overview) == [
+        ["queens", "queens", "1", "3+", "1", "", "tuned", "no"],
+        ["knight", "columns", "1", "1", "2", "1", "cpsat", "no"],
+        ["lines of code", "", "30 to 31", "500 to 501", "20 to 21", "61", "", ""],
     ]
-    assert answer.sentences == [
-        "A hand-written search (tuned) wins on queens; a model (cpsat) wins on knight, though less surely.",
-        "A model reaches further than textbook on knight, and than tuned on knight.",
-        "In lines of code, textbook takes 30 to 31, tuned takes 500 to 501 and a model takes 20 to 61.",
-    ]
+    assert overview.footnotes == ["+ It solved the largest size tried."]
+    assert sentences[0] == (
+        "tuned is first on queens; cpsat on knight. None of these leads is statistically sure, as that takes "
+        "6 instances of a size. Each problem was compared on one family of instances only."
+    )
+    assert sentences[1] == (
+        "The best hand-written search is ahead of the best model on queens; "
+        "the best model is ahead of the best hand-written search on knight."
+    )
+    assert sentences[2].startswith("A model solves larger instances than textbook on knight.")
     say_closing(grown)
     for text in (capsys.readouterr().out, grown._repr_html_()):
-        assert all(part in text for part in [*answer.sentences, "3+"])
+        assert all(part in text for part in [*sentences, "3+"])
     assert "The classic backtracking searches" in grown._repr_html_()
 
 
 def test_a_narrow_terminal_breaks_no_figure(grown):
-    first, second, notes = plain_blocks(Answer(grown).tables[0], 44)
-    assert (first[2], second[2]) == (["queens", "1", "3+", "1"], ["queens", "", "tuned"])
-    assert notes[0][0].startswith("queens: count, large; knight: count, large.")
+    blocks = plain_blocks(grown.answer.opening[0].table, 60)
+    assert all(sum(max(map(len, column)) + 2 for column in zip(*block)) <= 62 for block in blocks)
+    assert {block[-1][0] for block in blocks} == {"lines of code"}
+    assert [text for block in blocks for text in block[-1][1:] if text] == ["30 to 31", "500 to 501", "20 to 21", "61"]
 
 
 def test_lines_that_the_store_lacks_are_marked_as_todays(grown):
     older = replace(grown, experiment=replace(grown.experiment, solvers=[]))
-    assert ["today's" in " ".join(Answer(each).tables[0].terms) for each in (grown, older)] == [False, True]
+    assert texts(older.answer.opening[0].table)[-1][0] == "lines of code today"
+
+
+STEADY_AND_QUICK = """
+import time
+def a(board, search):
+    time.sleep(0.1); return True
+def b(board, search):
+    time.sleep(5 if board.n == 11 else 0.01); return True
+"""
+
+
+@pytest.mark.parametrize("instances", ["sizes", "files"])
+@pytest.mark.slow
+def test_the_steady_solver_is_first_everywhere_until_time_is_asked_for(here, instances):
+    Path("both.py").write_text(STEADY_AND_QUICK)
+    Path("boards").mkdir()
+    for size in range(4, 12):
+        Path(f"boards/{size}.json").write_text(f'{{"n": {size}}}')
+    where = ["--family", "empty", "--sizes", "4..11"] if instances == "sizes" else ["boards"]
+    solvers = "quick=both.py:b,steady=both.py:a"
+    said = backbench("compare", "queens", *where, "--task", "find", "--solvers", solvers, "--time-limit", 0.5)
+    results = report(Path("results"), tables="markdown")
+    for text in (said, Path("results/report.html").read_text(), results._repr_html_()):
+        assert re.search(r"steady is first( at 11 queens)?: it solved .* could be chance", text)
+    assert "| steady | **1** |" in Path("results/tables/summary.md").read_text()
+    assert table("ranking")["solver"].tolist()[-2:] == table("overview")["solver"].tolist() == ["steady", "quick"]
+    assert results.conclusions[["first", "sure"]].values.tolist() == [["steady", False]]
+    if instances == "files":
+        assert "quick is first: its mean time is at least" in backbench("report", "--rank-by", "time")
+        assert table("ranking")["solver"].tolist() == ["quick", "steady"]
+
+
+def test_a_bad_key_is_refused_before_anything_runs(here):
+    with pytest.raises(InputError, match="--rank-by must be"):
+        compare("queens", family="empty", sizes=4, rank_by="speed")
+    assert not Path("results").exists()
+
+
+def test_a_grid_has_short_labels_and_counts_as_one_witness():
+    results = compare("queens", family="empty", sizes=4, solvers="textbook[exact=true,seed=[1,2]]", out=None)
+    assert results.answer.roster.solvers == ["textbook[seed=1]", "textbook[seed=2]"]
+    assert "are textbook with different settings. They count as one witness" in results.answer.notes[-1]
+    assert set(results.ranking["solver"]) == set(results.runs["solver"]) != set(results.answer.roster.solvers)
+
+
+@pytest.mark.parametrize(
+    "labels, short",
+    [
+        (["x[a=1,b=2]", "y[a=1,b=2]"], ["x[a=1,b=2]", "y[a=1,b=2]"]),
+        (["x", "x[a=1,b=[p,q]]", "x[a=1,b=2]"], ["x", "x[a=1,b=[p,q]]", "x[a=1,b=2]"]),
+        (["x[a=1]", "x[a=1,b=2]"], ["x", "x[b=2]"]),
+        ([f"x[linearization_level={n},symmetry_level={n}]" for n in (0, 2)], ["x[0,0]", "x[2,2]"]),
+    ],
+)
+def test_short_labels_keep_what_differs(labels, short):
+    assert list(short_labels(labels).values()) == short
 
 
 def test_the_tables_for_a_paper(here):
@@ -90,8 +157,13 @@ def test_the_tables_for_a_paper(here):
     report(Path("results"), tables="latex", solvers="quick, x,y,slow", charts="pdf")
     rows = [line for line in Path("results/tables/instances.tex").read_text().splitlines() if " & " in line]
     assert re.findall(r"\{c\}\{(.+?)\}", rows[0].partition("&")[2]) == ["quick", "x,y", "slow"]
-    assert rows[2] == r"a\_1.json & 10 & \textbf{10*} & \textbf{1.5} & \textbf{10*} & 2.5 & 20 & 1.5 \\"
-    assert r"slow & 3.00 & 0 & 0 & 100\% &" in Path("results/tables/summary.tex").read_text()
+    assert rows[2].split(" & ") == [
+        *(r"a\_1.json", "10"),
+        *("10*", r"\textbf{0.00}", r"\textbf{1.5}"),
+        *("10*", r"\textbf{0.00}", "2.5"),
+        *("20", "100.00", r"1.5 \\"),
+    ]
+    assert r"slow & 3 & 100\% & 0 of 2 &" in Path("results/tables/summary.tex").read_text()
     assert "other" in Path("results/runs.csv").read_text()
     charts = {path.name: path.read_bytes()[:4] for path in here.glob("results/charts/*")}
     assert {"overview.pdf", "pick-optimize-set-gap.pdf"} <= set(charts) and set(charts.values()) == {b"%PDF"}
@@ -114,7 +186,7 @@ def labelled_table():
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdflatex on the PATH")
 def test_latex_compiles_whatever_the_labels(here, grown):
-    Path("tables.tex").write_text(to_latex([labelled_table(), *Answer(grown).tables]), encoding="utf-8")
+    Path("tables.tex").write_text(to_latex([labelled_table(), grown.answer.opening[0].table]), encoding="utf-8")
     Path("paper.tex").write_text(r"\documentclass{article}\begin{document}\input{tables}\end{document}")
     done = subprocess.run(["pdflatex", "-halt-on-error", "paper"], capture_output=True, stdin=subprocess.DEVNULL)
     assert done.returncode == 0, done.stdout
@@ -141,21 +213,42 @@ def test_how_figures_are_written():
     assert without_folder(["/a/bb/x#c/d", "/a/bc/y"]) == ["bb/x#c/d", "bc/y"]
 
 
-def test_a_figure_over_some_instances_says_so_and_a_wrong_solver_proves_nothing():
-    table = found(a=["proved", None, None], b=[0, 0, 0.1], c=["proved"] * 3, d=[None] * 3)
-    table = table.assign(value=table["answer"], best_known="1", time_to_best_s=table["gap"] + 1)
-    table.loc[table["gap"].isna(), "status"] = "unsupported"
-    table.loc[table.index[table["solver"] == "c"][0], "verdict"] = "wrong"
-    roster = Roster(table, [])
-    ranking = ranking_table(analysis.ranking(table).to_dict("records"), "", roster, "")
-    cells = {label.text: dict(zip(ranking.head, [label, *own])) for label, *own in ranking.rows}
-    assert [cells[name]["solver"].note for name in "abcd"] == ["declined 2", "", "not ranked", "not ranked, declined 3"]
-    assert [cells[name][column].note for name in "ab" for column in ("time", "to best")] == [
-        "1 timed",
-        "1 found",
-        "",
-        "",
+def test_a_wrong_solver_is_marked_where_it_was_wrong_and_no_cell_holds_a_penalty():
+    runs = found(a=["proved", 0.106, None], b=[0, 0, 0.1], c=["proved"] * 3, d=[None] * 3)
+    runs = runs.assign(value=runs["answer"], best_known="1", minimize=True)
+    runs.loc[runs["gap"].isna(), "status"] = "unsupported"
+    runs.loc[runs.index[runs["solver"] == "c"][0], "verdict"] = "wrong"
+    roster, (series,) = Roster(runs, []), Study.of(runs).series
+    ranking = ranking_table(series, series.decider, "", roster)
+    assert [row[0].note for row in ranking.rows] == ["", "declined 1 of 3", "wrong on 1 of 3", "declined"]
+    assert [row[:5] for row in texts(ranking)] == [
+        ["b", "1", "3 of 3", "3.33%", "0 of 3"],
+        ["a", "2", "2 of 3", "5.3%", "1 of 3"],
+        ["c", "", "", "", ""],
+        ["d", "", "", "", ""],
     ]
-    assert [cells[name]["proved"].text for name in "ac"] == ["1", ""]
-    rows = instance_table(table, "", roster, "").rows
-    assert [(row[2].text, row[6].text) for row in rows] == [("1*", "wrong"), ("none", "1"), ("none", "1")]
+    assert [row[1:] for row in texts(file_table(series.decider, roster))] == [
+        ["1 s", "gap 0%", "wrong", "declined", "a"],
+        ["gap 10.6%", "gap 0%", "not ranked", "declined", "b"],
+        ["declined", "gap 10%", "not ranked", "declined", "b"],
+    ]
+    rows = texts(instance_table(runs, "", roster))
+    assert [(row[2], row[8]) for row in rows] == [("1*", "wrong"), ("1", "1"), ("none", "1")]
+
+
+def test_a_heuristics_gap_shows_at_every_size():
+    sizes = [found(h=[gap], exact=["proved"]).assign(size=n, instance=str(n)) for n, gap in ((1, 0.02), (2, 0.3))]
+    runs = together(*sizes).assign(generated=True)
+    (series,) = Study.of(runs).series
+    assert [row[:2] for row in texts(size_table(series, Roster(runs, [])))] == [["1", "gap 2%"], ["2", "gap 30%"]]
+
+
+def test_a_paper_gets_the_best_mean_deviation_and_gap_over_seeds():
+    runs = found(h=[[0, 0.1, 0.5], [0.2, None, 0.4]]).assign(best_known="100", minimize=True)
+    paper = instance_table(runs.assign(value=["100", "110", "150", "120", "", "140"]), "", Roster(runs, []))
+    assert paper.head[2:] == ["best", "mean", "std. dev.", "gap (%)", "time (s)"]
+    assert [row[2:] for row in texts(paper)] == [
+        ["100", "120.0", "26.5", "20.00", "0.0010"],
+        ["120", "130.0", "14.1", "30.00", "0.0010"],
+    ]
+    assert [row[3].note for row in paper.rows] == ["", "2 of the seeds"]

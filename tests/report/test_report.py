@@ -1,7 +1,6 @@
 """The page in a real browser, the pictures, and users' text staying text."""
 
 import csv
-import re
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -12,12 +11,11 @@ from pages import column, opened
 from support import run
 
 from backbench import compare
-from backbench.analysis.scoring import solvable_share
+from backbench.analysis.statistics import solvable_share
 from backbench.catalog.problems import PROBLEMS, load_problem
 from backbench.cli.closing import say_closing
 from backbench.core.text import as_text
 from backbench.problems.queens import Queens
-from backbench.report.answer import Answer
 from backbench.report.figures import Layout, figures
 from backbench.report.page import render_page
 from backbench.running import tree
@@ -37,7 +35,7 @@ def test_the_report_draws_every_chart_offline(here, browser):
     kinds = [chart.get_attribute("data-chart").rpartition("-")[2] for chart in charts]
     assert sorted(kinds) == ["cactus", "gap", "nodes", "profile", "time"]
     assert all(chart.locator("svg.marks .mark-line path").count() for chart in charts)
-    assert "time-out" in charts[kinds.index("time")].text_content()
+    assert "timed out" in charts[kinds.index("time")].text_content()
 
     page.click("#runs th:has-text('time_s')")
     times = list(map(float, column(page, "time_s")))
@@ -60,9 +58,11 @@ def test_the_terminal_and_the_page_qualify_a_lead(here, capsys, families):
     )
     say_closing(results)
     for text in (capsys.readouterr().out, render_page(results)):
-        assert re.search(r"textbook(\*| was fastest at n = 4) \(from one timing(, with unconfirmed answers)?\)", text)
-        assert "more cores than --threads allows, so the comparison is unfair: textbook" in text
-        assert "the machine was busy, so some times are too long for: pyconstraint" in text
+        assert "textbook is first" in text
+        assert ("with only 1 instance, this could be chance" if families == 1 else "None of these leads is") in text
+        assert "confirms some of the answers that put textbook first" in text
+        assert "The comparison is unfair, because textbook used more cores than --threads allows" in text
+        assert "The machine was busy, so some times of pyconstraint are too high" in text
 
 
 def test_markup_stays_text_everywhere(here, browser):
@@ -107,7 +107,7 @@ def test_a_density_sweep_rises_from_none_to_all(here):
     low, middle, high = solvable_share(results.agreement, ["density"])["low"]
     assert 0 == low < middle < high == 1
     assert len(results.summary) == 6
-    drawn = figures(Layout(Answer(results)).sections())
+    drawn = figures(Layout(results).sections())
     assert [figure.name.rpartition("-")[2] for figure in drawn][:3] == ["time", "solvable", "nodes"]
     backbench("report", "--charts", "png")
     assert [path.read_bytes()[1:4] for path in here.glob("results/charts/*")] == [b"PNG"] * 6

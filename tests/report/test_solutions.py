@@ -53,7 +53,7 @@ def test_a_known_optimum_of_zero_and_a_solution_after_the_limit(here):
         "b": ["0", "", "0", 0, -1, True, 1, 1],
         "late": ["3", "", "0", 3, -1, False, 2, 2],
     }
-    assert results.conclusions["quality"][0].endswith("a known optimum is reached without proof by b on 1")
+    assert results.ranking.query("solver == 'b'")[["optimal", "solved"]].values.tolist() == [[1, 0]]
     assert not results.news
 
 
@@ -70,7 +70,7 @@ def test_decimals_and_a_number_without_its_solution(here):
         ["", "", "1", -1],
         ["1", "1", "1", 0],
     ]
-    assert results.caveats[0].endswith("counts as no solution: bare")
+    assert results.answer.notes[0].endswith("some runs of bare count as finding no solution.")
 
 
 def test_the_claim_of_a_solver_that_is_wrong_elsewhere_is_no_best_known_value(here):

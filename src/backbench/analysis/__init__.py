@@ -5,13 +5,8 @@ are never pooled into one average, and counts in different node units are never 
 compared, such as those of one family under two time limits, raise InputError.
 """
 
-from .scaling import growth, medians
-from .scoring import cactus, performance_profile, scores
-from .sentences import conclusions
-from .speed import crossovers, leaders, speed_ratios
-from .standings import ranking
-from .summarising import summary
-from .winners import overview
+from .comparisons import conclusions, crossovers, leaders, overview, ranking, speed_ratios
+from .statistics import cactus, growth, medians, performance_profile, scores, summary
 
 __all__ = [
     "cactus",

@@ -1,12 +1,18 @@
-"""Finds what changed between two experiments."""
+"""Finds what changed between two tables of runs, and which of the changes are regressions.
+
+An instance and a solver that both tables hold make a pair. Its answer, outcome, solution, nodes and time are each
+compared, with room for noise. A family's times are also compared as a whole, which shows smaller shifts.
+"""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 import pandas as pd
+
+from backbench.core.values import Goal
 
 from .measurements import merge_repeats, outcomes, prepare
 from .pairs import median_interval
@@ -21,15 +27,22 @@ COLUMNS = ["regression", "change", "solver", "instance", "before", "after"]
 
 
 def changes(
-    before: pd.DataFrame, after: pd.DataFrame, *, compare_times: bool = True, improvements: pd.DataFrame | None = None
+    before: pd.DataFrame,
+    after: pd.DataFrame,
+    *,
+    compare_times: bool = True,
+    improvements: pd.DataFrame | None = None,
+    tolerances: Mapping[str, float] | None = None,
 ) -> pd.DataFrame:
     """Return a row for each change in an instance and solver that both tables hold. Regressions come first.
 
     `improvements` are those of `before`. They tell whether a time-out's worse solution may be only bad luck.
+    `tolerances` are as in `Results`.
     """
     match = ["problem", "task", "instance", "solver"]
     (old_rows, _), (new_rows, series) = prepare(before), prepare(after)
     pairs = _worst_repeats(new_rows).merge(_worst_repeats(old_rows), on=match, suffixes=("", " before"))
+    pairs["tolerance"] = pairs["instance"].map(dict(tolerances or {}))
     early = {} if improvements is None else _early_values(improvements, pairs, _slack(compare_times))
     rows = [
         (regression, change, pair["solver"], pair["instance"], old, new)
@@ -37,7 +50,9 @@ def changes(
         for regression, change, old, new in (*_changes(pair, compare_times), *_solution_changes(pair, early))
     ]
     if compare_times:
-        rows += _family_changes(pairs[(pairs["state"] == pairs["state before"]) & pairs["state"].isin(ENDED)], series)
+        timed = pairs[(pairs["state"] == pairs["state before"]) & pairs["state"].isin(ENDED)]
+        is_copy = (timed["content"] != "") & timed.duplicated(["series", "content", "solver"])
+        rows += _family_changes(timed[~is_copy], series)
     table = pd.DataFrame(rows, columns=COLUMNS).astype({"regression": bool})
     return table.sort_values("regression", ascending=False, kind="stable", ignore_index=True)
 
@@ -58,7 +73,7 @@ def _worst_repeats(rows: pd.DataFrame) -> pd.DataFrame:
 def _changes(pair: dict[Any, Any], compare_times: bool) -> Iterator[tuple[bool, str, str, str]]:
     old, new = pair["state before"], pair["state"]
     answered = pair["status"] == pair["status before"] == "solved"
-    if answered and pair["answer"] != pair["answer before"]:
+    if answered and not _agree(pair, str(pair["answer"]), str(pair["answer before"])):
         fixed = old != "solved" and new == "solved"
         yield not fixed, "changed answer", f"{pair['answer before']} ({old})", f"{pair['answer']} ({new})"
     elif old in ENDED and new == "timeout":
@@ -75,6 +90,19 @@ def _changes(pair: dict[Any, Any], compare_times: bool) -> Iterator[tuple[bool, 
         slower = _is_clearly_longer(pair["slowest before"], pair["fastest"])
         if compare_times and (slower or _is_clearly_longer(pair["slowest"], pair["fastest before"])):
             yield slower, "slower" if slower else "faster", _seconds(pair["cost before"]), _seconds(pair["cost"])
+
+
+def _agree(pair: dict[Any, Any], text: str, other_text: str) -> bool:
+    """Return whether two answers are the same, or are objective values within the problem's tolerance."""
+    if text == other_text or pair["task"] != "optimize" or not (_is_number(text) and _is_number(other_text)):
+        return text == other_text
+    value, other = (int(number) if number.lstrip("-").isdecimal() else float(number) for number in (text, other_text))
+    tolerance = None if pd.isna(pair["tolerance"]) else pair["tolerance"]
+    return tolerance != 0 and Goal(True, tolerance).agrees(value, other)
+
+
+def _is_number(text: str) -> bool:
+    return bool(re.match(r"-?\d", text))
 
 
 def _slack(compare_times: bool) -> float:
@@ -101,20 +129,22 @@ def _solution_changes(
         or not states <= {*ENDED, "timeout"}
     ):
         return
-    old, new = (_outcomes(pair[name], pair["minimize"]) for name in ("answers before", "answers"))
-    was, now = (" to ".join(dict.fromkeys((each[0].text, each[-1].text))) for each in (old, new))
+    old, new = (_best_values(pair[name], pair["minimize"]) for name in ("answers before", "answers"))
+    if len(old) == len(new) and all(_agree(pair, was.text, now.text) for was, now in zip(old, new)):
+        return
+    was, now = (" to ".join(dict.fromkeys((seeds[0].text, seeds[-1].text))) for seeds in (old, new))
     if _mean(new) < _mean(old):
         yield False, "better solution", was, now
     elif _mean(new) > _mean(old):
         if pair["state"] == "timeout":
             values = early.get((pair["instance"], pair["solver"]), [])
-            old = _outcomes(values + [""] * (len(old) - len(values)), pair["minimize"])
+            old = _best_values(values + [""] * (len(old) - len(values)), pair["minimize"])
         # If the best or the worst seed improved, the seeds may only have fallen differently.
         is_shifted = new[0][:2] >= old[0][:2] and new[-1][:2] >= old[-1][:2]
         yield is_shifted and _mean(new) > _mean(old), "worse solution", was, now
 
 
-class Outcome(NamedTuple):
+class BestValue(NamedTuple):
     """A run's best value, which sorts best first."""
 
     is_missing: bool
@@ -122,18 +152,18 @@ class Outcome(NamedTuple):
     text: str
 
 
-def _outcomes(answers: list[Any], minimize: bool) -> list[Outcome]:
+def _best_values(answers: list[Any], minimize: bool) -> list[BestValue]:
     return sorted(
-        Outcome(False, Fraction(text) * (1 if minimize else -1), text)
-        if re.match(r"-?\d", text)
-        else Outcome(True, Fraction(), "none")
+        BestValue(False, Fraction(text) * (1 if minimize else -1), text)
+        if _is_number(text)
+        else BestValue(True, Fraction(), "none")
         for text in map(str, answers)
     )
 
 
-def _mean(seeds: list[Outcome]) -> tuple[Fraction, Fraction]:
+def _mean(seeds: list[BestValue]) -> tuple[Fraction, Fraction]:
     """Return the share of runs without a solution, and the mean loss of the others."""
-    found = [each.loss for each in seeds if not each.is_missing]
+    found = [seed.loss for seed in seeds if not seed.is_missing]
     return 1 - Fraction(len(found), len(seeds)), sum(found, Fraction()) / max(len(found), 1)
 
 

@@ -29,16 +29,16 @@ RATIOS = [
     *("size", "solver", "other", "pairs", "ratio", "bound", "low", "high", "faster"),
     *("wins", "losses", "solved", "other_solved", "better", "worse"),
 ]
-LEADERS = ["size", "instances", "leader", "contenders", "runner_up", "ratio", "bound", "fastest"]
+LEADERS = ["size", "instances", "first", "leader", "contenders", "runner_up", "ratio", "bound", "fastest"]
 CROSSOVERS = ["before", "after", "last_size", "first_size", "overall", "indicative"]
-CONCLUSIONS = ["lead", "margin", "behind", "caveats", "quality"]
+CONCLUSIONS = ["first", "sure", "lead", "versus", "by_size", "caveats"]
 RANKING = [
-    *("size", "solver", "place", "mean_rank", "instances", "seeds", "solved", "unproved", "found", "best", "optimal"),
-    *("mean_gap", "bounded", "bound_gap", "time_s", "time_to_best_s", "primal_integral"),
-    *("timed", "declined"),
+    *("size", "solver", "place", "instances", "seeds", "found", "mean_gap", "solved", "mean_time_s"),
+    *("unproved", "best", "optimal", "bounded", "bound_gap", "time_s", "time_to_best_s", "primal_integral"),
+    *("timed", "declined", "build_share", "nodes", "node_unit", "wrong", "disputed"),
 ]
 OVERVIEW = [
-    *("solver", "measure", "score", "at_least", "size", "instances"),
+    *("solver", "place", "measure", "score", "at_least", "size", "instances"),
     *("wins", "decided_by", "doubt", "unconfirmed", "mark"),
 ]
 

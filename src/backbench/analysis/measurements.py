@@ -1,6 +1,7 @@
-"""Checks a table of runs, groups it into series, and reduces repeats to one time for each instance and solver.
+"""Prepares a table of runs for the statistics: checks it, and says what each run's outcome means.
 
-A series is one family under one task, at one value of each swept parameter.
+A *series* is one family of instances under one task, at one value of each swept parameter, or a folder of files.
+A *case* is one instance of a series. Its runs with one solver are *repeats*, each with another seed.
 """
 
 import re
@@ -18,6 +19,13 @@ from .columns import RUN_COLUMNS, TAKEN
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 ADVICE = "Analyse each experiment on its own"
+ALL_FILES = "all files"
+MIN_PAIRS = 6
+"""The fewest instances for the sign test. With fewer, one of two equal solvers wins them all over 5% of the time."""
+
+# Each threshold has a ratio and a floor, as CPU clocks tick coarsely and any short run may be interrupted once.
+EXTRA_CPU_FACTOR, EXTRA_CPU_S = 1.25, 0.03
+WAITED_SHARE, WAITED_S = 0.2, 0.05
 
 
 def sweep_column(parameter: str, solvers: Iterable[str]) -> str:
@@ -71,14 +79,15 @@ def prepare(runs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the runs with working columns added, and a table of series, into which the `series` column indexes.
 
     Swept values are only in the table of series, so that their names cannot clash with a working column.
-    `cost` is the time if the run is `solved` or `unproved`, and otherwise the limit. A `failed` run, as an unproved
-    one is, says nothing about the time that solving takes. `loss` is the gap, or else `no_solution`, which is worse
-    than any gap on that instance. A `void` run declined or broke down, with no solution to show. `case` numbers the
-    instances.
+
+    - `cost` is the time of a run that is `solved` or `unproved`, and otherwise the time limit.
+    - A `failed` run says nothing about the time that solving takes: it is wrong, crashed, declined or unproved.
+    - A `void` run failed and has no solution to show either.
+    - `excluded` marks every run of a solver that is wrong anywhere.
     """
     runs, swept = runs.reset_index(drop=True), swept_columns(runs)
     rows = runs.drop(columns=swept).reindex(columns=RUN_COLUMNS)  # an older runs.csv lacks some
-    for name in ("solver", "cause", "detail", "node_unit"):
+    for name in ("solver", "cause", "detail", "node_unit", "content"):
         rows[name] = rows[name].astype("string").fillna("").astype(str)
     unknown = rows["generated"].isna()
     generated = rows["generated"].astype("boolean")
@@ -93,8 +102,7 @@ def prepare(runs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     rows["status"] = rows["status"].mask((rows["status"] == "timeout") & (rows["cause"] == "gave-up"), "unproved")
     challenged, timeout = is_challenged(rows), rows["status"] == "timeout"
     rows["unproved"] = (rows["status"] == "unproved") & ~challenged
-    rows["finished"] = rows["status"] == "solved"
-    rows["solved"] = rows["finished"] & ~challenged
+    rows["solved"] = (rows["status"] == "solved") & ~challenged
     rows["wrong"], rows["disputed"] = rows["verdict"] == "wrong", rows["verdict"] == "disputed"
     rows["excluded"] = rows["solver"].isin(rows["solver"][rows["wrong"]])
     # Without a cause, as in an older runs.csv, slow checking shows as an early time-out that has an explanation.
@@ -102,13 +110,15 @@ def prepare(runs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     rows["slow_checking"] = timeout & ((rows["cause"] == "slow-checking") | early)
     rows["failed"] = ~rows["solved"] & (challenged | ~timeout | rows["slow_checking"])
     rows["cost"] = rows["time_s"].where(rows["solved"] | rows["unproved"], rows["time_limit_s"])
-    rows = rows.astype(dict.fromkeys(("nodes", "gap", "bound_gap", "time_to_best_s", "primal_integral"), float))
+    figures = ("nodes", "build_s", "gap", "bound_gap", "time_to_best_s", "primal_integral")
+    rows = rows.astype(dict.fromkeys(figures, float))
     rows["optimal"] = rows["optimal"].astype("boolean").fillna(False).astype(bool)
-    rows["no_solution"] = (2 * rows.groupby("case")["gap"].transform("max")).clip(lower=1)
-    is_solvable = rows["best_known"].astype("string").fillna("") != ""  # though none of these runs may have solved it
-    rows["no_solution"] = rows["no_solution"].mask(rows["no_solution"].isna() & is_solvable, 1.0)
-    rows["loss"], rows["found"] = rows["gap"].fillna(rows["no_solution"]), rows["gap"].notna()
-    rows["void"] = rows["failed"] & ~(challenged | timeout | rows["unproved"] | rows["found"])
+    rows["found"] = rows["gap"].notna()
+    rows["void"] = rows["failed"] & ~(challenged | rows["unproved"] | rows["found"])
+    # If the table lacks `confirmed`, an answer counts as confirmed if a second solver gave it or it is "yes".
+    finishers = rows["solver"].where(rows["solved"]).groupby(rows["case"]).transform("nunique")
+    evident = (finishers > 1) | rows["answer"].isin(["yes"])
+    rows["unconfirmed"] = rows["solved"] & ~rows["confirmed"].astype("boolean").fillna(evident).astype(bool)
 
     require_same_limits(rows, ["series"])
     _require_one_experiment(rows)
@@ -135,35 +145,76 @@ def _require_one_experiment(rows: pd.DataFrame) -> None:
     # One table may hold as a number what another holds as text.
     numbers = pd.to_numeric(answers["answer"], errors="coerce").astype(float)
     answers = answers.assign(answer=numbers.astype(object).where(numbers.notna(), answers["answer"]))
-    answers = answers.drop_duplicates(["case", "answer"])
+    # Two fractional answers may differ within the problem's tolerance, which the table does not record.
+    answers = answers[~answers["case"].isin(answers["case"][numbers % 1 > 0])].drop_duplicates(["case", "answer"])
     if len(clash := answers[answers.duplicated("case")]):
         raise InputError(f"{clash['instance'].iloc[0]} has two accepted answers, so it names two instances. {ADVICE}")
 
 
-def merge_repeats(rows: pd.DataFrame) -> pd.DataFrame:
-    """Merge repeats into one row for each instance and solver, with the median cost and the mean loss.
+def without_copies(rows: pd.DataFrame, within: list[str]) -> pd.DataFrame:
+    """Make one case of the instances that have the same content, as copies are no further evidence.
 
-    It is solved only if all are.
+    Of a solver's runs on the copies, a wrong or disputed one is kept, or else the first.
     """
+    content = rows["content"].mask(rows["content"] == "", rows["case"].astype(str))
+    case = rows.groupby([*within, content], sort=False, dropna=False).ngroup()
+    rows = rows.assign(case=case, instance=rows["instance"].groupby(case).transform("first"))
+    worst_first = rows.sort_values(["wrong", "disputed"], ascending=False, kind="stable")
+    return rows[rows.index.isin(worst_first.drop_duplicates(["case", "solver", "repeat"]).index)]
+
+
+def pool_files(rows: pd.DataFrame, series: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Clear the size of the instances from files, so that they are compared together.
+
+    Files from several folders form one new series, and a folder that is large enough for the test also keeps its own.
+    """
+    rows = rows.assign(size=rows["size"].astype(float).where(rows["generated"]))
+    parts = [rows[rows["generated"]]]
+    sets = series.groupby([name for name in series if name != "family"], sort=False, dropna=False).ngroup()
+    for _, files in rows[~rows["generated"]].groupby(rows["series"].map(sets), sort=False):
+        if files["series"].nunique() > 1:
+            require_same_limits(files, ["task"])
+            parts.append(without_copies(files.assign(series=len(series)), ["series"]))
+            whole_set = series.iloc[files["series"].to_numpy()[:1]].assign(family=ALL_FILES)
+            series = pd.concat([series, whole_set], ignore_index=True)
+            files = files[files.groupby("series")["case"].transform("nunique") >= MIN_PAIRS]
+        parts.append(files)
+    return pd.concat(parts, ignore_index=True), series
+
+
+def merge_repeats(rows: pd.DataFrame) -> pd.DataFrame:
+    """Return one row for each case and solver, with the median cost. It is solved only if every repeat is."""
     if not rows["repeat"].any():
         return rows
-    grouped = rows.groupby(["case", "solver"], sort=False, observed=True)
+    repeats = rows.groupby(["case", "solver"], sort=False, observed=True)
     merged = rows.assign(
-        **{name: grouped[name].transform("all") for name in ("solved", "optimal", "void")},
-        **{
-            name: grouped[name].transform("any")
-            for name in ("finished", "found", "unproved", "wrong", "disputed", "failed")
-        },
-        loss=rounded(grouped["loss"].transform("mean")),
-        **{name: grouped[name].transform("median") for name in ("cost", "nodes")},
+        solved=repeats["solved"].transform("all"),
+        **{name: repeats[name].transform("any") for name in ("unproved", "wrong", "failed")},
+        **{name: repeats[name].transform("median") for name in ("cost", "nodes")},
     )
     return merged.drop_duplicates(["case", "solver"])
 
 
-def rounded(means: "pd.Series[float]") -> "pd.Series[float]":
-    """Round to twelve digits, so that the order of a sum cannot part two equal means."""
-    fractions, exponents = np.frexp(means.to_numpy(dtype=float))
-    return pd.Series(np.ldexp(fractions.round(12), exponents), means.index)
+def disturbances(rows: pd.DataFrame) -> pd.DataFrame:
+    """Find what makes a comparison unfair. Return each `series`, `solver` and the `caveat` that applies to it."""
+    allowed = rows["threads"].astype(float) * rows["time_s"]
+    extra_cores = rows["cpu_s"].astype(float) > EXTRA_CPU_FACTOR * allowed + EXTRA_CPU_S
+    # A solver with more threads than cores waits for itself, which says nothing about the machine.
+    uses_extra_cores = rows["solver"].isin(rows["solver"][extra_cores])
+    waited = rows["waited_s"].astype(float).mask(uses_extra_cores)
+    times = pd.DataFrame({"waited": waited, "time": rows["time_s"].where(waited.notna())})
+    sample = [rows["series"], rows["size"].where(rows["generated"]), rows["solver"]]
+    totals = times.groupby(sample, dropna=False, observed=True).transform("sum")
+    has_number = rows["answer"].notna() & (rows["answer"] != "") & (rows["task"] == "optimize")
+    affected = {
+        "excluded": rows["excluded"],
+        "slow_checking": rows["slow_checking"],
+        "unchecked": rows["unproved"] & has_number & ~rows["found"],
+        "extra_cores": extra_cores,
+        "busy": (totals["waited"] > WAITED_SHARE * totals["time"]) & (totals["waited"] > WAITED_S),
+    }
+    found = (rows.loc[flags, ["series", "solver"]].assign(caveat=name) for name, flags in affected.items())
+    return pd.concat(found).drop_duplicates()
 
 
 def labelled(table: pd.DataFrame | list[tuple[Any, ...]], series: pd.DataFrame, columns: list[str]) -> pd.DataFrame:

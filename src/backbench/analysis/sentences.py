@@ -1,206 +1,323 @@
-"""Writes the conclusion for each family in sentences, claiming no more than the data allows."""
+"""Puts the order into words: who is first, whether a search or a model does better, and where the order changes.
 
-from decimal import ROUND_DOWN, Context, Decimal
-from itertools import groupby
+Every figure in a sentence is one that the ranking table shows, or the ratio of two of them.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from decimal import Decimal
+from itertools import accumulate
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from backbench.core.errors import counted
+from backbench.core.records import RESOLUTION_S
 
-from .caveats import affected_solvers, describe_caveats
-from .columns import CONCLUSIONS
-from .measurements import labelled
-from .pairs import Comparison, is_won
-from .quality import Quality, rank_quality
-from .rankings import Ranking
-from .samples import Duel
-from .speed import find_crossovers
-from .study import Runs, Study
+from .measurements import MIN_PAIRS
+from .order import HAND_WRITTEN, MODEL, OWN, Lead, Sample, Series, Standing, Study
 
-MAX_CROSSOVERS = 4
-MAX_DUELS = 4
-TOO_FEW = "from too few instances to be sure"
-ONE_SOLVER = "one solver ran, so there is nothing to compare"
+MAX_STRETCHES = 3
+# What the size of a generated instance counts, for a problem or for one of its families.
+SIZE_UNITS = {
+    "queens": "queens",
+    "knapsack": "items",
+    "loading": "containers",
+    "knight": "columns",
+    "hamilton": "vertices",
+    "hamilton petersen": "spokes",
+    "coloring": "vertices",
+    "coloring queen": "columns",
+    "tsp": "cities",
+    "jobshop": "jobs",
+}
+CAVEATS = {
+    "excluded": "A solver that gave a wrong answer is not ranked anywhere in this experiment: {}.",
+    "slow_checking": "Some runs of {} count as unsolved, because solutions came faster than they could be checked.",
+    "unchecked": "A value without its solution cannot be checked, so some runs of {} count as finding no solution.",
+    "extra_cores": "The comparison is unfair, because {} used more cores than --threads allows.",
+    "busy": "The machine was busy, so some times of {} are too high.",
+}
 
 
-class Claim(NamedTuple):
-    """The conclusion for one sample. Samples with equal claims are described in one clause."""
-
-    headline: str
-    doubts: tuple[str, ...] = ()
-    detail: str = ""
-    rivals: tuple[str, str] | None = None
-    """Two solvers whose solved and win counts, summed over the clause's sizes, replace `detail`."""
+def digits(number: float, significant: int = 3) -> str:
+    return f"{Decimal(f'{number:.{significant}g}'):,f}"
 
 
-def conclusions(runs: Runs) -> pd.DataFrame:
-    """Return sentences for each family: who is fastest where, by how much, who else overtakes, and any caveats.
+def seconds(time: float) -> str:
+    return f"{digits(time * 1000)} ms" if time < 0.9995 else f"{digits(time)} s"
 
-    Where some solver lacks a proof, `quality` says who finds the best solutions, at the largest size that two ran.
+
+def percent(share: float, significant: int = 3) -> str:
+    return f"{digits(100 * share, significant)}%" if 1e-8 <= share < 1e6 else f"{100 * share:.{significant}g}%"
+
+
+def digits_needed(figures: Iterable[float]) -> int:
+    """Return how many significant digits show every difference between some figures. It is at least three."""
+    distinct = {figure for figure in figures if pd.notna(figure)}
+    return next((n for n in range(3, 12) if len({f"{figure:.{n}g}" for figure in distinct}) == len(distinct)), 12)
+
+
+def tally(count: float, standing: Standing) -> str:
+    """Write a count of instances as "4 of 6". With several seeds it is a count of runs."""
+    return f"{round(count * standing.seeds, 1):,.10g} of {standing.instances * standing.seeds:,}"
+
+
+def listed(parts: Iterable[str]) -> str:
+    *others, last = parts
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def size_unit(series: Series) -> str:
+    problem = series.name["problem"]
+    return SIZE_UNITS.get(f"{problem} {series.name['family']}", SIZE_UNITS.get(problem, ""))
+
+
+def size_in_words(series: Series, size: int | None) -> str:
+    return f"{size:,} {unit}" if (unit := size_unit(series)) and size != 1 else f"size {size:,}"
+
+
+def who_is_first(series: Series) -> str:
+    """Say who is first, by how much, and whether that is sure."""
+    sample = series.decider
+    if sample.is_disputed:
+        disputed = listed(solver for solver in series.solvers if series.count(solver, "disputed"))
+        return f"Nobody is ranked: the answers of {disputed} are disputed, and nothing shows who is right."
+    if len(series.solvers) == 1:
+        return f"Only {series.solvers[0]} ran, so there is nothing to compare."
+    if not sample.places:
+        if not sample.shared.any():
+            return "Nobody is ranked, because there is no instance that every solver ran."
+        apart = ", apart from solvers that gave wrong answers" if _has_excluded(series) else ""
+        return f"Nobody is ranked, because nobody solved an instance{apart}."
+    (first, *others), at = sample.order, _at(series, sample)
+    aside = f" ({listed(absent)} did not run at this size)" if (absent := series.absent(sample)) else ""
+    if not others:
+        return f"{first} is the only solver that can be ranked{at}{aside}."
+    if not sample.first:
+        tied = [solver for solver, place in sample.places.items() if place == 1]
+        return f"{listed(tied)} tie for first place{at}{aside}."
+    at = "" if sample.leads[others[0]].key == "reach" else at
+    return f"{first} is first{at}{aside}: {_margin(series, first, others[0])}; {_certainty(series, sample.leads)}."
+
+
+def _has_excluded(series: Series) -> bool:
+    return any(series.count(solver, "excluded") for solver in series.solvers)
+
+
+def _at(series: Series, sample: Sample) -> str:
+    return "" if sample.size is None else f" at {size_in_words(series, sample.size)}"
+
+
+def _margin(series: Series, solver: str, other: str) -> str:
+    """Say how far a solver is ahead of another, on the key that puts it there."""
+    lead = series.decider.lead(solver, other)
+    if lead.tested_on is not series.decider:
+        reach, other_reach = series.reach(solver), series.reach(other)
+        if reach is None or reach <= (other_reach or 0):
+            if lead.key == "reach":
+                return f"it went on to larger sizes, after {other} had stopped{_at(series, lead.tested_on)}"
+            return f"it did better than {other}{_at(series, lead.tested_on)}, where both stopped"
+        other_sizes = "at no size" if other_reach is None else f"only up to {other_reach:,}"
+        return f"it solves most instances up to {size_in_words(series, reach)}, and {other} {other_sizes}"
+    standings = series.decider.standings
+    own, others = standings[solver], standings[other]
+    mine, theirs = own.figure(lead.key), others.figure(lead.key)
+    noun = "runs" if own.seeds > 1 else "instances"
+    match lead.key:
+        case "found" | "solved" if own.instances * own.seeds == 1:
+            return f"it {'solved the instance' if lead.key == 'solved' else 'found a solution'}, and {other} did not"
+        case "found" | "solved":
+            verb = "solved" if lead.key == "solved" else f"found a solution {'in' if own.seeds > 1 else 'on'}"
+            return f"it {verb} {tally(mine, own)} {noun}, against {tally(theirs, others)} for {other}"
+        case "gap" if others.found:
+            shown = digits_needed(standings[name].mean_gap for name in series.decider.contestants)
+            gaps = f"{percent(mine, shown)}, against {percent(theirs, shown)} for {other}"
+            return f"its mean gap to the best known value is {gaps}"
+        case "gap":
+            return f"{other} found no solution"
+        case "nodes" if pd.notna(theirs):
+            return f"it needs {digits(mine, 6)} nodes on average, against {digits(theirs, 6)} for {other}"
+        case "nodes":
+            return f"{other} has no count of nodes"
+        case "integral":
+            return f"its primal integral is {seconds(mine)}, against {seconds(theirs)} for {other}"
+    if not others.solved:
+        return f"{other} solved nothing"
+    if own.solved < own.instances:
+        return f"its mean time is at least {seconds(mine)}, against at least {seconds(theirs)} for {other}"
+    return f"it is {_as_fast(theirs / mine, others.solved < others.instances)} {other}"
+
+
+def _as_fast(ratio: float, is_bound: bool) -> str:
+    if ratio < 1.05:
+        return "slightly faster than"
+    return f"{'at least ' if is_bound else ''}{digits(ratio, 2)} times as fast as"
+
+
+def doubt(lead: Lead, solver: str, other: str) -> str:
+    """Return why a lead is not sure, or "" if it is."""
+    sample = lead.tested_on
+    if lead.is_sure:
+        return ""
+    if (instances := int(sample.shared.sum())) < MIN_PAIRS:
+        return f"only {counted(instances, 'instance')}"
+    if lead.key == "time":
+        saving = sample.standings[other].mean_time_s - sample.standings[solver].mean_time_s
+        if saving < RESOLUTION_S:
+            return "too close to measure"
+    return "could be chance"
+
+
+def _certainty(series: Series, leads: dict[str, Lead], solver: str = "") -> str:
+    """Say whether a solver's leads over some others are sure. By default the solver is the first."""
+    solver = solver or series.decider.first
+    doubts = {other: reason for other, lead in leads.items() if (reason := doubt(lead, solver, other))}
+    if not doubts:
+        return "this lead is statistically sure"
+    nearest, reason = next(iter(doubts.items()))
+    if reason.startswith("only"):
+        return f"with {reason}, this could be chance"
+    whose = "this lead" if nearest == next(iter(leads)) else f"its lead over {nearest}"
+    if leads[nearest].tested_on is not series.decider:
+        return f"{whose} is not statistically sure, as the test can use only sizes that both ran"
+    return f"{whose} is too small to be sure of" if reason.startswith("too close") else f"{whose} could be chance"
+
+
+class Side(NamedTuple):
+    """The best solver of one kind, and what to call it."""
+
+    solver: str
+    title: str
+    best_of: str
+    """The title that fits however many solvers the side has."""
+
+
+def sides(study: Study, series: Series) -> tuple[Side, Side] | None:
+    """Return the two solvers that the user most wants compared, the better first.
+
+    They are the best added solver and the best of the rest, or else the best hand-written search and the best model.
     """
-    study = Study.of(runs)
-    caveats = {
-        key: "; ".join(describe_caveats(own)) for key, own in affected_solvers(study.pooled[0]).groupby("series")
-    }
-    table = []
-    for ranked in study.rankings:
-        key, solvers = ranked[0].sample.series, {name for each in ranked for name in each.sample.solvers}
-        lead = _lead(ranked) if len(solvers) > 1 else ONE_SOLVER
-        table.append((key, lead, _margin(ranked), _behind(ranked), caveats.get(key, ""), _quality(ranked)))
-    return labelled(table, study.pooled[1], CONCLUSIONS)
+    order = series.decider.order
+
+    def best(one: str, several: str, belongs: Callable[[str], bool]) -> Side | None:
+        members = list(filter(belongs, order))
+        return Side(members[0], one if len(members) == 1 else several, several) if members else None
+
+    yours = study.added or {solver for solver in order if study.kind(solver) == OWN}
+    for one, other in (
+        (
+            best("your solver", "your best solver", lambda solver: solver in yours),
+            best("the other solver", "the best of the rest", lambda solver: solver not in yours),
+        ),
+        (
+            best("the hand-written search", "the best hand-written search", lambda s: study.kind(s) == HAND_WRITTEN),
+            best("the model", "the best model", lambda solver: study.kind(solver) == MODEL),
+        ),
+    ):
+        if one and other:
+            return (one, other) if order.index(one.solver) < order.index(other.solver) else (other, one)
+    return None
 
 
-def _claim(ranking: Ranking) -> Claim:
-    """Return the claim that a ranking supports, without mentioning the size."""
-    sample, names, margin = ranking.sample, ranking.names, ranking.margin
-    has_solutions = not np.isnan(sample.loss).all()
-    cause = ("as the others gave out",) if ranking.outlasts else ()
-    match ranking.kind:
-        case "leads":
-            return Claim(f"{names[0]} leads", (*_doubts(ranking), *cause))
-        case "indicative":
-            return Claim(f"{names[0]} was fastest", (*_doubts(ranking), *cause))
-        case "alone" if has_solutions and sample.unproved.any():
-            return Claim(f"only {names[0]} proves an optimum", _doubts(ranking))
-        case "alone":
-            return Claim(f"only {names[0]} is left to rank", (*_doubts(ranking), *cause))
-        case "disputed":
-            return Claim("answers are disputed", detail=", ".join(names))
-        case "incomplete":
-            return Claim("no ranking", detail=f"{', '.join(names)} did not run")
-        case "unclear" if margin and (margin.close_ratios or margin.close_times):
-            how = "are about equal" if margin.close_ratios else "differ by under 0.1 ms"
-            both = " and ".join(sorted(names, key=sample.solvers.index))
-            return Claim("no clear lead", _doubts(ranking), f"{both} {how}")
-        case "unclear":
-            return Claim("no clear lead", _doubts(ranking), rivals=(names[0], names[1]))
-    if (sample.finished & ~sample.excluded).any():
-        return Claim("no ranked solver finishes every repeat")
-    if sample.finished.any():
-        return Claim("only wrong solvers finish")
-    return Claim("nobody proves an optimum" if has_solutions else "nobody finishes")
-
-
-def timing_doubt(ranking: Ranking) -> str:
-    """Return what limits a comparison of times, if anything."""
-    sample = ranking.sample
-    if not ranking.margin or (sample.cost.shape[1] > 1 and ranking.kind != "indicative"):
+def which_side_wins(study: Study, series: Series) -> str:
+    """Say how the best hand-written search does against the best model, or an added solver against the rest."""
+    if not (pair := sides(study, series)):
         return ""
-    doubt = (
-        TOO_FEW if sample.cost.shape[1] > 1 else "from one instance" if (sample.seeds > 1).any() else "from one timing"
-    )
-    return f"{doubt}, but its slowest seed beats every other's fastest" if ranking.separated else doubt
+    winner, loser, sample = pair[0].solver, pair[1].solver, series.decider
+    one, other = (f"{side.title} ({side.solver})" for side in pair)
+    lead = sample.lead(winner, loser)
+    if not lead.key:
+        return capitalised(f"{one} ties with {other}.")
+    building = ""
+    if lead.tested_on is sample and study.kind(loser) == MODEL and (share := sample.standings[loser].build_share) > 0.5:
+        building = f", which spends {share:.0%} of its time building the model"
+    if [winner, loser] == sample.order[:2]:  # the first sentence has given the margin
+        return f"So {one} is ahead of {other}{building}."
+    certainty = _certainty(series, {loser: lead}, winner)
+    return capitalised(f"{one} is ahead of {other}: {_margin(series, winner, loser)}{building}; {certainty}.")
 
 
-def _doubts(ranking: Ranking) -> tuple[str, ...]:
-    sample, named = ranking.sample, ranking.names if ranking.kind == "unclear" else ranking.names[:1]
-    is_unconfirmed = any(sample.of(name, sample.unconfirmed).any() for name in named)
-    return timing_doubt(ranking), "with unconfirmed answers" if is_unconfirmed else ""
+def capitalised(sentence: str) -> str:
+    return sentence[:1].upper() + sentence[1:]
 
 
-def qualified(text: str, *notes: str) -> str:
-    """Add any notes to the text, in brackets."""
-    return f"{text} ({', '.join(filter(None, notes))})" if any(notes) else text
-
-
-def _lead(ranked: list[Ranking]) -> str:
-    stretches: dict[Claim, list[list[Ranking]]] = {}
-    for said, stretch in groupby(ranked, _claim):
-        stretches.setdefault(said, []).append(list(stretch))
-    clauses = []
-    for said, own in stretches.items():
-        margins = [each.margin for stretch in own for each in stretch if each.margin]
-        detail = _counts(*said.rivals, margins) if said.rivals else said.detail
-        clauses.append(qualified(said.headline + _where(own), detail, *said.doubts))
-    return "; ".join(clauses)
-
-
-def _where(stretches: list[list[Ranking]]) -> str:
-    """Return a phrase that lists the sizes, with consecutive ones as a range, as in " at n = 4 to 8, 12"."""
-    ends = [(stretch[0].sample.size, stretch[-1].sample.size) for stretch in stretches]
-    if ends[0][0] is None:
+def where_the_order_changes(series: Series) -> str:
+    """Say who is first at which sizes, and from which size each solver no longer finishes."""
+    if len(series.samples) < 2 or len(series.decider.places) < 2:
         return ""
-    ranges = [str(first) if first == last else f"{first} to {last}" for first, last in ends]
-    return f" {'from' if len(ends) == 1 and len(stretches[0]) > 1 else 'at'} n = {', '.join(ranges)}"
+    end = series.samples.index(series.decider) + 1
+    while end < len(series.samples) and series.samples[end].first == series.decider.first:
+        end += 1
+    clauses = [
+        f"{stretch[-1].first}{'' if index else ' is first'} {_sizes(series, stretch)}"
+        for index, stretch in enumerate(_stretches(series.samples[:end]))
+    ]
+    parts = list(filter(None, [_then(clauses), _who_gives_out(series)]))
+    return "; ".join(parts) + "." if parts else ""
 
 
-def _counts(first: str, second: str, margins: list[Comparison]) -> str:
-    """Say how many instances each of two rivals solved, and how often the first was faster."""
-    own, other, wins, pairs = map(sum, zip(*((m.solved, m.other_solved, m.wins, m.pairs) for m in margins)))
-    text = f"{first} solves {own} against {other} for {second}"
-    if pairs:
-        text = f"{first} is faster than {second}" if own == other else f"{text} and is faster"
-        text += f" on {wins} of {pairs}"
-    if len(margins) > 1:
-        text += " in all"
-    return f"{text}, but by too little to call" if wins == pairs > 0 else text
+def _then(clauses: list[str]) -> str:
+    return ", and ".join(filter(None, (", ".join(clauses[:-1]), *clauses[-1:])))
 
 
-def _margin(ranked: list[Ranking]) -> str:
-    """Say by how much the fastest solver is ahead, at the largest size where that was measured."""
-    for each in reversed(ranked):
-        if each.fastest and (margin := each.margin):
-            size, instances = each.sample.size, each.sample.cost.shape[1]
-            times = f"{margin.bound} {_rounded_down(margin.ratio)}".strip()
-            text = f"{each.fastest} is {times} times as fast as {each.names[1]}"
-            if margin.pairs < instances:
-                text += f" on the {margin.pairs} of {instances} instances that can be compared"
-            if margin.solved != margin.other_solved:
-                text += f", and solves {margin.solved} against {margin.other_solved}"
-            return qualified(text if size is None else f"at n = {size}, {text}", *_doubts(each))
-    return ""
+def _stretches(samples: Sequence[Sample]) -> list[Sequence[Sample]]:
+    """Split samples into a few stretches, in each of which one solver is first at both ends and at most sizes.
+
+    Near a crossover, and at tiny sizes, noise passes the lead back and forth, which is not worth telling.
+    """
+    stretches: list[Sequence[Sample]] = []
+    while samples:
+        leader = samples[-1].first
+        balance = list(accumulate(1 if sample.first == leader else -1 for sample in reversed(samples)))
+        length = balance.index(max(balance)) + 1 if leader else 1
+        stretches += [samples[-length:]] if leader else []
+        samples = samples[:-length]
+    told = stretches[:1] + sorted(stretches[1:], key=len)[1 - MAX_STRETCHES :]
+    return [stretch for stretch in reversed(stretches) if stretch in told]
 
 
-def _behind(ranked: list[Ranking]) -> str:
-    changes = [each for each in find_crossovers(ranked) if not each.overall]
-    if len(changes) > MAX_CROSSOVERS:
-        return f"{len(changes)} changes of place, which crossovers.csv lists"
-    return "; ".join(
-        qualified(
-            f"{each.after} overtakes {each.before} between n = {each.last_size} and {each.first_size}",
-            TOO_FEW if each.indicative else "",
-        )
-        for each in changes
-    )
+def _sizes(series: Series, stretch: Sequence[Sample]) -> str:
+    smallest, largest = (size_in_words(series, sample.size) for sample in (stretch[0], stretch[-1]))
+    has_exceptions = any(sample.first != stretch[-1].first for sample in stretch)
+    if len(stretch) == len(series.samples):
+        return "at most sizes" if has_exceptions else "at every size"
+    if len(stretch) == 1:
+        return f"at {largest}"
+    sizes = f"from {stretch[0].size:,} to {largest}" if size_unit(series) else f"from {smallest} to {largest}"
+    if stretch[0] is series.samples[0]:
+        sizes = f"up to {largest}"
+    elif stretch[-1] is series.samples[-1]:
+        sizes = f"from {smallest} on"
+    return f"at most sizes {sizes}" if has_exceptions else sizes
 
 
-def _quality(ranked: list[Ranking]) -> str:
-    contested = [each.sample for each in ranked if each.sample.ranked.sum() > 1]
-    if not contested or not (quality := rank_quality(sample := contested[-1])):
+def _who_gives_out(series: Series) -> str:
+    """Name each solver that solved most instances at some size and not at the next, with that next size."""
+    limits: list[tuple[int, str]] = []
+    solves_some = False
+    for solver in series.decider.order:
+        if (reach := series.reach(solver)) is not None:
+            beyond = [sample for sample in series.samples_of(solver) if (sample.size or 0) > reach]
+            limits += [(sample.size or 0, solver) for sample in beyond[:1]]
+            solves_some |= any(sample.standings[solver].solved for sample in beyond)
+    if not limits:
         return ""
-    ladder, best, instances = quality.ladder, quality.order[0], sample.cost.shape[1]
-    if not any(duel.better or duel.worse for *_, duel in ladder):
-        clauses = ["all find equally good solutions"]
-    else:
-        headline = {"leads": f"{best} finds", "indicative": f"{best} found", "unclear": "no one solver clearly finds"}
-        clauses = [qualified(f"{headline[quality.kind]} the best solutions", quality_doubt(quality))]
-        # Among many instances, even equal solvers split cleanly on a few.
-        if quality.separated and (quality.kind == "indicative" or 2 * quality.separated > instances):
-            where = f"{quality.separated} of {counted(instances, 'instance')}"
-            clauses.append(f"the worst seed of {best} beats the best seed of every other solver on {where}")
-        clauses += [_duel(*step) for step in ladder[:MAX_DUELS]]
-    unproved_optima = dict(zip(sample.solvers, (sample.optimal & ~sample.solved).sum(axis=1)))
-    if credit := [f"{name} on {unproved_optima[name]}" for name in quality.order if unproved_optima[name]]:
-        clauses.append(f"a known optimum is reached without proof by {', '.join(credit)}")
-    return ("" if sample.size is None else f"at n = {sample.size}, ") + "; ".join(clauses)
+    (size, solver), *others = sorted(limits)
+    most = " most instances" if solves_some else ""
+    first = f"{solver} no longer finishes{most} from {size_in_words(series, size)}"
+    return listed([first, *(f"{solver} from {size:,}" for size, solver in others)])
 
 
-def quality_doubt(quality: Quality) -> str:
-    return "from too few differences to be sure" if quality.kind == "indicative" else ""
-
-
-def _duel(first: str, second: str, duel: Duel) -> str:
-    if not duel.better and not duel.worse:
-        return f"{first} and {second} are equal on every instance"
-    if duel.worse > duel.better:
-        return _duel(second, first, Duel(duel.worse, duel.better, duel.equal))
-    worse = f"{duel.worse:,}" if duel.worse else "none"
-    text = f"{first} is better than {second} on {duel.better:,} of {sum(duel):,} and worse on {worse}"
-    return qualified(text, "" if is_won(duel) else "not significant")
-
-
-def _rounded_down(ratio: float) -> str:
-    """Format a ratio, rounded down to two significant digits, or three if it is near 1."""
-    return f"{Context(3 if ratio < 1.1 else 2, ROUND_DOWN).normalize(Decimal(ratio + 1e-9)):,f}"
+def caveats(found: pd.DataFrame, all_series: Sequence[Series]) -> list[str]:
+    """Say what a reader must know before trusting the order, given some series and their `disturbances`."""
+    by_caveat = found.groupby("caveat", sort=False)["solver"]
+    sentences = [CAVEATS[str(caveat)].format(listed(solvers.unique())) for caveat, solvers in by_caveat]
+    for sample in (series.decider for series in all_series):
+        if sample.places and sample.rank_by and sample.rank_by not in sample.keys:
+            reason = "the solvers do not count nodes in one unit" if sample.rank_by == "nodes" else "there is no gap"
+            sentences.append(f"--rank-by {sample.rank_by} is not used where {reason}.")
+    unconfirmed = [s.decider.first for s in all_series if s.decider.count(s.decider.first, "unconfirmed")]
+    if unconfirmed:
+        names = listed(dict.fromkeys(unconfirmed))
+        sentences.append(f"No independent solver or known value confirms some of the answers that put {names} first.")
+    return list(dict.fromkeys(sentences))

@@ -8,6 +8,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from backbench.analysis.order import check_rank_by
 from backbench.as_written import understand_all
 from backbench.catalog.cases import parse_params
 from backbench.catalog.options import as_typed, many, memory_bytes, names, size_list, typed_params
@@ -57,6 +58,7 @@ def compare(
     cluster: Any = None,
     resume: bool = False,
     reuse: bool = False,
+    rank_by: str | None = None,
     out: str | Path | None = "results",
     command: str | None = None,
     has_options: bool = False,
@@ -71,6 +73,7 @@ def compare(
     is left out. `has_options` says that options were typed, so that `resume` does not take their default values for
     silence.
     """
+    check_rank_by(rank_by)
     chosen, extra, given = _as_list(solvers), _as_list(with_solvers), list(instances)
     if seeds is not None and (many(files) or given):
         raise InputError("--seeds generates instances, so it does not go with files; --repeat times each file again")
@@ -113,7 +116,7 @@ def compare(
     for remark in remarks(settings, series, has_seeds=seeds is not None):
         tell(remark)
     command = command or f"backbench.compare() in {shlex.quote(Path(sys.argv[0]).name)}"
-    return _run_and_publish(Job(settings, series, command, cluster, resume, tell), folder)
+    return _run_and_publish(Job(settings, series, command, cluster, resume, tell), folder, rank_by)
 
 
 def _as_list(solvers: SolverChoices | None) -> list[Any]:
@@ -121,7 +124,7 @@ def _as_list(solvers: SolverChoices | None) -> list[Any]:
     return [labelled_choice(*pair) for pair in solvers.items()] if isinstance(solvers, Mapping) else many(solvers)
 
 
-def _run_and_publish(job: Job, folder: Path | None) -> Results:
+def _run_and_publish(job: Job, folder: Path | None, rank_by: str | None) -> Results:
     """Run the job, and write the tables of what has finished, however it ends."""
     with open_store(folder, create=True) as store:
         try:
@@ -132,15 +135,15 @@ def _run_and_publish(job: Job, folder: Path | None) -> Results:
                     _finish(job, store, supervisor, folder, bar)
         except KeyboardInterrupt:
             if job.experiment:
-                raise Interrupted(_publish(store, job.experiment, folder)) from None
+                raise Interrupted(_publish(store, job.experiment, folder, rank_by)) from None
             raise
         except InputError:
             if job.experiment:
                 with suppress(InputError):  # the first error is the one to tell
-                    _publish(store, job.experiment, folder)
+                    _publish(store, job.experiment, folder, rank_by)
             raise
         assert job.experiment
-        return _publish(store, job.experiment, folder)
+        return _publish(store, job.experiment, folder, rank_by)
 
 
 def _finish(job: Job, store: Store, supervisor: Supervisor, folder: Path | None, bar: Bar) -> None:
@@ -158,9 +161,9 @@ def _finish(job: Job, store: Store, supervisor: Supervisor, folder: Path | None,
         store.finish(job.experiment.id, list(map(asdict, faults)))
 
 
-def _publish(store: Store, experiment: Experiment, folder: Path | None) -> Results:
+def _publish(store: Store, experiment: Experiment, folder: Path | None, rank_by: str | None) -> Results:
     store.flush()
-    results = load_results(store, experiment.id, folder)
+    results = replace(load_results(store, experiment.id, folder), rank_by=rank_by)
     if folder:
         export(results, folder)
     return results

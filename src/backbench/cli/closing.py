@@ -1,6 +1,7 @@
 """Prints the closing summary of an experiment."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from .terminal import line_width, say, say_table
@@ -10,6 +11,7 @@ if TYPE_CHECKING:
 
 MAX_FAULTS = 2
 MAX_NEWS = 5
+ENDINGS = ("solved", "timeout", "unproved", "memout", "unsupported", "crashed", "wrong", "disputed")
 
 
 def say_closing(results: "Results") -> None:
@@ -19,9 +21,8 @@ def say_closing(results: "Results") -> None:
     if len(results.news) > MAX_NEWS:
         say(f"{len(results.news) - MAX_NEWS} more best known values were beaten; solutions.csv has the solutions.")
     if len(results.runs):
-        say()
-        say_table(_by_solver(results), 2)
-        _say_answer(results)
+        _say_endings(results)
+        say_answer(results)
     for fault in results.faults[:MAX_FAULTS]:
         say(f"\n{fault}")
     if not results.faults:
@@ -32,36 +33,43 @@ def say_closing(results: "Results") -> None:
     say(f"\nExperiment {results.experiment.id} is in {results.out}: report.html, runs.csv, agreement.csv, summary.csv.")
 
 
-def _by_solver(results: "Results") -> list[list[object]]:
+def _say_endings(results: "Results") -> None:
+    """Count how each solver's runs ended, unless the ranking and its breakdown will show all of that."""
     from backbench.analysis.measurements import outcomes
 
-    runs = results.runs
-    outcome = outcomes(runs)
-    counts = Counter(zip(runs["solver"].tolist(), outcome.tolist()))
-    possible = ("solved", "timeout", "unproved", "memout", "unsupported", "crashed", "wrong", "disputed")
-    shown = [name for name in possible if name in possible[:2] or (outcome == name).any()]
-    rows: list[list[object]] = [
-        [name, *(f"{counts[name, each]:,}" for each in shown)] for name in runs["solver"].unique()
+    answer, endings = results.answer, outcomes(results.runs)
+    present = set(endings)
+    if not answer.is_overview and present <= {"solved", "timeout", "unproved"}:
+        return
+    counts = Counter(zip(answer.relabelled(results.runs)["solver"].tolist(), endings.tolist()))
+    shown = [ending for ending in ENDINGS if ending in ("solved", "timeout", *present)]
+    order = answer.headlines[0].decider.order if len(answer.headlines) == 1 else []
+    rows = [
+        [solver, *(f"{counts[solver, ending]:,}" for ending in shown)]
+        for solver in dict.fromkeys([*order, *answer.roster.solvers])
     ]
-    return [["solver", *shown], *rows]
+    say("\nHow the runs ended:\n")
+    say_table([["solver", *shown], *rows], 2)
 
 
-def _say_answer(results: "Results") -> None:
-    from backbench.report.answer import Answer
+def say_answer(results: "Results") -> None:
+    """Print the tables and sentences that the page opens with."""
+    from backbench.report.answer import Passage
     from backbench.report.typesetting import plain_blocks
 
-    answer = Answer(results)
-    for table, series in zip(answer.tables, answer.headlines):
-        say(f"\n{table.caption}:")
+    answer = results.answer
+    _say_paragraphs(answer.label_keys)
+    for table, sentences in [*answer.opening, *map(Passage, answer.breakdowns)]:
+        _say_paragraphs([f"{table.caption}:"])
         for block in plain_blocks(table, line_width() - 2):
             say()
             say_table(block, 2)
-        for subject, sentences in answer.statements(series) if answer.ranked or len(answer.headlines) == 1 else ():
-            if sentences:
-                say(f"\n{subject}:")
-                say_table([[sentence] for sentence in sentences], 2)
-    if answer.sentences:
+        _say_paragraphs(table.footnotes, 2)
+        _say_paragraphs(sentences)
+    _say_paragraphs([f"Note: {note}" for note in answer.notes])
+
+
+def _say_paragraphs(paragraphs: Sequence[str], indent: int = 0) -> None:
+    if paragraphs:
         say()
-        say_table([[sentence] for sentence in answer.sentences])
-    for caveat in results.caveats:
-        say(f"\nNote: {caveat}.")
+        say_table([[paragraph] for paragraph in paragraphs], indent)

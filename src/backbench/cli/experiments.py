@@ -17,6 +17,7 @@ from .options import (
     MemoryLimit,
     Out,
     Params,
+    RankBy,
     TaskName,
     Threads,
     Version,
@@ -71,6 +72,7 @@ def compare(
     cluster: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
     resume: Annotated[bool, Option("--resume", help="Do only the runs that an interrupted command left.")] = False,
     reuse: Annotated[bool, Option("--reuse", help="Take from the store each run that it has already.")] = False,
+    rank_by: RankBy = None,
     out: Out = Path("results"),
     version: Version = False,
 ) -> None:
@@ -88,7 +90,7 @@ def compare(
     words = ["backbench", *(word for word in context.obj if word != "--resume")]
     try:
         typed = {word.partition("=")[0] for word in words if word.startswith("--")}
-        has_options = bool(typed - {"--out", "--cluster"})
+        has_options = bool(typed - {"--out", "--cluster", "--rank-by"})
         results = comparing.compare(
             **keywords(context, "version"), command=shlex.join(words), has_options=has_options, tell=say
         )

@@ -64,6 +64,13 @@ TimeLimit = Annotated[float, Option(metavar="SECONDS", help="For each run.")]
 MemoryLimit = Annotated[str, Option(metavar="SIZE", help="Resident memory of each run.")]
 Threads = Annotated[int, Option(metavar="N", help="How many threads a solver may use.")]
 Out = Annotated[Path, Option(metavar="DIR", help="The results folder.")]
+RankBy = Annotated[
+    str | None,
+    Option(
+        metavar="gap|solved|time|integral|nodes",
+        help="Rank by this first. Default: by solutions found, then gap, then instances solved, then time.",
+    ),
+]
 
 InstanceFile = Annotated[str | None, Argument(metavar="FILE", help="An instance file; FILE#NAME picks one of several.")]
 Size = Annotated[int | None, Option(metavar="N", help="Generate an instance of this size.")]

@@ -5,7 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from .options import Out
+from .closing import say_answer
+from .options import Out, RankBy
 from .terminal import say, say_table
 
 MAX_CHANGES = 30
@@ -19,9 +20,8 @@ def report(
     tables: Annotated[
         str | None, Option(metavar="latex|markdown", help="Also write the tables for a paper, under tables/.")
     ] = None,
-    solvers: Annotated[
-        str | None, Option(metavar="A,B", help="The solvers to show, in order. The CSV files keep all.")
-    ] = None,
+    solvers: Annotated[str | None, Option(metavar="A,B", help="The solvers to show. The CSV files keep all.")] = None,
+    rank_by: RankBy = None,
 ) -> None:
     """Write an experiment's CSV files and report.html again, from the store.
 
@@ -32,10 +32,11 @@ def report(
     """
     from backbench.api import reporting
 
-    results = reporting.report(folder, experiment, out, charts, tables, solvers)
+    results = reporting.report(folder, experiment, out, charts, tables, solvers, rank_by)
     say(results.verdict)
+    say_answer(reporting.picked(results, solvers))
     extras = "".join(f", {name}/" for name, asked in (("charts", charts), ("tables", tables)) if asked)
-    say(f"Wrote experiment {results.experiment.id} to {out or folder}: report.html{extras} and the CSV files.")
+    say(f"\nWrote experiment {results.experiment.id} to {out or folder}: report.html{extras} and the CSV files.")
 
 
 def diff(

@@ -1,232 +1,245 @@
-"""The answer that an experiment opens with, in the terminal, on the page and in a notebook: a table and sentences."""
+"""The answer that an experiment opens with, in the terminal, on the page and in a notebook: tables and sentences.
 
-from collections.abc import Iterator
-from functools import cached_property
+One family, or a few sets of files, get a ranking each. Several families get an overview, and sentences that count
+who is first where.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from backbench.analysis.measurements import family_label, swept_columns
-from backbench.analysis.samples import ALL_FILES
-from backbench.analysis.sentences import qualified
-from backbench.experiments.merging import SETUP
+from backbench.analysis.measurements import ALL_FILES, MIN_PAIRS, disturbances, family_label
+from backbench.analysis.order import HAND_WRITTEN, MODEL, Series, Study
+from backbench.analysis.sentences import (
+    capitalised,
+    caveats,
+    listed,
+    sides,
+    where_the_order_changes,
+    which_side_wins,
+    who_is_first,
+)
+from backbench.experiments.store import Experiment
 
-from .cells import Cell, Row, Table, seconds
-from .overview_table import overview_table
-from .ranking_table import ranking_table
-from .results import Results
-from .solvers import HAND_WRITTEN, MODEL, Roster
+from .solvers import Roster, short_labels, split_label
+from .tables import MAX_ROWS, file_table, overview_table, ranking_table, size_table
+from .typesetting import Cell, Table, spans
 
-MAX_ROWS, MAX_RANKINGS = 40, 4
+MAX_RANKINGS = 4
 MAX_LABEL = 48
-SIDES = {HAND_WRITTEN: "a hand-written search", MODEL: "a model"}
-NOBODY = "nobody clearly"
+MAX_NAMES = 3
 
 
-class Series(NamedTuple):
-    """Names a family under one task, with its swept values, or a set of files."""
+class Passage(NamedTuple):
+    """A table, and the sentences that say what it shows."""
 
-    problem: str
-    task: str
-    label: str
-
-    @property
-    def section(self) -> str:
-        return f"{self.problem} ({self.task})"
-
-    @property
-    def short_label(self) -> str:
-        """The label, or the end of it, which for a path is the part that tells."""
-        return self.label if len(self.label) <= MAX_LABEL else f"...{self.label[3 - MAX_LABEL :]}"
-
-    @property
-    def title(self) -> str:
-        return f"{self.section}, {self.short_label}"
-
-
-class Statement(NamedTuple):
-    """Sentences on one subject."""
-
-    subject: str
-    sentences: list[str]
+    table: Table
+    sentences: Sequence[str] = ()
 
 
 class Answer:
-    def __init__(self, results: Results) -> None:
-        self.results, self.swept = results, swept_columns(results.runs)
-        self.roster = Roster(results.runs, results.experiment.solvers, is_picked=results.is_picked)
-        self.overview, self.rankings = self.by_series(results.overview), self.by_series(results.ranking)
-        self.conclusions = {series: own[0] for series, own in self.by_series(results.conclusions).items()}
+    """Solvers go by their short labels here, and `labels` maps each full label to its short one."""
 
-    def name(self, table: pd.DataFrame) -> list[Series]:
-        """Return the series of each row of a table."""
-        rows = table[["problem", "task", "family", *self.swept]].to_dict("records")
-        return [Series(row["problem"], row["task"], family_label(row, self.swept)) for row in rows]
+    def __init__(self, study: Study, experiment: Experiment, *, is_picked: bool = False) -> None:
+        self.labels = short_labels(study.rows["solver"].unique().tolist())
+        self.study = study
+        if any(short != full for full, short in self.labels.items()):
+            self.study = replace(study, rows=self.relabelled(study.rows))
+        self.roster = Roster(self.study.rows, experiment.solvers, self.labels, is_picked=is_picked)
+        if self.study is not study:
+            self.study = self.roster.with_kinds(self.study)
+        self.swept = [str(name) for name in study.names.columns[3:]]
+        self._is_suite = experiment.settings["sizes"] == "suite"
 
-    def by_series(self, table: pd.DataFrame) -> dict[Series, list[Row]]:
-        grouped: dict[Series, list[Row]] = {}
-        for series, row in zip(self.name(table), table.to_dict("records")):
-            grouped.setdefault(series, []).append(row)
-        return grouped
+    def relabelled(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table.assign(solver=table["solver"].map(lambda solver: self.labels.get(solver, solver)))
 
-    def has_dropouts(self, series: Series) -> bool:
-        """Return whether some solver stopped before the largest size, as under `--sizes auto`."""
-        return len({row["size"] for row in self.overview[series] if pd.notna(row["size"])}) > 1
+    @property
+    def label_keys(self) -> list[str]:
+        """For each grid whose short labels lack the names of its settings, an example that explains them."""
+        examples = {
+            split_label(full)[0]: f"Labels give only the values that differ: {short} stands for {full}."
+            for full, short in reversed(self.labels.items())
+            if short != full and short.endswith("]") and not split_label(short)[1]
+        }
+        return list(examples.values())
+
+    def label(self, series: Series) -> str:
+        """Name a series' family with its swept values, or by the end of that, which for a path is what tells."""
+        return shortened(family_label(series.name, self.swept))
+
+    def title(self, series: Series) -> str:
+        return f"{section(series)}, {self.label(series)}"
 
     @cached_property
     def headlines(self) -> list[Series]:
-        """The series that make up the answer. A folder gives way to all files; the suite shows what it grew."""
-        rows = {series: own[0] for series, own in self.overview.items()}
-        pooled = {(each[:2], *map(row.get, self.swept)) for each, row in rows.items() if row["family"] == ALL_FILES}
-        shown = [
-            each
-            for each, row in rows.items()
-            if row["family"] == ALL_FILES
-            or pd.notna(row["size"])
-            or (each[:2], *map(row.get, self.swept)) not in pooled
-        ]
-        by_problem: dict[str, list[Series]] = {}
-        for each in shown:
-            by_problem.setdefault(each.problem, []).append(each)
-        if self.results.experiment.settings["sizes"] == "suite":
-            grown = [max(reversed(own), key=self._sizes_run) for own in by_problem.values()]
-            # A merged suite has each family once for each machine.
-            return [each for own in grown for each in shown if self._family(each) == self._family(own)]
-        return [each for own in by_problem.values() for each in own]
+        """The series that make up the answer. A folder gives way to all files, and the suite shows what it grew."""
 
-    def _family(self, series: Series) -> tuple[str, str]:
-        return series.section, self.overview[series][0]["family"]
+        def conditions(series: Series) -> str:
+            return family_label({**series.name, "family": section(series)}, self.swept)
 
-    def _sizes_run(self, series: Series) -> int:
-        return len({row["size"] for row in self.rankings[series]})
+        pooled = {conditions(series) for series in self.study.series if series.name["family"] == ALL_FILES}
+        by_problem = defaultdict(list)
+        for series in self.study.series:
+            is_folder = series.decider.size is None and series.name["family"] != ALL_FILES
+            if not (is_folder and conditions(series) in pooled):
+                by_problem[series.name["problem"]].append(series)
+        shown = [series for own in by_problem.values() for series in own]
+        if not self._is_suite:
+            return shown
+        grown = [max(reversed(own), key=lambda series: len(series.samples)) for own in by_problem.values()]
+        # A merged suite has each family once for each machine.
+        families = {(section(series), series.name["family"]) for series in grown}
+        return [series for series in shown if (section(series), series.name["family"]) in families]
 
-    def limit(self, *series: Series) -> str:
-        """Name the time limit of some series, or of all. Only a merged experiment has several."""
-        runs = self.results.runs
-        if len(limits := set(runs["time_limit_s"].unique())) > 1 and series:
-            conditions = {self.overview[each][0].get(SETUP) for each in series}
-            limits = set(runs["time_limit_s"][runs[SETUP].isin(conditions)])
-        return f"{' or '.join(map(seconds, sorted(limits)))} a run"
-
-    def contest(self, series: Series) -> list[Row]:
-        """Return the ranking at the largest size that two solvers ran, or else at the largest."""
-        samples: dict[object, list[Row]] = {}
-        for row in self.rankings[series]:
-            samples.setdefault(None if pd.isna(row["size"]) else row["size"], []).append(row)
-        contested = [rows for rows in samples.values() if sum(pd.notna(row["place"]) for row in rows) > 1]
-        return (contested or list(samples.values()))[-1]
-
-    def ranking_table(self, series: Series) -> Table:
-        return ranking_table(self.contest(series), series.title, self.roster, self.limit(series))
+    @property
+    def is_overview(self) -> bool:
+        """Whether there are too many headlines for each to have its ranking shown."""
+        are_files = all(series.decider.size is None for series in self.headlines)
+        return len(self.headlines) > (MAX_RANKINGS if are_files else 1)
 
     @cached_property
-    def ranked(self) -> list[Series]:
-        """The headlines, if a ranking of each says it all: one family at fixed sizes, or a few sets of files."""
-        are_files = all(pd.isna(self.overview[each][0]["size"]) for each in self.headlines)
-        if len(self.headlines) > (MAX_RANKINGS if are_files else 1) or any(map(self.has_dropouts, self.headlines)):
-            return []
-        has_results = any(row["solved"] or row["found"] for each in self.headlines for row in self.contest(each))
-        return self.headlines if has_results else []
+    def opening(self) -> list[Passage]:
+        if not self.is_overview:
+            return list(map(self.ranking, self.headlines))
+        table = overview_table({self._row_label(series): series for series in self.headlines}, self.roster)
+        sentences = self._who_is_first_where(), self._which_side_wins_where(), self._where_models_go_further()
+        return [Passage(table, list(filter(None, sentences)))]
+
+    def ranking(self, series: Series) -> Passage:
+        sentences = who_is_first(series), which_side_wins(self.study, series), where_the_order_changes(series)
+        table = ranking_table(series, series.decider, self.title(series), self.roster)
+        return Passage(table, list(filter(None, sentences)))
+
+    def breakdown(self, series: Series, most_files: int = MAX_ROWS) -> Table | None:
+        """Return a series' table by size or by file, unless it would have only one row."""
+        if len(series.samples) > 1:
+            return size_table(series, self.roster)
+        if series.decider.size is None and len(series.decider.instances) > 1:
+            return file_table(series.decider, self.roster, most_files)
+        return None
 
     @cached_property
-    def tables(self) -> list[Table]:
-        """The rankings, or else the overview."""
-        if self.ranked or not self.headlines:
-            return list(map(self.ranking_table, self.ranked))
-        families = {self._label(each): self.overview[each] for each in self.headlines[:MAX_ROWS]}
-        table = overview_table(families, self.roster, self.limit(*self.headlines))
-        if len(self.headlines) > MAX_ROWS:
-            table.terms.append(f"These are the first {MAX_ROWS} of {len(self.headlines):,}; overview.csv has all.")
-        return [table]
+    def breakdowns(self) -> list[Table]:
+        """The tables by size or by file that go with the opening."""
+        return [] if self.is_overview else list(filter(None, map(self.breakdown, self.headlines)))
 
-    def _label(self, series: Series) -> Cell:
-        label = series.label
-        if len({each.problem for each in self.headlines}) > 1:
-            return Cell(series.problem, f"{series.task}, {label}")
-        return Cell(label, series.task if len({each.task for each in self.headlines}) > 1 else "")
+    @cached_property
+    def notes(self) -> list[str]:
+        """What a reader must know before trusting the answer."""
+        rows = self.study.rows
+        notes = [*caveats(disturbances(rows), self.headlines), *self.roster.shared_witnesses()]
+        solutions = rows.groupby("solver", sort=False)[["solutions_checked", "solutions_reported"]].sum()
+        for solver, checked, reported in solutions.itertuples():
+            if checked < reported:
+                counts = f"{checked:,.0f} of the {reported:,.0f} solutions that {solver} reported"
+                notes.append(f"{counts} were checked, among them the best of every run.")
+        return notes
 
-    def statements(self, series: Series) -> tuple[Statement, Statement]:
-        """Return what is concluded about a series' solutions, which may be nothing, and about its speed."""
-        row = self.conclusions[series]
-        speed = [clause for name in ("lead", "margin", "behind") for clause in _clauses(row[name])]
-        return Statement("Solutions", _clauses(row["quality"])), Statement(
-            "Proofs" if row["quality"] else "Speed", speed
+    def _row_label(self, series: Series) -> Cell:
+        label, task = family_label(series.name, self.swept), series.name["task"]
+        if self._differ_in("problem"):
+            return Cell(series.name["problem"], f"{task}, {label}")
+        return Cell(label, task if self._differ_in("task") else "")
+
+    def _differ_in(self, part: str) -> bool:
+        return len({series.name[part] for series in self.headlines}) > 1
+
+    def _who_is_first_where(self) -> str:
+        if len(self.roster.solvers) == 1:
+            return f"Only {self.roster.solvers[0]} ran, so there is nothing to compare."
+        won = _grouped((series.decider.first, series) for series in self.headlines if series.decider.first)
+        if not won:
+            return "Nobody is first anywhere."
+        (first, own), *others = won.items()
+        places = [f"{first} is first {self._where(own)}", *(f"{name} {self._where(own)}" for name, own in others)]
+        led = [series for own in won.values() for series in own]
+        if not (unsure := [series for series in led if not series.decider.is_sure]):
+            certainty = "Every lead is statistically sure."
+        elif len(unsure) == len(led):
+            most = max(len(series.decider.instances) for series in led)
+            reason = f", as that takes {MIN_PAIRS} instances of a size" if most < MIN_PAIRS else ""
+            certainty = f"None of these leads is statistically sure{reason}."
+        else:
+            certainty = f"The lead could be chance {self._where(unsure)}."
+        scope = " Each problem was compared on one family of instances only." if self._is_one_each else ""
+        return f"{'; '.join(places)}. {certainty}{scope}"
+
+    def _which_side_wins_where(self) -> str:
+        pairs = {series: pair for series in self.headlines if (pair := sides(self.study, series))}
+        won = _grouped(
+            (f"{winner.best_of} is ahead of {loser.best_of}", series)
+            for series, (winner, loser) in pairs.items()
+            if series.decider.places[winner.solver] < series.decider.places[loser.solver]
         )
+        clauses = [f"{outcome} {self._where(own)}" for outcome, own in won.items()]
+        return capitalised("; ".join(clauses)) + "." if clauses else ""
 
-    @cached_property
-    def sentences(self) -> list[str]:
-        """Say which kind of solver wins where, and at what cost in code. A few series have statements instead."""
-        if len(self.headlines) < 2 or self.ranked:
-            return []
-        return [*filter(None, (self._who_wins(), self._models_against_searches(), self._cost()))]
+    def _where_models_go_further(self) -> str:
+        """Set the models against each hand-written search, as a plain one is an easier opponent than a tuned one."""
+        searches = [solver for solver in self.roster.solvers if self.roster.kind(solver) == HAND_WRITTEN]
+        sentences = []
+        for search in searches if len(searches) > 1 else ():
+            contests = {}
+            for series in self.headlines:
+                ranked = series.decider.order
+                models = [series.reach(solver) or 0 for solver in ranked if self.roster.kind(solver) == MODEL]
+                if series.has_dropouts and models and search in ranked:
+                    contests[series] = max(models) > (series.reach(search) or 0)
+            if further := [series for series, goes_further in contests.items() if goes_further]:
+                sentences.append(f"A model solves larger instances than {search} {self._where(further)}.")
+            elif contests:
+                sentences.append(f"No model solves larger instances than {search}.")
+        return " ".join(sentences)
 
-    def _who_wins(self) -> str:
-        has_kinds = len(set(map(self.roster.kind, self.roster.solvers))) > 1
-        won: dict[str, list[Series]] = {}
-        winners: dict[str, set[str]] = {}
-        for series in self.headlines:
-            if names := {row["solver"] for row in self.overview[series] if row["wins"]}:
-                sides = {SIDES.get(self.roster.kind(name), name) if has_kinds else name for name in names}
-                won.setdefault(side := sides.pop() if len(sides) == 1 else NOBODY, []).append(series)
-                winners.setdefault(side, set()).update(names if side in SIDES.values() else ())
-        clauses = [
-            f"{qualified(side, *self.roster.in_order(winners[side]))} wins on {self._list_wins(own)}"
-            for side, own in sorted(won.items(), key=lambda item: (item[0] == NOBODY, -len(item[1])))
-        ]
-        text = "; ".join(clauses)
-        return text and (text[0].upper() + text[1:] if text.startswith((*SIDES.values(), NOBODY)) else text) + "."
+    @property
+    def _is_one_each(self) -> bool:
+        return len({series.name["problem"] for series in self.headlines}) == len(self.headlines)
 
-    def _list_wins(self, own: list[Series]) -> str:
-        doubtful = [each for each in own if any(row["doubt"] for row in self.overview[each])]
-        if not doubtful:
-            return self._list(own)
-        return f"{self._list(own)}, though less surely" + ("" if doubtful == own else f" on {self._list(doubtful)}")
-
-    def _list(self, own: list[Series]) -> str:
-        """Name some headlines: by problem if each has one, by family if they are few, or else by their number."""
-        problems = {each.problem for each in self.headlines}
-        noun = "problems" if len(problems) == len(self.headlines) else "families"
-        if len(own) == len(self.headlines):
-            return f"all {len(own)} {noun}" if len(own) > 2 else f"both {noun}"
-        if noun == "problems":
-            return _and([each.problem for each in own])
-        if len(own) > 3 or self.swept:
-            return f"{len(own)} of {len(self.headlines)} {noun}"
-        return _and([each.title if len({each.section for each in self.headlines}) > 1 else each.label for each in own])
-
-    def _models_against_searches(self) -> str:
-        """Say where a model goes further than each hand-written solver, among the families that measure reach."""
-        searches = [name for name in self.roster.solvers if self.roster.kind(name) == HAND_WRITTEN]
-        contests = {name: own for name in searches if (own := dict(self._model_goes_further(name)))}
-        further = {name: list(filter(own.get, own)) for name, own in contests.items()}
-        clauses = [
-            f"than {name} on {self._list(own) if own else 'none'}"
-            for name, own in sorted(further.items(), key=lambda item: -len(item[1]))
-        ]
-        return f"A model reaches further {', and '.join(clauses)}." if clauses else ""
-
-    def _model_goes_further(self, search: str) -> Iterator[tuple[Series, bool]]:
-        for series in filter(self.has_dropouts, self.headlines):
-            own = self.overview[series]
-            right = [row for row in own if row["measure"] == "reach" and row["mark"] not in ("wrong", "disputed")]
-            reach = {row["solver"]: 0 if pd.isna(row["score"]) else row["score"] for row in right}
-            if search in reach and (models := [reach[name] for name in reach if self.roster.kind(name) == MODEL]):
-                yield series, max(models) > reach[search]
-
-    def _cost(self) -> str:
-        counts: dict[str, list[int]] = {}
-        for solver in self.roster.solvers:
-            for problem in {each.problem for each in self.headlines}:
-                if (lines := self.roster.line_count(problem, solver)) is not None:
-                    name = SIDES[MODEL] if self.roster.kind(solver) == MODEL else solver.partition("[")[0]
-                    counts.setdefault(name, []).append(lines)
-        spans = {name: " to ".join(f"{n:,}" for n in sorted({min(own), max(own)})) for name, own in counts.items()}
-        return f"In lines of code, {_and([f'{name} takes {span}' for name, span in spans.items()])}." if spans else ""
+    def _where(self, own: list[Series]) -> str:
+        """Name some of the headlines if they are few, or else count them, as in "on 5 of the 8 problems"."""
+        total, on, noun = len(self.headlines), "on", "problems" if self._is_one_each else "families"
+        names = [self.title(series) if self._differ_in("task") else self.label(series) for series in own]
+        if self._differ_in("problem"):
+            names = [series.name["problem"] if self._is_one_each else self.title(series) for series in own]
+        elif self.swept and not self._differ_in("family"):
+            on, noun = "for", f"values of {self.swept[0]}" if len(self.swept) == 1 else "combinations"
+            names = [name.removeprefix(f"{own[0].name['family']}, ") for name in names]
+        if len(own) == total:
+            return f"{on} all {total} {noun}" if total > 2 else f"{on} both {noun}"
+        if len(own) > MAX_NAMES:
+            return f"{on} {len(own)} of the {total} {noun}"
+        return f"{on} " + listed(f'"{name}"' if "," in name else name for name in names)
 
 
-def _clauses(text: str) -> list[str]:
-    return text.split("; ") if text else []
+def section(series: Series) -> str:
+    return f"{series.name['problem']} ({series.name['task']})"
 
 
-def _and(parts: list[str]) -> str:
-    return " and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))
+def shortened(label: str) -> str:
+    return label if len(label) <= MAX_LABEL else f"...{label[3 - MAX_LABEL :]}"
+
+
+def _grouped(outcomes: Iterable[tuple[str, Series]]) -> dict[str, list[Series]]:
+    """Group series by their outcome, the commonest first."""
+    grouped = defaultdict(list)
+    for outcome, series in outcomes:
+        grouped[outcome].append(series)
+    return dict(sorted(grouped.items(), key=lambda item: -len(item[1])))
+
+
+def render(template: str, **values: object) -> str:
+    """Fill in one of the HTML templates: the page, or the answer for a notebook."""
+    return _templates().get_template(template).render(values)
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(loader=PackageLoader("backbench.report", "."), autoescape=True, undefined=StrictUndefined)
+    templates.globals["spans"] = spans
+    return templates

@@ -11,7 +11,7 @@ import pandas as pd
 from backbench.core.canvas import GREY, INK
 from backbench.core.errors import counted
 
-from .cells import without_folder
+from .typesetting import without_folder
 
 Spec = dict[str, Any]
 MAX_POINTS, MAX_TRACE_POINTS = 150, 40
@@ -39,7 +39,7 @@ CONFIG = {
         "limit": 420,
     },
 }
-EXACT, PARTIAL, UNPROVED, BOUND = "measured", "some unsolved", "unproved", "time-out: at least"
+EXACT, PARTIAL, UNPROVED, BOUND = "all solved", "some unsolved", "no proof", "timed out (true time is higher)"
 FAILED, WRONG = "failed or declined", "wrong"
 SHAPES = {
     EXACT: "circle",
@@ -56,16 +56,16 @@ IS_TIMED = {"filter": {"field": "kind", "oneOf": [EXACT, PARTIAL, UNPROVED, BOUN
 class Charts:
     colours: Mapping[str, str]
 
-    def time(self, medians: pd.DataFrame, leaders: pd.DataFrame, along: str, title: str) -> Spec:
-        """Chart median times and their quartiles against `size` or a swept parameter, under a strip of who leads."""
+    def time(self, medians: pd.DataFrame, leaders: pd.DataFrame, along: str, axis: str, title: str) -> Spec:
+        """Chart median times and their quartiles along `size` or a swept parameter, under a strip of who is first."""
         points = _points(medians, along, "time_s", "time_is_bound")
         points["low"], points["high"] = (medians[name].clip(lower=1e-7) for name in ("time_q1_s", "time_q3_s"))
-        strip = leaders[[along, "fastest"]].set_axis(["x", "solver"], axis=1).dropna()
+        strip = leaders[[along, "first"]].set_axis(["x", "solver"], axis=1).dropna()
         # The sentences name the places where the lead changes, so the axis labels those first.
         changes = strip["x"][
             (strip["solver"] != strip["solver"].shift()) | (strip["solver"] != strip["solver"].shift(-1))
         ]
-        x = _x_axis(medians[along], along, SIZE["width"], changes.tolist())
+        x = _x_axis(medians[along], axis, SIZE["width"], changes.tolist())
         axes, colour = {"x": x, "y": _log_axis(points, "y", "seconds")}, self._colour(points)
         spread = axes | {"y": axes["y"] | {"field": "low"}, "y2": {"field": "high"}, "color": colour}
         layers = [
@@ -76,21 +76,21 @@ class Charts:
         if len(strip := strip[strip["solver"] != ""]):
             mark = {"type": "square", "size": 45, "opacity": 1, "y": -8, "tooltip": True}
             layers.append({"data": _data(strip), "mark": mark, "encoding": {"x": x, "color": colour}})
-            subtitle += ". The squares above show who is fastest"
+            subtitle += ". The squares on top show who is first"
         return _chart(title, subtitle, points, layer=layers, **SIZE)
 
-    def nodes(self, medians: pd.DataFrame, along: str, title: str) -> Spec | None:
+    def nodes(self, medians: pd.DataFrame, along: str, axis: str, title: str) -> Spec | None:
         """Chart median nodes in a panel for each solver, each with its own scale, as the units differ."""
         rows = medians[(medians["nodes"] > 0) & ~_has_failed(medians)]
         if rows.empty:
             return None
         points = _points(rows, along, "nodes", "nodes_is_bound")
         points["panel"] = rows["solver"] + ": " + rows.groupby("solver")["node_unit"].transform("max")
-        axes = {"x": _x_axis(medians[along], along, 140), "y": _log_axis(points, "y", None, "~s")}
+        axes = {"x": _x_axis(medians[along], axis, 140), "y": _log_axis(points, "y", None, "~s")}
         panel = {"layer": self._marked(points, axes, legend=False), "width": 140, "height": 75}
         facet = {"field": "panel", "type": "nominal", "title": None, "sort": list(points["panel"].unique())}
         resolve = {"scale": {"y": "independent"}}
-        subtitle = "Median nodes where above 0, each solver in its own unit"
+        subtitle = "Median nodes. Each solver counts in its own unit, so compare only the slopes"
         return _chart(title, subtitle, points, facet=facet, spec=panel, columns=2, resolve=resolve, spacing=18)
 
     def cactus(self, curves: pd.DataFrame, instances: int, title: str) -> Spec:
@@ -135,9 +135,9 @@ class Charts:
             "instances": names,
             "labels": without_folder(names),
             "encoding": encoding | {"y": _gap_axis(pd.concat([improvements["gap"], improvements["bound_gap"]]), most)},
-            "subtitle": "Gap of each run, up to the dot where it ended. Dashed: its bound's gap",
+            "subtitle": "Gap of each run, up to the dot where it ended. A dashed line is its bound",
         }
-        subtitle = f"Mean gap to the best known value, over {counted(instances, 'instance')}: lower is better"
+        subtitle = f"Mean gap to the best known value, on those of {counted(instances, 'instance')} with a solution"
         return _chart(title, subtitle, points, encoding=encoding, layer=layers, usermeta=picker, **SIZE)
 
     def solvable(self, shares: pd.DataFrame, along: str, title: str) -> Spec:

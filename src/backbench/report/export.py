@@ -54,9 +54,6 @@ def require_exportable(folder: Path) -> None:
     require_replaceable((folder / name for name in [PAGE, *TABLES]), folder)
 
 
-refuse_foreign_files = require_exportable  # TEMPORARY
-
-
 def export(results: Results, folder: Path, shown: Results | None = None) -> None:
     """Write the tables, and the page with the solvers of `shown`. A file that cannot be replaced stops no other."""
     complaints = []

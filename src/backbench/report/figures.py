@@ -1,24 +1,29 @@
-"""Chooses an experiment's charts, and puts each beside the sentences that it supports."""
+"""Lays out the page below its answer: a section for each problem and task, with a panel for each family or sweep."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from backbench import analysis
-from backbench.analysis.gaps import gap_curve
-from backbench.analysis.samples import ALL_FILES
-from backbench.analysis.scoring import solvable_share
+from backbench.analysis.measurements import ALL_FILES, family_label
+from backbench.analysis.order import Series
+from backbench.analysis.sentences import size_in_words, size_unit
+from backbench.analysis.statistics import gap_curve, solvable_share
 from backbench.experiments.merging import SETUP
 
-from .answer import Answer, Series, Statement
-from .cells import Table
+from .answer import Passage, section, shortened
 from .charts import Charts, Spec
+from .results import Results
+from .tables import crossover_table, ranking_table
+from .typesetting import Table
 
 MAX_FAMILIES = 20
-"""How many families, or sizes of a sweep, get charts for each problem and task. The CSV files have them all."""
+"""How many families, or sizes of a sweep, get a panel for each problem and task. The CSV files have them all."""
+MAX_FILES = 200
 
 
 class Figure(NamedTuple):
@@ -27,20 +32,18 @@ class Figure(NamedTuple):
     spec: Spec
 
 
-class Block(NamedTuple):
-    figure: Figure | None
-    statements: list[Statement]
-
-
 @dataclass
 class Panel:
-    """What the page says of one series, or of one sweep. `more` and `table` are folded away."""
+    """What the page says of one series, or of one sweep, in this order. `more_figures` and `more_tables` are folded."""
 
     title: str
-    blocks: list[Block]
-    more: list[Block] = field(default_factory=list)
-    table: Table | None = None
+    ranking: Passage | None = None
+    figures: list[Figure] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
+    more_figures: list[Figure] = field(default_factory=list)
+    more_tables: list[Table] = field(default_factory=list)
     is_headline: bool = False
+    series: Series | None = None
 
 
 @dataclass
@@ -51,68 +54,77 @@ class Section:
 
 
 def figures(sections: list[Section]) -> list[Figure]:
-    blocks = (block for each in sections for panel in each.panels for block in (*panel.blocks, *panel.more))
-    return [block.figure for block in blocks if block.figure]
+    panels = (panel for section in sections for panel in section.panels)
+    return [figure for panel in panels for figure in (*panel.figures, *panel.more_figures)]
 
 
 class Layout:
-    """Lays out a section for each problem and task."""
-
-    def __init__(self, answer: Answer) -> None:
-        self.answer, self.results, self.charts = answer, answer.results, Charts(answer.roster.colours)
-        self.runs, self.study = self.results.runs.reset_index(drop=True), self.results.study
+    def __init__(self, results: Results) -> None:
+        self.answer, self.agreement = results.answer, results.agreement
+        self.study, self.charts = self.answer.study, Charts(self.answer.roster.colours)
+        self.runs, self.improvements = results.runs.reset_index(drop=True), self.answer.relabelled(results.improvements)
         self.medians, self.leaders = analysis.medians(self.study), analysis.leaders(self.study)
         self.names: set[str] = set()
 
     def sections(self) -> list[Section]:
-        grouped: dict[str, list[Series]] = {}
-        for series in self.answer.overview:
-            grouped.setdefault(series.section, []).append(series)
+        grouped = defaultdict(list)
+        for series in self.study.series:
+            grouped[section(series)].append(series)
         return [self._section(title, own) for title, own in grouped.items()]
 
     def _section(self, title: str, own: list[Series]) -> Section:
         own = sorted(own, key=lambda series: series not in self.answer.headlines)
         runs, sweeps = _of_section(self.runs, own[0]), list(self._sweeps(own[0]))
-        # At a single size, a sweep's own chart holds every series.
-        apart = [] if sweeps and runs["size"].nunique() == 1 else own
-        panels = [self._sweep_panel(own[0], *each) for each in sweeps[:MAX_FAMILIES]]
-        panels += map(self._panel, apart[:MAX_FAMILIES])
-        left_out = len(sweeps) + len(apart) - len(panels)
+        panels = [self._sweep_panel(own[0], *sweep) for sweep in sweeps[:MAX_FAMILIES]]
+        for series in own[:MAX_FAMILIES]:
+            # At a single size, a sweep's own chart holds every series.
+            panels.append(self._panel(series, has_charts=not sweeps or runs["size"].nunique() > 1))
+        left_out = len(sweeps) + len(own) - len(panels)
         if runs["generated"].all() and SETUP not in self.answer.swept and (curves := self._curves(own[0], runs, "")):
-            panels.append(Panel("all instances together", [Block(each, []) for each in curves]))
+            panels.append(Panel("all instances together", figures=curves))
         return Section(title, panels, left_out)
 
-    def _panel(self, series: Series) -> Panel:
-        answer, runs, medians = self.answer, self._of(self.runs, series), self._of(self.medians, series)
-        solutions, speed = answer.statements(series)
-        row = answer.overview[series][0]
-        sized, leaders = medians.dropna(subset="size"), self._of(self.leaders, series)
-        by_size = self._by(series, series.label, sized, "size", leaders) if row["family"] != ALL_FILES else []
-        if is_files := pd.isna(row["size"]):
-            label = "" if series == answer.headlines[0] else series.label
-            drawn = [*self._curves(series, runs, label), *by_size]
+    def _panel(self, series: Series, has_charts: bool) -> Panel:
+        answer = self.answer
+        is_headline = has_charts and series in answer.headlines
+        panel = Panel(answer.label(series), answer.ranking(series), is_headline=is_headline, series=series)
+        tables = list(filter(None, (answer.breakdown(series, MAX_FILES), crossover_table(series))))
+        if series in answer.headlines and not answer.is_overview:
+            panel.ranking, panel.tables = None, tables  # the page has opened with its ranking
         else:
-            drawn = by_size
-        blocks, more = [Block(drawn[0] if drawn else None, [speed])], [Block(each, []) for each in drawn[1:]]
-        if gaps := self._gaps(series, runs):
-            # Where exact solvers grew until they gave out, their last solutions are a side matter.
-            is_aside = answer.has_dropouts(series) and not (runs["status"] == "unproved").any()
-            if not solutions.sentences or is_aside:
-                more.insert(0, Block(gaps, [solutions] if solutions.sentences else []))
-            else:
-                blocks.insert(0 if is_files or row["measure"] == "gap" else 1, Block(gaps, [solutions]))
-        table = None if series in answer.ranked else answer.ranking_table(series)
-        return Panel(series.short_label, blocks, more, table, series in answer.headlines)
+            panel.more_tables = tables
+        others = (sample for sample in series.samples if sample is not series.decider)
+        panel.more_tables += [ranking_table(series, sample, answer.title(series), answer.roster) for sample in others]
+        if has_charts:
+            panel.figures, panel.more_figures = self._charts(series)
+        return panel
+
+    def _charts(self, series: Series) -> tuple[list[Figure], list[Figure]]:
+        """Return the charts that show what decides a series, and the others."""
+        runs, label = self._of(self.runs, series), family_label(series.name, self.answer.swept)
+        drawn = []
+        if series.decider.size is None:
+            drawn += self._curves(series, runs, "" if series is self.answer.headlines[0] else label)
+        if series.name["family"] != ALL_FILES:
+            medians = self._of(self.medians, series).dropna(subset="size")
+            drawn += self._by(series, label, medians, "size", self._of(self.leaders, series))
+        shown, folded = drawn[:1], drawn[1:]
+        if gaps := self._gaps(series, runs, label):
+            standings = [series.decider.standings[solver] for solver in series.decider.contestants]
+            gaps_matter = len(standings) > 1 and any(own.solved < own.instances for own in standings)
+            (shown if gaps_matter else folded).append(gaps)
+        return shown, folded
 
     def _of(self, table: pd.DataFrame, series: Series) -> pd.DataFrame:
         """Return a table's rows of one series. Those of all files are the rows of every folder."""
-        row, table = self.answer.overview[series][0], _of_section(table, series)
-        for name in self.answer.swept if row["family"] == ALL_FILES else ["family", *self.answer.swept]:
-            table = table[table[name].isna() if pd.isna(row[name]) else table[name] == row[name]]
+        table = _of_section(table, series)
+        for name in self.answer.swept if series.name["family"] == ALL_FILES else ["family", *self.answer.swept]:
+            table = table[table[name].isna() if pd.isna(series.name[name]) else table[name] == series.name[name]]
         return table
 
     def _figure(self, series: Series, label: str, spec: Spec) -> Figure:
-        name = re.sub(r"[^a-z0-9.]+", "-", f"{series.problem}-{series.task}-{label[-70:]}".lower())[-100:]
+        name = f"{series.name['problem']}-{series.name['task']}-{label[-70:]}"
+        name = re.sub(r"[^a-z0-9.]+", "-", name.lower())[-100:]
         self.names.add(name := f"{name}-{len(self.names)}" if name in self.names else name)
         return Figure(name, spec)
 
@@ -120,68 +132,56 @@ class Layout:
         """Chart time and nodes against the size or a swept parameter."""
         if medians.empty:
             return []
-        title, name = series._replace(label=label).title, label if along == "size" else f"{label}-{along}"
+        title, name = f"{section(series)}, {shortened(label)}", label if along == "size" else f"{label}-{along}"
+        axis = (along == "size" and size_unit(series)) or along
         specs = {
-            "time": self.charts.time(medians, leaders, along, title),
-            "nodes": self.charts.nodes(medians, along, title),
+            "time": self.charts.time(medians, leaders, along, axis, title),
+            "nodes": self.charts.nodes(medians, along, axis, title),
         }
         return [self._figure(series, f"{name}-{kind}", spec) for kind, spec in specs.items() if spec]
 
     def _curves(self, series: Series, runs: pd.DataFrame, label: str) -> list[Figure]:
         if (cactus := analysis.cactus(part := self.study.part(runs.index))).empty:
             return []
-        title = series.title if not runs["generated"].all() else series.section
-        specs = {"cactus": self.charts.cactus(cactus, runs["instance"].nunique(), title)}
+        title = section(series) if runs["generated"].all() else self.answer.title(series)
+        specs = {"cactus": self.charts.cactus(cactus, part.rows["case"].nunique(), title)}
         if cactus["solver"].nunique() > 1:
             specs["profile"] = self.charts.profile(analysis.performance_profile(part), title)
         return [self._figure(series, f"{label}-{kind}", spec) for kind, spec in specs.items()]
 
-    def _gaps(self, series: Series, runs: pd.DataFrame) -> Figure | None:
+    def _gaps(self, series: Series, runs: pd.DataFrame, label: str) -> Figure | None:
         """Chart the mean gap on the sample that the ranking is of. The reader may pick any instance instead."""
         if runs["gap"].isna().all():
             return None
-        size, improvements = self.answer.contest(series)[0]["size"], self.results.improvements
-        sample: pd.DataFrame = runs if pd.isna(size) else runs[runs["size"] == size]
-        found = improvements[improvements["instance"].isin(runs["instance"])]
-        if (curve := gap_curve(self.study.part(sample.index), found)).empty:
+        sample = series.decider
+        found = self.improvements[self.improvements["instance"].isin(runs["instance"])]
+        compared = [name for name, is_shared in zip(sample.instances, sample.shared) if is_shared] or sample.instances
+        if (curve := gap_curve(self.study.part(runs.index[runs["instance"].isin(compared)]), found)).empty:
             return None
-        title = series.title + ("" if pd.isna(size) else f", n = {size:,}")
-        spec = self.charts.gaps(curve, found, sample["instance"].nunique(), title)
-        return self._figure(series, f"{series.label}-gap", spec)
+        title = self.answer.title(series) + ("" if sample.size is None else f", {size_in_words(series, sample.size)}")
+        return self._figure(series, f"{label}-gap", self.charts.gaps(curve, found, len(compared), title))
 
-    def _sweeps(self, section: Series) -> Iterator[tuple[str, str, dict[str, object]]]:
-        """Yield each swept parameter, with the label and the values of each choice of all else."""
-        medians, swept = _of_section(self.medians, section), self.answer.swept
+    def _sweeps(self, series: Series) -> Iterator[tuple[str, Mapping[Any, Any]]]:
+        """Yield each parameter that is swept in a series' section, with each choice of the values of all else."""
+        medians, swept = _of_section(self.medians, series), self.answer.swept
         for along in (name for name in swept if name != SETUP):
-            by = ["family", "size", *(name for name in swept if name != along)]
-            for fixed in (
-                medians.dropna(subset=along)[by].drop_duplicates().dropna(axis=1, how="all").to_dict("records")
-            ):
-                label = ", ".join(
-                    str(value) if name == "family" else f"{name} {value}" for name, value in fixed.items()
-                )
-                yield along, label, {str(name): value for name, value in fixed.items()}
+            others = ["family", "size", *(name for name in swept if name != along)]
+            choices = medians.dropna(subset=along)[others].drop_duplicates().dropna(axis=1, how="all")
+            yield from ((along, fixed) for fixed in choices.to_dict("records"))
 
-    def _sweep_panel(self, section: Series, along: str, label: str, fixed: dict[str, object]) -> Panel:
+    def _sweep_panel(self, series: Series, along: str, fixed: Mapping[Any, Any]) -> Panel:
         def own(table: pd.DataFrame) -> pd.DataFrame:
-            table = _of_section(table, section)
+            table = _of_section(table, series)
             return table[table[list(fixed)].eq(pd.Series(fixed)).fillna(False).all(axis=1)]
 
-        medians, title = own(self.medians), section._replace(label=label).title
-        time, *more = self._by(section, label, medians, along, own(self.leaders))
-        said = []
-        if _of_section(self.runs, section)["size"].nunique() == 1:
-            values = medians.drop_duplicates(along).head(MAX_FAMILIES)
-            for series, value in zip(self.answer.name(values), values[along]):
-                solutions, speed = self.answer.statements(series)
-                said.append(Statement(f"{along} {value}", speed.sentences[:1] + solutions.sentences[:1]))
-        blocks = [Block(time, said)]
-        if (shares := solvable_share(own(self.results.agreement), [along]))["low"].min() < 1:
-            blocks.append(
-                Block(self._figure(section, f"{label}-solvable", self.charts.solvable(shares, along, title)), [])
-            )
-        return Panel(f"{label}, by {along}", blocks, [Block(each, []) for each in more], is_headline=True)
+        label = family_label(fixed, (name for name in fixed if name != "family"))
+        time, *more = self._by(series, label, own(self.medians), along, own(self.leaders))
+        panel = Panel(f"{label}, by {along}", figures=[time], more_figures=more, is_headline=True)
+        if (shares := solvable_share(own(self.agreement), [along]))["low"].min() < 1:
+            spec = self.charts.solvable(shares, along, f"{section(series)}, {shortened(label)}")
+            panel.figures.append(self._figure(series, f"{label}-solvable", spec))
+        return panel
 
 
 def _of_section(table: pd.DataFrame, series: Series) -> pd.DataFrame:
-    return table[(table["problem"] == series.problem) & (table["task"] == series.task)]
+    return table[(table["problem"] == str(series.name["problem"])) & (table["task"] == str(series.name["task"]))]

@@ -9,18 +9,16 @@ from importlib.metadata import version
 
 import pandas as pd
 import vl_convert
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from platformdirs import user_cache_path
 
 from backbench.core.errors import InputError
 from backbench.core.writing import replace_file
 
-from .answer import Answer
-from .cells import without_folder
+from .answer import render
 from .charts import trace_points
 from .figures import Layout, figures
 from .results import Results
-from .typesetting import spans
+from .typesetting import without_folder
 
 MAX_ROWS = 100_000
 MAX_FILES, MAX_FAILURES = 200, 20
@@ -29,38 +27,24 @@ MAX_TABLE_BYTES = 4_000_000
 
 def render_page(results: Results, shown: Results | None = None) -> str:
     """Render the page. If `shown` holds only some solvers, the verdict and the faults are still those of all."""
-    answer = Answer(shown := shown or results)
-    sections = Layout(answer).sections()
-    specs = {each.name: each.spec for each in figures(sections)}
+    shown = shown or results
+    answer, sections = shown.answer, Layout(shown).sections()
+    specs = dict(figures(sections))
     charted = {name for spec in specs.values() for name in spec.get("usermeta", {}).get("instances", ())}
-    return _render(
+    traces = trace_points(shown.improvements[shown.improvements["instance"].isin(charted)], shown.runs)
+    return render(
         "page.html.jinja",
         results=results,
+        shown=shown,
         answer=answer,
         sections=sections,
         specs=specs,
         files=results.files.head(MAX_FILES).to_dict("records"),
         failures=results.failures.head(MAX_FAILURES).to_dict("records"),
         runs=_packed(_runs_table(shown, answer.swept)),
-        traces=_packed(trace_points(shown.improvements[shown.improvements["instance"].isin(charted)], shown.runs)),
+        traces=_packed(answer.relabelled(traces)),
         vega=chart_library(),
     )
-
-
-def render_answer(results: Results) -> str:
-    """Render the page's first screen without its charts, for a notebook."""
-    return _render("notebook.html.jinja", results=results, answer=Answer(results))
-
-
-def _render(template: str, **values: object) -> str:
-    return _templates().get_template(template).render(values)
-
-
-@cache
-def _templates() -> Environment:
-    templates = Environment(loader=PackageLoader("backbench.report", "."), autoescape=True, undefined=StrictUndefined)
-    templates.globals["spans"] = spans
-    return templates
 
 
 def _runs_table(results: Results, swept: list[str]) -> pd.DataFrame:

@@ -9,17 +9,18 @@ from pathlib import Path
 import pandas as pd
 
 from backbench import analysis
-from backbench.analysis.caveats import affected_solvers, describe_caveats
 from backbench.analysis.columns import QUALITY_COLUMNS, RUN_COLUMNS
 from backbench.analysis.measurements import is_challenged, sweep_column
-from backbench.analysis.study import Study
+from backbench.analysis.order import Study
 from backbench.core.errors import counted, unknown
 from backbench.core.records import AGREEMENT_COLUMNS, INSTANCE_COLUMNS, FileNote
 from backbench.experiments.merging import SETUP
 from backbench.experiments.store import Experiment, Store
 from backbench.searches.examiner import Fault
 
+from .answer import Answer, render
 from .solutions import assess
+from .solvers import Roster
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -46,6 +47,10 @@ class Results:
     """For each solver, the parameters of its engine that differ from the engine's defaults."""
     is_picked: bool = False
     """Whether `only` chose the solvers and their order."""
+    rank_by: str | None = None
+    """The key that solvers are ranked by first, if it is not the usual one."""
+    tolerances: Mapping[str, float] = field(default_factory=dict)
+    """For each instance whose problem states one, the share by which two objective values may differ and agree."""
 
     def only(self, solvers: Sequence[str]) -> "Results":
         """Keep the runs of these solvers, in this order. Verdicts and gaps stay as all the solvers made them."""
@@ -59,7 +64,11 @@ class Results:
 
     @cached_property
     def study(self) -> Study:
-        return Study.of(self.runs)
+        return Roster(self.runs, self.experiment.solvers).with_kinds(Study.of(self.runs, self.rank_by))
+
+    @cached_property
+    def answer(self) -> Answer:
+        return Answer(self.study, self.experiment, is_picked=self.is_picked)
 
     @cached_property
     def summary(self) -> pd.DataFrame:
@@ -80,10 +89,6 @@ class Results:
     @cached_property
     def overview(self) -> pd.DataFrame:
         return analysis.overview(self.study)
-
-    @cached_property
-    def caveats(self) -> list[str]:
-        return describe_caveats(affected_solvers(self.study.rows))
 
     @property
     def faults(self) -> list[Fault]:
@@ -139,9 +144,7 @@ class Results:
         return f"<Experiment {self.experiment.id}: {self.verdict} See .runs, .agreement, .ranking and .conclusions>"
 
     def _repr_html_(self) -> str:
-        from .page import render_answer  # which imports this module
-
-        return render_answer(self)
+        return render("notebook.html.jinja", results=self, answer=self.answer)
 
 
 def load_results(store: Store, number: int | None = None, out: Path | None = None) -> Results:
@@ -193,9 +196,9 @@ def load_results(store: Store, number: int | None = None, out: Path | None = Non
     files = select("files", list(FileNote._fields), "rowid", {"instances": "int64"})
     public = runs[RUN_COLUMNS].join(swept.loc[runs["position"]].set_axis(runs.index))
     copies, parameters = _copies(instances), store.parameters(experiment.id)
-    return Results(
-        experiment, public, agreement, improvements, solutions, files, out, refuted, news, copies, parameters
-    )
+    tolerances = dict(instances[["instance", "tolerance"]].dropna().to_numpy().tolist())
+    tables = public, agreement, improvements, solutions, files
+    return Results(experiment, *tables, out, refuted, news, copies, parameters, tolerances=tolerances)
 
 
 def _copies(instances: pd.DataFrame) -> list[str]:

@@ -1,68 +1,118 @@
-"""What a reader is told about each solver: its kind, what it is, its colour, and its lines of code."""
+"""What a reader is told about each solver: its label, its kind, what it is, its colour and its lines of code."""
 
 import ast
+import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from colorsys import hls_to_rgb
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
 import pandas as pd
 
+from backbench.analysis.order import BUILT_IN_KINDS, HAND_WRITTEN, MODEL, OWN, Study
+from backbench.analysis.sentences import listed
 from backbench.catalog.engines import ENGINES, Engine
 from backbench.core.canvas import INK, RED, SKY
 from backbench.running.code_files import built_in_file, lines_of_code
 
-HAND_WRITTEN, MODEL, OWN = "hand-written", "model", "yours"
 BUILT_IN = {engine.name: engine for engine in ENGINES}
+MAX_SETTINGS_LENGTH = 28
 SPARE_COLOURS = (INK, RED, SKY, "#882255", "#999933", "#332288", "#999999", "#7B4B16", "#9B30FF", "#7FDB3C", "#FF1F8F")
 
 
 class Roster:
-    """The solvers of a table of runs. `records` are those that the experiment stored about them."""
+    """The solvers of a study's rows.
 
-    def __init__(self, runs: pd.DataFrame, records: Sequence[Mapping[str, Any]], *, is_picked: bool = False) -> None:
-        self.is_picked = is_picked
-        self._wrong = set(runs["solver"][runs["verdict"] == "wrong"])
-        present = runs[["problem", "solver"]].drop_duplicates().itertuples(index=False, name=None)
-        stored = {(each["problem"], each["solver"]): each for each in records}
+    `records` are what the experiment stored about them, and `labels` maps a stored label to the one in the rows.
+    """
+
+    def __init__(
+        self,
+        rows: pd.DataFrame,
+        records: Sequence[Mapping[str, Any]],
+        labels: Mapping[str, str] | None = None,
+        *,
+        is_picked: bool = False,
+    ) -> None:
+        self._wrong = set(rows["solver"][rows["verdict"] == "wrong"])
+        stored = {(own["problem"], (labels or {}).get(own["solver"], own["solver"])): own for own in records}
+        present = rows[["problem", "solver"]].drop_duplicates().itertuples(index=False, name=None)
         self._records = {key: stored.get(key) or _as_of_today(*key) for key in present}
         self._by_solver = {solver: record for (_, solver), record in self._records.items()}
-        kinds = [HAND_WRITTEN, MODEL, OWN]
-        self.solvers: list[str] = sorted(
-            self._by_solver, key=lambda name: 0 if is_picked else kinds.index(self.kind(name))
-        )
+        self.solvers: list[str] = list(self._by_solver)
+        if not is_picked:
+            self.solvers.sort(key=lambda solver: [HAND_WRITTEN, MODEL, OWN].index(self.kind(solver)))
         self.colours = colours(self.solvers)
 
     def in_order(self, solvers: Collection[str]) -> list[str]:
-        return [name for name in self.solvers if name in solvers]
+        """Put some solvers in the order of the columns of a table: by kind, unless the user picked them."""
+        return [solver for solver in self.solvers if solver in solvers]
 
     def is_wrong(self, solver: str) -> bool:
         return solver in self._wrong
 
     def kind(self, solver: str) -> str:
-        engine = BUILT_IN.get(self._by_solver[solver]["engine"])
-        return OWN if engine is None else HAND_WRITTEN if engine.is_handwritten else MODEL
+        record = self._by_solver[solver]
+        return MODEL if record.get("kind") == MODEL else BUILT_IN_KINDS.get(record["engine"], OWN)
+
+    def with_kinds(self, study: Study) -> Study:
+        """Tell a study what its table of runs does not: each solver's kind, and which were added."""
+        added = frozenset(solver for solver, record in self._by_solver.items() if record.get("added"))
+        return replace(study, kinds={solver: self.kind(solver) for solver in self.solvers}, added=added)
 
     def about(self, solver: str) -> str:
         """Return a line that explains the solver."""
         record = self._by_solver[solver]
-        typed = "" if record["spec"] in ("", solver) else str(record["spec"]).removesuffix(":solve")
-        engine = BUILT_IN.get(record["engine"])
-        return f"{_first_sentence(engine)} {typed}".strip() if engine else typed
+        full_label, engine = record.get("solver", solver), BUILT_IN.get(record["engine"])
+        source = "" if record["spec"] in ("", solver, full_label) else str(record["spec"]).removesuffix(":solve")
+        name = source or ("" if full_label == solver else full_label)
+        return f"{_first_sentence(engine)} {name}".strip() if engine else name
 
-    def line_count(self, problem: str, solver: str) -> int | None:
-        return self._records.get((problem, solver), {}).get("lines")
-
-    def lines(self, problem: str, solver: str, unit: str = "") -> str:
-        lines = self.line_count(problem, solver)
-        return "" if lines is None else f"{lines:,}{unit}"
+    def lines(self, problems: Iterable[str], solver: str) -> str:
+        """Write a solver's lines of code, as a range if they differ among the problems."""
+        counts = {self._records.get((problem, solver), {}).get("lines") or 0 for problem in problems} - {0}
+        return " to ".join(f"{count:,}" for count in sorted({min(counts), max(counts)})) if counts else ""
 
     @property
-    def terms(self) -> list[str]:
-        """Say what the lines of code are, if there are any."""
-        counted = [record for record in self._records.values() if record["lines"] is not None]
-        whose = "today's code, not that which ran" if any("today" in each for each in counted) else "code"
-        return [f"Lines: {whose}, in the solver's file and its helpers, without comments."] if counted else []
+    def lines_heading(self) -> str:
+        return "lines of code today" if any("today" in record for record in self._records.values()) else "lines of code"
+
+    def shared_witnesses(self) -> list[str]:
+        """Say which solvers cannot confirm each other's answers, being one solver with different settings."""
+        by_source = defaultdict(list)
+        for solver, record in self._by_solver.items():
+            by_source[split_label(record["spec"] or record.get("solver", solver))[0]].append(solver)
+        return [
+            f"{listed(solvers) if len(solvers) == 2 else f'{len(solvers)} of the solvers'} are {source} with different "
+            "settings. They count as one witness: agreeing with each other does not confirm an answer."
+            for source, solvers in by_source.items()
+            if len(solvers) > 1
+        ]
+
+
+def split_label(label: str) -> tuple[str, list[str]]:
+    """Split "cpsat[a=1,b=2]" into "cpsat" and its settings."""
+    parts = re.fullmatch(r"(.+?)\[([\w.]+=.*)\]", label)
+    return (parts[1], re.split(r",(?=[\w.]+=)", parts[2])) if parts else (label, [])
+
+
+def short_labels(labels: Sequence[str]) -> dict[str, str]:
+    """Map each label to a short one, without the settings that a whole grid shares, and without long names."""
+    grids = defaultdict(list)
+    for label in labels:
+        grids[split_label(label)[0]].append(label)
+    short = {}
+    for name, grid in grids.items():
+        shared = set.intersection(*(set(split_label(label)[1]) for label in grid)) if len(grid) > 1 else set()
+        differing = {label: [part for part in split_label(label)[1] if part not in shared] for label in grid}
+        names = {tuple(part.partition("=")[0] for part in parts) for parts in differing.values()} - {()}
+        is_long = len(names) == 1 and max(len(",".join(parts)) for parts in differing.values()) > MAX_SETTINGS_LENGTH
+        for label, parts in differing.items():
+            text = ",".join(part.partition("=")[2] if is_long and len(grid) > 1 else part for part in parts)
+            short[label] = f"{name}[{text}]" if text else name
+    return short if len(set(short.values())) == len(labels) else {label: label for label in labels}
 
 
 def _as_of_today(problem: str, solver: str) -> dict[str, Any]:

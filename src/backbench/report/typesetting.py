@@ -1,19 +1,19 @@
-"""Writes a table as LaTeX, as Markdown, as plain rows or as a picture. A label stays text in each."""
+"""A table, and how it is written: as plain rows, LaTeX, Markdown or a picture. A label stays text in each."""
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import accumulate, groupby
+from os.path import commonprefix
 from textwrap import wrap
+from typing import NamedTuple
 
-from backbench.analysis.sentences import qualified
+from backbench.analysis.order import HAND_WRITTEN, MODEL
 from backbench.core.canvas import BLUE, GREEN, INK, PALE, RED, Canvas
 from backbench.core.text import printable
 
-from .cells import Cell, Table
-from .solvers import HAND_WRITTEN, MODEL
-
-MARK = "Written by backbench report --tables"
+HEADING_WIDTH = 11
 LATEX_SIGNS = {
     **{sign: f"\\{sign}" for sign in "#$%&_{}"},
     **{sign: f"{{{sign}}}" for sign in "[]*-`'"},  # they would be read as part of a \\, or join into ligatures
@@ -24,10 +24,45 @@ LATEX_SIGNS = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
+    "≥": r"$\geq$",
 }
 # What pdfLaTeX sets without any package: ASCII, these letters, and Western and Central European accents.
 LATEX_LETTERS = "ßøØæÆœŒłŁµàáâãäåçèéêëìíîïñòóôõöùúûüýÿÀÁÂÃÄÅÇÈÉÊËÌÍÎÏÑÒÓÔÕÖÙÚÛÜÝćčěńňőřśšşťůűźżžğĆČŘŚŠŽ"
 KIND_COLOURS = {HAND_WRITTEN: (BLUE, "#D6E8F3"), MODEL: (GREEN, "#D3EFE6"), "wrong": (RED, "white")}
+
+
+class Cell(NamedTuple):
+    text: str = ""
+    note: str = ""
+    """Smaller text, under the first."""
+    best: bool = False
+    bar: float = 0.0
+    kind: str = ""
+    """The kind of solver that the cell is about, or "wrong". It picks the colour."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first column is of labels, and the others of figures."""
+
+    caption: str
+    head: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    footnotes: Sequence[str] = ()
+    """A sentence for each mark in the table."""
+    groups: Sequence[str] = ()
+    """For each column, the heading that it shares with its neighbours."""
+
+
+def qualified(text: str, note: str) -> str:
+    return f"{text} ({note})" if note else text
+
+
+def without_folder(names: Sequence[str]) -> list[str]:
+    """Remove the folder that all the names start with."""
+    start = commonprefix(names)  # noqa: RUF071 (it is cut back to a folder below)
+    shared = start.partition("#")[0].rfind("/") + 1
+    return [name[shared:] for name in names]
 
 
 def spans(table: Table) -> list[tuple[str, int]]:
@@ -35,30 +70,22 @@ def spans(table: Table) -> list[tuple[str, int]]:
     return [(name, len(list(columns))) for name, columns in groupby(table.groups)]
 
 
-def plain_rows(table: Table) -> list[list[str]]:
-    """Return the table as rows of text. The cells of an overview leave out their lines of code."""
-    if not table.groups:
-        return [table.head, *([qualified(cell.text, cell.note) for cell in row] for row in table.rows)]
-    groups = [text for name, span in spans(table) for text in [name, *[""] * (span - 1)]]
-    rows = [[qualified(label.text, label.note), *(cell.text for cell in cells)] for label, *cells in table.rows]
-    return [groups, table.head, *rows]
-
-
 def plain_blocks(table: Table, width: int) -> list[list[list[str]]]:
     """Return the table as blocks of rows that fit the width, so that no figure is broken. Each repeats the labels."""
-    columns = [list(column) for column in zip(*plain_rows(table))]
-    labels = [row[0] for row in table.rows]
-    asides = []
-    if _width(columns) > width and len({label.text for label in labels}) == len(labels) and table.groups:
-        columns[0][-len(labels) :] = [label.text for label in labels]
-        asides = [f"{label.text}: {label.note}" for label in labels if label.note]
+    bodies = [[qualified(cell.text, cell.note) for cell in column] for column in zip(*table.rows)]
+    heads = [
+        wrap(heading, max(HEADING_WIDTH, *map(len, body)), break_long_words=False, break_on_hyphens=False)
+        for heading, body in zip(table.head, bodies)
+    ]
+    height = max(map(len, heads))
+    groups = [[text] for name, span in spans(table) for text in [name, *[""] * (span - 1)]] or [[]] * len(heads)
+    columns = [[*group, *[""] * (height - len(head)), *head, *body] for group, head, body in zip(groups, heads, bodies)]
     blocks = [columns[:2]]
     for column in columns[2:]:
         if _width([*blocks[-1], column]) > width:
             blocks.append(columns[:1])
         blocks[-1].append(column)
-    notes = " ".join([*(["; ".join(asides) + "."] if asides else []), *table.terms])
-    return [*([list(row) for row in zip(*block)] for block in blocks), *([[[notes]]] if notes else [])]
+    return [[list(row) for row in zip(*block) if any(row)] for block in blocks]
 
 
 def _width(columns: list[list[str]]) -> int:
@@ -69,14 +96,14 @@ def to_latex(tables: Iterable[Table]) -> str:
     """Return a `tabular` for each table, with its caption as a comment. They need no package."""
     parts = []
     for table in tables:
-        lines = [f"% {_latex(text)}" for text in (table.caption, *table.terms)]
+        lines = [f"% {_latex(text)}" for text in (table.caption, *table.footnotes)]
         lines += [f"\\begin{{tabular}}{{l{'r' * (len(table.head) - 1)}}}", r"\hline"]
         if table.groups:
             lines.append(_latex_row(f"\\multicolumn{{{n}}}{{c}}{{{_latex(name)}}}" for name, n in spans(table)))
         lines += [_latex_row(map(_latex, table.head)), r"\hline"]
         lines += [_latex_row(map(_latex_cell, row)) for row in table.rows]
         parts.append("\n".join([*lines, r"\hline", r"\end{tabular}", ""]))
-    return f"% {MARK}\n" + "\n".join(parts)
+    return "\n".join(parts)
 
 
 def _latex_row(cells: Iterable[str]) -> str:
@@ -104,8 +131,9 @@ def to_markdown(tables: Iterable[Table]) -> str:
         rows = [map(_markdown, head), ["---", *["---:"] * (len(head) - 1)]]
         rows += [map(_markdown_cell, row) for row in table.rows]
         body = "\n".join(f"| {' | '.join(row)} |" for row in rows)
-        parts.append(f"{_markdown(table.caption)}:\n\n{body}\n\n{_markdown(' '.join(table.terms))}\n")
-    return f"<!-- {MARK} -->\n\n" + "\n".join(parts)
+        parts.append(f"{_markdown(table.caption)}:\n\n{body}\n")
+        parts += [f"{_markdown(footnote)}\n" for footnote in table.footnotes]
+    return "\n".join(parts)
 
 
 def _markdown_cell(cell: Cell) -> str:
@@ -124,9 +152,9 @@ def to_svg(table: Table) -> str:
     lefts = list(accumulate(widths, initial=12.0))
     height = 42 if any(cell.note for row in table.rows for cell in row) else 28
     top = 80 if table.groups else 60
-    terms = wrap(table.legend, int(lefts[-1] / 5.6))
+    footnotes = [line for footnote in table.footnotes for line in wrap(footnote, int(lefts[-1] / 5.6))]
     bottom = top + height * len(table.rows)
-    canvas = Canvas(lefts[-1] + 12, bottom + 22 + 15 * len(terms))
+    canvas = Canvas(max(lefts[-1], 7.4 * len(table.caption)) + 12, bottom + 22 + 15 * len(footnotes))
     canvas.text(lefts[0], 18, table.caption, 14, "start")
     at = 0
     for name, span in spans(table):
@@ -147,6 +175,6 @@ def to_svg(table: Table) -> str:
                 canvas.box(left + 6, y + 21, 64 * cell.bar, 3, colour)
             canvas.text(left + 6, y + 12, cell.text, 13, "start", RED if cell.kind == "wrong" else INK)
             canvas.text(left + 6, y + 32, cell.note, 10, "start", "#666666")
-    for index, line in enumerate(terms):
+    for index, line in enumerate(footnotes):
         canvas.text(lefts[0], bottom + 16 + 15 * index, line, 11, "start", "#666666")
     return canvas.svg()
