@@ -207,7 +207,7 @@ def test_a_store_that_cannot_be_read_is_named_and_left_alone(version_1, damage):
     assert version_1.read_bytes() == content
 
 
-@pytest.mark.parametrize("version", [1, 2, 3, 4])
+@pytest.mark.parametrize("version", [1, 2, 3, 4, 5])
 def test_a_store_cut_short_by_one_byte_is_refused(here, version):
     shutil.copytree(ROOT / f"tests/stores/version-{version}", here / "results")
     (store := here / "results/backbench.sqlite").write_bytes(content := store.read_bytes()[:-1])
@@ -237,7 +237,7 @@ def obey_permissions():
         ctypes.CDLL(None).prctl(24, 1, 0, 0, 0)  # PR_CAPBSET_DROP, CAP_DAC_OVERRIDE
 
 
-@pytest.mark.parametrize("version", [1, 2, 3, 4])
+@pytest.mark.parametrize("version", [1, 2, 3, 4, 5])
 def test_a_read_only_folder_can_be_listed_reported_and_diffed(here, version):
     shutil.copytree(ROOT / f"tests/stores/version-{version}", folder := here / "results")
     (folder / "backbench.sqlite").chmod(0o444)

@@ -210,7 +210,7 @@ def _latest_of_each(runs: Iterable[Run], key: Callable[[Run], Hashable]) -> list
 def _claims(run: Run) -> Hashable:
     """Return all that the judge reads of a run. A second run with the same claims adds nothing."""
     found = run.solution, run.distinct, run.digest, len(run.listed)
-    return run.libraries, run.status, run.answer, run.bound, run.flaw, found
+    return run.libraries, run.status, run.cause, run.answer, run.bound, run.flaw, found
 
 
 def _reference(run: Run) -> Hashable:

@@ -298,10 +298,6 @@ class Store:
         query = f"SELECT {', '.join(FileNote._fields)} FROM files WHERE experiment = ? ORDER BY rowid"
         return [FileNote(*row) for row in self.connection.execute(query, (experiment,))]
 
-    def instances(self, experiment: int) -> Iterator[tuple[str, str]]:
-        """The name and `content_hash` of each instance."""
-        return self.connection.execute("SELECT instance, content FROM instances WHERE experiment = ?", (experiment,))
-
     def run_counts(self) -> dict[int, int]:
         query = "SELECT experiment, count(*) FROM runs WHERE NOT superseded GROUP BY experiment"
         return dict(self.connection.execute(query))
