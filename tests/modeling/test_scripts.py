@@ -95,14 +95,19 @@ def test_a_script_reads_its_own_format_and_its_variables_are_the_parameters(load
 def test_params_and_settings_override_the_data(load):
     assert best(load(CPSAT + BUILD, SACK, params={"capacity": 9})) == 12
     assert best(load(CPSAT + BUILD, SACK, capacity=2)) == 3
+    reading = "import json, sys\nfields = json.load(open(sys.argv[1]))\nmodel = build(*fields.values())" + SOLVE
+    renamed = BUILD.replace("weights", "sizes").replace("capacity", "room")
+    assert best(load(CPSAT + renamed + reading, SACK, params={"capacity": 9})) == 12
+    assert best(load(CPSAT + renamed + reading, params=SACK)) == 7
     assert load(CPSAT + BUILD, SACK | {"colour": 1}).remarks == ["it does not use colour"]
 
 
 @pytest.mark.parametrize(
     "rest, given, message",
     [
-        ("model = build([1], [1], 1)" + SOLVE, {"fields": {"other": 1}}, "did not arrive.*fields other"),
+        ("model = build([1], [1], 1)" + SOLVE, {"fields": {"other": 1}}, "did not arrive.*takes other"),
         ("import sys\nsys.argv\nmodel = build([1], [1], 1)" + SOLVE, {"files": [(".txt", "1")]}, "did not arrive"),
+        ("model = build([1], [1], 1)" + SOLVE, {"params": {"size": 1}}, "did not arrive.*takes size"),
         ("", {}, "build\\(\\) needs weights, values, capacity"),
         ("build(1 / 0)", {}, "ZeroDivisionError.*script.py, line 9"),
         (BUILD.replace("build", "other"), {"fields": SACK}, "several models; name one, as script.py:build"),

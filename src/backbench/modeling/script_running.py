@@ -44,34 +44,52 @@ class Script(NamedTuple):
 def take_model(script: Script, data: Data, overrides: Mapping[str, Any]) -> Taken:
     """Run the script with the data. `overrides` are settings that name its variables or parameters."""
     path, overrides, in_files = script.path, {**data.params, **overrides}, _fields_in(data)
-    fields, failure = {**(in_files or {}), **overrides}, None
+    fields = {**(in_files or {}), **overrides}
+    by_name = _compiled(source.tree_of(path), path, tuple(fields))[1]
+    must_arrive = set(in_files or ()) if data.files else set(data.params)
+    taken, failure = None, None
+    if source.reads_command_line(path) and (data.files or not by_name >= must_arrive):
+        try:
+            taken = _run_on_files(script, data, in_files, overrides)
+        except _NotOpened as error:
+            failure = str(error)
+    if not taken:
+        if (data.files or data.params) and not by_name & must_arrive:
+            no_fields = "the data is not a JSON object, whose fields could be given by name"
+            no_names = f"no top-level variable or function takes {', '.join(fields)[:200]}"
+            raise InputError(
+                f"the data did not arrive: {failure or f'{path.name} takes no file on its command line'}, "
+                f"and {no_fields if in_files is None else no_names}"
+            )
+        taken = _run(script, [], fields)
+    is_whole = data.files and in_files is not None
+    return replace(taken, data=[*fields.items(), *(() if is_whole else taken.holders)])
+
+
+class _NotOpened(Exception):
+    """The script did not open the file on its command line."""
+
+
+def _run_on_files(
+    script: Script, data: Data, in_files: Mapping[str, Any] | None, overrides: Mapping[str, Any]
+) -> Taken:
+    """Give the script its data as files. Fields from several places are first joined in one."""
+    errors = []
     with TemporaryDirectory() as folder:
-        for files in _command_lines(data, in_files, overrides, Path(folder)) if source.reads_command_line(path) else ():
+        attempts = [data.write_files(Path(folder))] if in_files is None or not overrides else []
+        if in_files is not None and (overrides or [suffix for suffix, _ in data.files] != [".json"]):
+            (joined := Path(folder, "fields.json")).write_text(json.dumps({**in_files, **overrides}, default=sorted))
+            attempts.insert(0, [joined])
+        for files in attempts:
             with _noting_opened_files() as opened:
                 try:
-                    taken = _run(script, files, overrides)
+                    taken = _run(script, list(map(str, files)), overrides)
                 except InputError as error:
-                    failure = failure or (error if files[-1] in opened or not in_files else None)
+                    errors.append(error if str(files[-1]) in opened else _NotOpened(error))
                     continue
-            if files[-1] in opened:
-                return replace(
-                    taken, fields=fields, unused=[name for name in taken.unused if name not in (in_files or ())]
-                )
-    if failure or (data.files and not _compiled(source.tree_of(path), path, tuple(fields))[1] & set(in_files or ())):
-        raise failure or InputError(_why_no_data(path, in_files))
-    return replace(_run(script, [], fields), fields=fields)
-
-
-def _command_lines(
-    data: Data, in_files: Mapping[str, Any] | None, overrides: Mapping[str, Any], folder: Path
-) -> Iterator[list[str]]:
-    """Yield the files to try as the script's arguments. Fields from several places are first joined in one."""
-    suffixes = [suffix for suffix, _ in data.files]
-    if data.files and in_files is not None and (overrides or suffixes != [".json"]):
-        (joined := folder / "data.json").write_text(json.dumps({**in_files, **overrides}, default=sorted))
-        yield [str(joined)]
-    if data.files and (not overrides or in_files is None):
-        yield list(map(str, data.write_files(folder)))
+            if str(files[-1]) in opened:
+                return taken if in_files is None else replace(taken, unused=[])  # it may read any field
+    raise errors[0] if errors else _NotOpened(f"{script.path.name} does not open the file on its command line")
 
 
 def _fields_in(data: Data) -> dict[str, Any] | None:
@@ -89,13 +107,6 @@ def _thawed(value: Any) -> Any:
     if isinstance(value, tuple):
         return list(map(_thawed, value))
     return set(value) if isinstance(value, frozenset) else value
-
-
-def _why_no_data(path: Path, fields: Mapping[str, Any] | None) -> str:
-    by_name = "the data is not a JSON object, whose fields could be given by name"
-    if fields is not None:
-        by_name = f"it has no top-level variable or function that takes the fields {', '.join(fields)[:200]}"
-    return f"the data did not arrive: {path.name} does not open the file on its command line, and {by_name}"
 
 
 _opened: list[set[str]] = []

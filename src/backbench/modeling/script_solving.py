@@ -96,7 +96,7 @@ class LoadedScript(LoadedModel):
     def parameters(self) -> Assignment:
         """The fields of the data, or where only the script can read that, its variables that hold plain data."""
         values = Assignment()
-        for name, value in self._taken.fields.items() or self._taken.holders:
+        for name, value in self._taken.data:
             if is_dataclass(value) and not isinstance(value, type):
                 value = vars(value) if hasattr(value, "__dict__") else asdict(value)
             if name not in values and name not in self._arrays and _is_plain(value):

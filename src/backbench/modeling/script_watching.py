@@ -46,8 +46,8 @@ class Taken:
     hints: list[tuple[Any, int]] = field(default_factory=list)
     holders: list[tuple[str, object]] = field(default_factory=list)
     """The script's Python variables, in the order of their definitions."""
-    fields: dict[str, Any] = field(default_factory=dict)
-    """The data by name, if it was given so."""
+    data: list[tuple[str, object]] = field(default_factory=list)
+    """The fields of the data, and where those are not all of it, the script's Python variables too."""
     unused: list[str] = field(default_factory=list)
     """The fields that the script has no place for."""
     remark: str = ""
