@@ -9,7 +9,7 @@ from importlib import import_module
 from backbench.experiments.provenance import machine, versions
 
 NAMES = ("queens", "knapsack", "loading", "hamilton", "knight", "checking", "worst", "harness", "reading", "contest")
-NAMES += ("minizinc_overhead", "minizinc_survey", "script_survey")
+NAMES += ("minizinc_overhead", "minizinc_survey", "script_survey", "tuning")
 
 if unknown := [given for given in sys.argv[1:] if given.partition(":")[0] not in NAMES]:
     sys.exit(f"unknown benchmark: {', '.join(unknown)}; choose from {', '.join(NAMES)}, or contest:SET")

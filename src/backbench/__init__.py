@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from backbench.api.comparing import compare
     from backbench.api.merging import merge
     from backbench.api.solving import solve
+    from backbench.api.tuning import tune
     from backbench.core.contract import Search
     from backbench.core.errors import InputError
     from backbench.core.problem import Family, Problem
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Family", "InputError", "Known", "Problem", "Reading", "Results", "Search", "Source",
-    "check", "check_all", "compare", "merge", "solve", "worst",
+    "check", "check_all", "compare", "merge", "solve", "tune", "worst",
 ]  # fmt: skip
 
 # Loaded on first use, so that neither a worker nor `--help` waits for pandas.
@@ -25,6 +26,7 @@ _HOMES = {
     "compare": "api.comparing",
     "merge": "api.merging",
     "solve": "api.solving",
+    "tune": "api.tuning",
     "check": "api.checking",
     "check_all": "api.checking",
     "worst": "api.checking",

@@ -74,7 +74,7 @@ def compare(
     silence.
     """
     check_rank_by(rank_by)
-    chosen, extra, given = _as_list(solvers), _as_list(with_solvers), list(instances)
+    chosen, extra, given = solver_list(solvers), solver_list(with_solvers), list(instances)
     if seeds is not None and (many(files) or given):
         raise InputError("--seeds generates instances, so it does not go with files; --repeat times each file again")
     usual = SUITE if problem is None and not size_list(sizes) else Settings()
@@ -119,7 +119,7 @@ def compare(
     return _run_and_publish(Job(settings, series, command, cluster, resume, tell), folder, rank_by)
 
 
-def _as_list(solvers: SolverChoices | None) -> list[Any]:
+def solver_list(solvers: SolverChoices | None) -> list[Any]:
     """List the choices. Text stays whole, as only the problem's own solvers show where a command ends."""
     return [labelled_choice(*pair) for pair in solvers.items()] if isinstance(solvers, Mapping) else many(solvers)
 

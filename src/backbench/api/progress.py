@@ -23,6 +23,10 @@ class Bar:
         if self.progress:
             self.progress.update(self.progress.task_ids[0], advance=steps, description=printable(doing))
 
+    def reach(self, seconds: float, doing: str) -> None:
+        if self.progress:
+            self.progress.update(self.progress.task_ids[0], completed=seconds, description=printable(doing))
+
     def spend(self, seconds: float) -> None:
         if self.progress:
             self.progress.advance(self.progress.task_ids[0], seconds)

@@ -12,7 +12,7 @@ import typer
 
 from backbench.core.errors import InputError
 
-from . import checking, experiments, instances, listing, reports
+from . import checking, experiments, instances, listing, reports, tuning
 from .options import Version
 from .terminal import complain
 
@@ -41,6 +41,7 @@ for command in (
     checking.check,
     checking.rerun,
     checking.worst,
+    tuning.tune,
     instances.solve,
     instances.explain,
     instances.generate,

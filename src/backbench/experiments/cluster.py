@@ -149,7 +149,9 @@ class OnCluster:
             for solver in assignment.solvers
         ]
         reference = self.problem_file or problem.reference
-        task = RemoteTask(self.shipment, reference, case, solvers, assignment.repeat, self.limits, assignment.trial_limits)
+        task = RemoteTask(
+            self.shipment, reference, case, solvers, assignment.repeat, self.limits, assignment.trial_limits
+        )
         return self.client.submit(pickle.loads, _sealed(task.run), key=f"backbench-{uuid4().hex}")
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from backbench.core.canvas import GREY, INK
+from backbench.core.canvas import BLUE, GREEN, GREY, INK, RED
 from backbench.core.errors import counted
 
 from .typesetting import without_folder
@@ -184,6 +184,33 @@ class Charts:
         mark = {"type": "line", "interpolate": "step-after", "tooltip": True, "point": dots and {"size": 12}}
         encoding = {"x": x, "y": y, "color": self._colour(points)}
         return _chart(title, subtitle, points, mark=mark, encoding=encoding, **SIZE)
+
+
+def search_chart(trials: pd.DataFrame) -> Spec:
+    """Chart the trials of a tuning, with a line for the best so far."""
+    colours = {"best so far": GREEN, "no better": BLUE, "stopped early": GREY, "thrown out": RED}
+    shown = [outcome for outcome in colours if outcome in set(trials["outcome"])]
+    best = trials["gain"].where(trials["outcome"] == "best so far").ffill().fillna(1)
+    points = trials.assign(gain=trials["gain"].clip(lower=best / 100), best=best)
+    x = {"field": "spent_s", "type": "quantitative", "title": "seconds of the budget"}
+    y = _log_axis(pd.DataFrame({"gain": [1, *points["gain"]]}), "gain", "times as good as your settings")
+    y["scale"]["domain"] = [min(0.5, points["gain"].min()), max(2, points["gain"].max())]
+    y["axis"] |= {"values": [step * power for power in POWERS_OF_TEN for step in (1, 3)], "tickCount": 20}
+    scale = {"domain": shown, "range": [colours[outcome] for outcome in shown]}
+    tooltip = [{"field": "settings"}, {"field": "gain", "format": ".2~g"}, {"field": "outcome"}]
+    layers = [
+        {"mark": {"type": "rule", "color": GREY, "strokeDash": [3, 3]}, "encoding": {"y": {"datum": 1}}},
+        {
+            "mark": {"type": "line", "interpolate": "step-after", "color": GREEN},
+            "encoding": {"x": x, "y": y | {"field": "best"}},
+        },
+        {
+            "mark": {"type": "circle", "opacity": 1, "size": 40},
+            "encoding": {"x": x, "y": y, "color": {"field": "outcome", "scale": scale}, "tooltip": tooltip},
+        },
+    ]
+    subtitle = "A dot for each trial. These are rough estimates; only the final comparison is a test"
+    return _chart("The search", subtitle, points, layer=layers, **SIZE)
 
 
 def _chart(title: str, subtitle: str, points: pd.DataFrame, **body: Any) -> Spec:

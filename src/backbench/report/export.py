@@ -14,6 +14,7 @@ from backbench.core.text import as_text
 from backbench.core.writing import require_replaceable, write_file
 from backbench.report.page import render_page
 from backbench.report.results import Results
+from backbench.report.tuning import TUNING_FILE, Tuning, tuning_of
 
 PAGE = "report.html"
 DECIMALS = {"build_s": 7, "time_s": 7, "cpu_s": 7, "waited_s": 7, "time_to_best_s": 7, "memory_mb": 1}
@@ -57,8 +58,12 @@ def require_exportable(folder: Path) -> None:
 def export(results: Results, folder: Path, shown: Results | None = None) -> None:
     """Write the tables, and the page with the solvers of `shown`. A file that cannot be replaced stops no other."""
     complaints = []
-    for name in [PAGE, *TABLES]:
-        content = render_page(results, shown) if name == PAGE else to_csv(TABLES[name](results))
+    tuning = [TUNING_FILE] if tuning_of(results) else []
+    for name in [PAGE, *TABLES, *tuning]:
+        if name in TABLES:
+            content = to_csv(TABLES[name](results))
+        else:
+            content = render_page(results, shown) if name == PAGE else Tuning(results).to_json()
         try:
             write_file(folder / name, content, folder)
         except InputError as error:

@@ -15,9 +15,10 @@ from backbench.core.errors import InputError
 from backbench.core.writing import replace_file
 
 from .answer import render
-from .charts import trace_points
+from .charts import search_chart, trace_points
 from .figures import Layout, figures
 from .results import Results
+from .tuning import tuning_of
 from .typesetting import without_folder
 
 MAX_ROWS = 100_000
@@ -30,6 +31,8 @@ def render_page(results: Results, shown: Results | None = None) -> str:
     shown = shown or results
     answer, sections = shown.answer, Layout(shown).sections()
     specs = dict(figures(sections))
+    if (tuning := tuning_of(results)) and len(tuning.trials):
+        specs["search"] = search_chart(tuning.trials)
     charted = {name for spec in specs.values() for name in spec.get("usermeta", {}).get("instances", ())}
     traces = trace_points(shown.improvements[shown.improvements["instance"].isin(charted)], shown.runs)
     return render(
@@ -39,6 +42,7 @@ def render_page(results: Results, shown: Results | None = None) -> str:
         answer=answer,
         sections=sections,
         specs=specs,
+        tuning=tuning,
         files=results.files.head(MAX_FILES).to_dict("records"),
         failures=results.failures.head(MAX_FAILURES).to_dict("records"),
         runs=_packed(_runs_table(shown, answer.swept)),
