@@ -63,7 +63,7 @@ def join_cycles(cycles: list[list[int]], successors: Sequence[Collection[int]], 
                     before[vertex], after[vertex] = after[vertex], before[vertex]
             after[a], before[d], after[c], before[b] = d, a, b, c
             members[owner[d]] += members.pop(index)
-    return [follow(each[0], after) for each in members.values()]
+    return [follow(cycle[0], after) for cycle in members.values()]
 
 
 def tour_graph(board: Knight) -> list[list[int]]:

@@ -22,8 +22,8 @@ class EndsSooner(Constraint):  # type: ignore[misc]
     """The constraint that the arcs make no cycle, and no path as long as the best makespan so far."""
 
     def __init__(self, operations: list[Operation], machines: Iterable[list[int]]) -> None:
-        self.times = [each.duration for each in operations]
-        self.routes = [(index - 1, index) for index, each in enumerate(operations) if each.step]
+        self.times = [operation.duration for operation in operations]
+        self.routes = [(index - 1, index) for index, operation in enumerate(operations) if operation.step]
         self.loads = [(own, sum(self.times[index] for index in own)) for own in machines]
         self.best = sum(self.times) + 1
 

@@ -139,3 +139,15 @@ def test_settings_must_be_the_engines_own(settings, message):
     adapter.check_settings({"engine": "highs", "mip_allow_restart": False})
     with pytest.raises(ValueError, match=message):
         adapter.check_settings(settings)
+
+
+@pytest.mark.parametrize("engine", [name for name in ("pumpkin", "scip", "z3") if name in INSTALLED])
+@pytest.mark.parametrize("power", [14, 26, 40])
+def test_an_engine_is_exact_on_large_numbers_or_declines(engine, power):
+    rng = Random(power)
+    for weight, value in [(5, 2**power), (2**power, 0)] * 3:
+        weights = [weight - rng.randrange(4) for _ in range(8)]
+        sack = Knapsack(weights, [value + rng.randrange(20) for _ in weights], sum(weights[:4]))
+        done = run(knapsack, sack, settings={"engine": engine})
+        if done.status != "unsupported" or power == 14:
+            assert (done.status, done.answer, done.flaw) == ("solved", brute_answer(sack), "")

@@ -57,7 +57,7 @@ def at_the_limits(rng):
 
 @pytest.mark.parametrize("seeds", [range(60), pytest.param(range(60, 700), marks=pytest.mark.slow)])
 def test_answers_and_bounds_are_exact_up_to_the_limits(seeds):
-    for instance in (each for seed in seeds for each in at_the_limits(Random(seed))):
+    for instance in (made for seed in seeds for made in at_the_limits(Random(seed))):
         done, optimum = run("mip", instance), brute_answer(instance)
         assert (done.status, done.flaw, done.answer) == ("solved", "", optimum), instance
         assert optimum == "no" or not any(problem_of(instance).is_better(optimum, x) for _, x in done.bounds), instance
@@ -67,7 +67,7 @@ def test_answers_and_bounds_are_exact_up_to_the_limits(seeds):
 def test_it_declines_past_the_limits(excess):
     heavy, dear = MAX_COEFFICIENT + excess, MAX_COST + excess
     instances = Knapsack((heavy,), (1,), 1), Knapsack((1,), (dear,), 1), Loading((heavy,), (1, 1))
-    assert {run("mip", each).status for each in (*instances, tsp.Cities(((dear,) * 3,) * 3))} == {"unsupported"}
+    assert {run("mip", large).status for large in (*instances, tsp.Cities(((dear,) * 3,) * 3))} == {"unsupported"}
 
 
 def test_bounds_stay_true_with_heavy_items_of_nearly_equal_value():

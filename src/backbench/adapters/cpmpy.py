@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from itertools import chain
 from typing import Any
 from unittest.mock import patch
 
@@ -72,7 +73,9 @@ def run_cpmpy(
         options = _options(solver, engine, search, tuning)
         search.built()
         _solve_repeatedly(solver, model, variables, search, decode, options, optimizes)
-    except (NotSupportedError, NotImplementedError, ImportError, OverflowError) as error:  # ImportError: as for PBLib
+    except OverflowError:
+        search.decline(f"the numbers are too large for {engine}")
+    except (NotSupportedError, NotImplementedError, ImportError) as error:  # some constraints need a further library
         search.decline(f"{engine}: {error}")
 
 
@@ -164,8 +167,8 @@ def _options(solver: Any, engine: str, search: Search, tuning: dict[str, Any]) -
     elif engine == "scip":
         scip, options = solver.scip_model, SCIP_GUARDS | options
         rows = (scip.getValsLinear(row).values() for row in scip.getConss() if row.isLinear())
-        if max((abs(value) for row in rows for value in row), default=0) > mip.MAX_COEFFICIENT:
-            search.decline(f"SCIP is exact only with coefficients up to {mip.MAX_COEFFICIENT:,} in its constraints")
+        costs = (variable.getObj() for variable in scip.getVars())
+        mip.require_small_numbers(search, chain.from_iterable(rows), costs, "SCIP")  # its tolerances are like HiGHS's
     seeds = [SEED_PARAMETERS[engine]] if engine in SEED_PARAMETERS else []
     note_parameters(search, engine, options | dict.fromkeys(["seed"] if engine == "pumpkin" else seeds, SEED))
     return options | dict.fromkeys(seeds, search.seed % 2**31)

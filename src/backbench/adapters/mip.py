@@ -54,11 +54,13 @@ REFUSED = {
 }
 
 
-def require_small_numbers(search: Search, coefficients: Iterable[float] = (), costs: Iterable[float] = ()) -> None:
+def require_small_numbers(
+    search: Search, coefficients: Iterable[float] = (), costs: Iterable[float] = (), engine: str = "HiGHS"
+) -> None:
     """Decline numbers at which HiGHS is inexact. Call it before building the model, as HiGHS refuses the largest."""
     for kind, numbers, limit in (("constraints", coefficients, MAX_COEFFICIENT), ("objective", costs, MAX_COST)):
         if max(map(abs, numbers), default=0) > limit:
-            search.decline(f"HiGHS is exact only with coefficients up to {limit:,} in its {kind}")
+            search.decline(f"{engine} is exact only with coefficients up to {limit:,} in its {kind}")
 
 
 def run_mip(
