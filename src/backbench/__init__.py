@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from backbench.api.checking import check, check_all, worst
+    from backbench.api.checking import check, check_all, why, worst
     from backbench.api.comparing import compare
     from backbench.api.merging import merge
     from backbench.api.solving import solve
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Family", "InputError", "Known", "Problem", "Reading", "Results", "Search", "Source",
-    "check", "check_all", "compare", "merge", "solve", "tune", "worst",
+    "check", "check_all", "compare", "merge", "solve", "tune", "why", "worst",
 ]  # fmt: skip
 
 # Loaded on first use, so that neither a worker nor `--help` waits for pandas.
@@ -29,6 +29,7 @@ _HOMES = {
     "tune": "api.tuning",
     "check": "api.checking",
     "check_all": "api.checking",
+    "why": "api.checking",
     "worst": "api.checking",
     "Search": "core.contract",
     "InputError": "core.errors",

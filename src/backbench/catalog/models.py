@@ -1,15 +1,19 @@
 """Resolves a model that is named as the problem, with its data, into a problem and its cases."""
 
+import json
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from backbench.core.errors import InputError
 from backbench.core.records import Limits
 from backbench.core.solver import split_settings
+from backbench.core.values import Assignment, assignment
 from backbench.modeling.kinds import model_at
+from backbench.modeling.minizinc_text import from_json, read_assignments
 from backbench.modeling.problem import Instances, read_instances
 from backbench.modeling.solvers import describe_models
 from backbench.running.supervisor import Supervisor
@@ -56,6 +60,23 @@ def read_model(
     notes[0] = notes[0]._replace(file=split_settings(str(model))[0])
     chosen_task = choose_task(problem, task)
     return Instances(problem, [replace(case, task=chosen_task) for case in cases], notes)
+
+
+def read_solution(path: str | Path) -> Assignment:
+    """Read values by name: JSON, as `solve --json` prints it too, or the last solution in MiniZinc's output."""
+    try:
+        text = Path(path).read_text("utf-8-sig", "replace")
+        last = [part for part in re.split(r"(?m)^(?:-{5,}|={5}.*)\s*$", text) if re.search(r"(?m)^\s*[^%\s]", part)][
+            -1:
+        ]
+        if not last:
+            raise ValueError("it holds no solution")
+        values = from_json(json.loads(last[0])) if last[0].lstrip().startswith("{") else read_assignments(last[0])
+        return assignment(values["solution"] if values.keys() >= {"solution", "solver", "verdict"} else values)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except (ValueError, TypeError, RecursionError) as error:
+        raise InputError(f"{path}: {error}; a solution is values by name, as JSON or as in a .dzn file") from None
 
 
 def _set_by_solvers(reference: str, solvers: list[SolverChoice], complaint: str) -> dict[str, Any]:

@@ -1,8 +1,8 @@
 """Finds a file as it was at a git revision, as in `model.mzn@HEAD~1`.
 
-The file is copied to our cache with what it may need: its folder, and the repository's other files of its kind. That
-goes through an index of our own, so the working tree and what is staged are left alone. The copy has the revision in
-its name, as in `model@HEAD~1.mzn`, so its label differs from that of today's file.
+The file is copied to our cache with what it may need: a model with its includes, and a script with its folder and the
+repository's other Python files. That goes through an index of our own, so the working tree and what is staged are left
+alone. The copy has the revision in its name, as in `model@HEAD~1.mzn`, so its label differs from that of today's file.
 """
 
 import json
@@ -20,6 +20,7 @@ from platformdirs import user_cache_path
 from backbench.core.errors import InputError
 
 AT_REVISION = re.compile(r"(.+?\.(?:mzn|py))@([^\s:\[\]-][^:\[\]]*)(:\w+|\[.*\])?")
+INCLUDE = re.compile(r'\binclude\s*"([^"\n]*)"')
 ORIGIN = "origin.json"
 
 
@@ -52,11 +53,28 @@ def _copy_files(root: Path, commit: str, inner: Path, copy: Path, draft: Path) -
     (files := draft / "files").mkdir(parents=True)
     index = draft.with_name("index")
     _git(root, "read-tree", commit, index=index)
-    names = _git(root, "ls-files", "-z", "--", f":(literal){inner.parent}", f"*{inner.suffix}", index=index)
-    _git(root, "checkout-index", "-z", "--stdin", f"--prefix={files}/", index=index, given=names)
+    tracked = set(filter(None, _git(root, "ls-files", "-z", index=index).split("\0")))
+    checker = inner.with_suffix(".mzc.mzn")
+    if inner.suffix == ".py":
+        wanted = {name for name in tracked if name.endswith(".py") or Path(name).is_relative_to(inner.parent)}
+    else:
+        wanted = {str(inner), str(checker)} & tracked
+    while wanted:
+        _git(root, "checkout-index", "-z", "--stdin", f"--prefix={files}/", index=index, given="\0".join(wanted))
+        tracked -= wanted
+        wanted = tracked & {
+            included for name in wanted if inner.suffix == ".mzn" for included in _includes(files, name)
+        }
     shutil.copy(files / inner, files / copy)
-    if (checker := (files / inner).with_suffix(".mzc.mzn")).is_file():
-        shutil.copy(checker, (files / copy).with_suffix(".mzc.mzn"))
+    if (files / checker).is_file():
+        shutil.copy(files / checker, (files / copy).with_suffix(".mzc.mzn"))
+
+
+def _includes(files: Path, name: str) -> list[str]:
+    """Name the files that one includes, or that it is a link to."""
+    file, folder = files / name, os.path.dirname(name)
+    targets = [os.readlink(file)] if file.is_symlink() else INCLUDE.findall(file.read_text(errors="replace"))
+    return [os.path.normpath(os.path.join(folder, target)) for target in targets]
 
 
 def as_named(path: str, *, pinned: bool = False) -> str:

@@ -39,6 +39,7 @@ def backbench(version: Version = False) -> None:
 for command in (
     experiments.compare,
     checking.check,
+    checking.why,
     checking.rerun,
     checking.worst,
     tuning.tune,

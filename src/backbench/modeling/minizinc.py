@@ -172,9 +172,11 @@ class LoadedMiniZinc(MiniZincFiles, LoadedModel):
         return int(self.types.get(name, {}).get("dim", 0))
 
     def _shape_of(self, name: str) -> str:
+        return f"[{', '.join(f'card({axis})' for axis in self._index_sets(name))}]"
+
+    def _index_sets(self, name: str) -> list[str]:
         count = self._dimensions(name)
-        functions = ["index_set"] if count == 1 else [f"index_set_{axis + 1}of{count}" for axis in range(count)]
-        return f"[{', '.join(f'card({function}({name}))' for function in functions)}]"
+        return [f"index_set{f'_{axis + 1}of{count}' if count > 1 else ''}({name})" for axis in range(count)]
 
     def engine_text(self) -> str:
         flags = f"the flags {' '.join(self.options)}" if self.options else "default settings"
@@ -205,7 +207,13 @@ class LoadedMiniZinc(MiniZincFiles, LoadedModel):
         return {re.sub(r"(?<!line )\b\d+", "", complaint) for complaint in places}
 
     def data_file(self, names: Sequence[str]) -> tuple[str, str] | None:
-        traced = self._traced({name: self._as_assignment(name) for name in names})
+        def written(name: str) -> str:
+            if not (count := self._dimensions(name)):
+                return self._as_assignment(name) if self.declared[name].kind == "enum" else f'"{name} = \\({name});"'
+            ranges = "".join(f"\\(min({axis}))..\\(max({axis})), " for axis in self._index_sets(name))
+            return f'"{name} = array{count}d({ranges}\\(array1d({name})));"'
+
+        traced = self._traced({name: written(name) for name in names})
         return (".dzn", "".join(f"{traced[name]}\n" for name in names)) if traced.keys() == {*names} else None
 
     # Running it as its author does

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 from backbench.as_written import describe_interface, doubt_about, own_task, transcript, understand, what_is_checked
 from backbench.catalog.cases import parse_params
 from backbench.catalog.instance_files import read_files
+from backbench.catalog.models import is_model, read_model
 from backbench.catalog.options import checked_limits, many, names, seconds, typed_params
 from backbench.catalog.problems import choose_task, load_problem
 from backbench.catalog.solver_names import SolverChoice, choose_solver, choose_solvers, with_interface
@@ -24,15 +25,19 @@ from backbench.core.errors import InputError
 from backbench.core.problem import Problem
 from backbench.core.records import Answer, Case, Limits
 from backbench.core.solver import Solver
+from backbench.modeling.problem import Instances, relaxing
 from backbench.running.supervisor import Supervisor
 
 from .examiner import WITNESS_LIMIT_S, Examiner, Fault, Trial
 from .hunt import Hunt, Progress, Round
 from .inputs import GIVEN, ORDINARY, Scope, Supply, supply_and_scope
+from .model_verdict import opening
+from .models import ModelExaminer, examiner_for
 from .shrinking import save
 from .verdict import CheckResult, ClassResult
 
 SPOT_CHECKS = 30
+EXPLORING_SHARE = 0.5  # of the budget, for trying one model's solutions in the other
 PATIENCE_S = 5.0
 TIMED_INSTANCES = 5
 LARGEST_CASE, DRAWS_FOR_EACH_CASE, MAX_UNCONFIRMED = 14, 30, 10
@@ -53,6 +58,7 @@ class Checker:
     family: Names = None
     params: Mapping[str, Any] | None = None
     skip: Names = None
+    relax: int | Iterable[int] | Names = None
     within: Names = None
     call: str | None = None
     input: str | None = None
@@ -64,17 +70,29 @@ class Checker:
     folder: Path | None = field(init=False)
 
     def __post_init__(self) -> None:
-        self.definition, self.limits = load_problem(self.problem), checked_limits(self.time_limit, self.memory_limit)
+        self.limits = checked_limits(self.time_limit, self.memory_limit)
         self.budget, self.folder = seconds("--budget", self.budget), None if self.out is None else Path(self.out)
         self.family, self.skip, self.within = names(self.family), names(self.skip), names(self.within)
         self.data = [str(path).rstrip("/") or "/" for path in many(self.data)]
+        self.model = self._read_model() if is_model(self.problem) else None
+        self.definition = self.model.problem if self.model else load_problem(self.problem)
+        if self.relax and not self.model:
+            raise InputError("--relax names lines of a model, and the problem is no model")
         if (self.format or self.decimal) and not self.data:
             raise InputError("--format and --decimal say how to read files, so they need --data")
-        if not (self.data or self.definition.families):
+        if not (self.data or self.model or self.definition.families):
             raise InputError(f"{self.definition.name} has no families to generate instances from; give files as --data")
         self.supply_and_scope = cache(self._supply_and_scope)
         self.supply_and_scope(choose_task(self.definition, self.task))
         self.second = choose_solver(self.definition, self.against) if self.against else None
+
+    def _read_model(self) -> Instances:
+        for name in ("family", "within", "format", "decimal", "call", "input", "answer"):
+            if getattr(self, name):
+                raise InputError(f"--{name} does not go with a model as the problem")
+        reference = relaxing(str(self.problem), list(map(str, names(self.relax))))
+        params = parse_params(typed_params(self.params))
+        return read_model(reference, many(self.data), self.limits, task=self.task, params=params)
 
     @cached_property
     def patience_s(self) -> float:
@@ -82,13 +100,19 @@ class Checker:
 
     def _supply_and_scope(self, task: Task) -> tuple[Supply, Scope]:
         problem, params, paths = self.definition, parse_params(typed_params(self.params)), many(self.data)
-        given = read_files(problem, task, paths, params, self.format, self.decimal).cases if paths else []
+        if self.model:
+            given = self.model.cases
+        else:
+            given = read_files(problem, task, paths, params, self.format, self.decimal).cases if paths else []
         narrowing = {"families": names(self.family), "skip": names(self.skip), "within": names(self.within)}
         return supply_and_scope(problem, task, params=params, seed=self.seed, given=given, **narrowing)
 
-    def ready(self, choice: SolverChoice) -> tuple[Solver, Task]:
+    def ready(self, choice: SolverChoice | None) -> tuple[Solver, Task]:
         """Return the solver and its task. Without --task, code as written is checked on the one that it does."""
         problem = self.definition
+        if choice is None and not self.model:
+            raise InputError("name a solver to check; only a model can be checked alone")
+        choice = next(iter(problem.solvers)) if choice is None else choice
         solver = choose_solver(problem, with_interface(choice, call=self.call, input=self.input, answer=self.answer))
         if self.second and solver.origin == self.second.origin:
             raise InputError(f"--against must name other code than {solver.label}, which cannot confirm itself")
@@ -99,7 +123,11 @@ class Checker:
         """Return the solver of --against, and then the problem's own that do not share the suspect's source."""
         listed = choose_solvers(self.definition, self.definition.solvers)
         second = [understand(self.definition, self.second, task, self.limits)] if self.second else []
-        return [solver for solver in dict.fromkeys(second + listed) if solver.origin != suspect.origin]
+        return [
+            solver
+            for solver in dict.fromkeys(second + listed)
+            if solver.origin != suspect.origin or (self.model and solver != suspect)
+        ]
 
     def check(self, suspect: Solver, task: Task, progress: Progress) -> CheckResult:
         problem, witnesses = self.definition, self.witnesses(suspect, task)
@@ -109,13 +137,15 @@ class Checker:
                 supervisor.prepare(problem, solver, task, self.limits)
             spot_checks = inf if self.against else SPOT_CHECKS
             witness_limit_s = inf if self.against or self.data else WITNESS_LIMIT_S
-            examiner = Examiner(
-                problem, supervisor, self.limits, witnesses, spot_checks, self.patience_s, witness_limit_s
-            )
-            hunt = Hunt(examiner, suspect, *self.supply_and_scope(task), self.budget, progress)
+            supply, scope = self.supply_and_scope(task)
+            options = {"spot_checks": spot_checks, "patience_s": self.patience_s, "witness_limit_s": witness_limit_s}
+            examiner = examiner_for(problem, supervisor, self.limits, suspect, witnesses, supply.given[:1], **options)
+            if isinstance(examiner, ModelExaminer):
+                examiner.seed, examiner.exploring_s = self.seed, EXPLORING_SHARE * self.budget / len(supply.given)
+            hunt = Hunt(examiner, suspect, replace(supply, problem=examiner.problem), scope, self.budget, progress)
             against = witnesses[0].relative_spec if self.against else ""
-            rounds = [self._saved(round_, against) for round_ in hunt.rounds()]
-        return CheckResult(
+            rounds = [self._saved(examiner, round_, against) for round_ in hunt.rounds()]
+        result = CheckResult(
             suspect.label,
             f"{problem.name} ({task})",
             rounds,
@@ -123,19 +153,25 @@ class Checker:
             what_was_checked=_what_was_checked(suspect, rounds),
             interface=describe_interface(suspect),
             doubt=doubt_about(suspect),
-            has_witness=bool(witnesses),
+            has_witness=bool(witnesses or self.model),
         )
+        if isinstance(examiner, ModelExaminer):
+            doubt = f"the models could not be compared: {examiner.obstacles[0]}" if examiner.obstacles else ""
+            return replace(
+                result, opening=opening(suspect, rounds, examiner.passed), doubt=doubt, removing=examiner.removing
+            )
+        return result
 
-    def _saved(self, round_: Round, against: str) -> Round:
+    def _saved(self, examiner: Examiner, round_: Round, against: str) -> Round:
         if not round_.failure or round_.is_remark:
             return round_
-        fault = self.save(round_.failure, against, with_transcript=round_.inputs in (ORDINARY, GIVEN))
+        fault = self.save(examiner, round_.failure, against, with_transcript=round_.inputs in (ORDINARY, GIVEN))
         return replace(round_, failure=replace(round_.failure, fault=fault))
 
-    def save(self, failure: Trial, against: str = "", *, with_transcript: bool) -> Fault:
+    def save(self, examiner: Examiner, failure: Trial, against: str = "", *, with_transcript: bool) -> Fault:
         """Save a fault. The transcript shows what code as written was given, and what it gave."""
-        fault = save(self.definition, failure, self.limits, self.folder, against)
-        if with_transcript and not fault.earlier:
+        fault = save(examiner, failure, self.folder, against)
+        if with_transcript and not (fault.earlier or fault.transcript):
             return replace(fault, transcript=transcript(self.definition, failure.culprit, failure.case, self.limits))
         return fault
 

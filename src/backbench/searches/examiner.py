@@ -58,7 +58,7 @@ class Fault:
     earlier: list[dict[str, Any]] = field(default_factory=list)
     """The instances that the same process must have been given before."""
     transcript: dict[str, str] = field(default_factory=dict)
-    """For code as written: what it was given, and what it returned or printed."""
+    """For code as written, what it was given and what it gave. For a model, the solution and the lines' text."""
     folder: str = ""
     has_test: bool = False
     """Whether a test was saved, which was seen to fail."""
@@ -159,6 +159,16 @@ class Examiner:
     remembered: dict[int, list[Run]] = field(default_factory=dict)
     """The references of the latest instances, so that brute force runs once on each."""
     uses_all_time: bool = False
+    shrinking_s: float = 10.0
+    """How long to shrink each fault."""
+
+    def for_shrinking(self, found: Trial) -> "Examiner":
+        """Return an examiner that spends no time on other faults than this one."""
+        return replace(self, patience_s=None)
+
+    def files_to_save(self, trial: Trial) -> dict[str, str]:
+        """Return the text of the files that show a trial's fault, by name. The first holds the instance."""
+        return {"instance.json": to_json(self.problem, trial.case.instance) + "\n"}
 
     def examine(
         self,
@@ -189,7 +199,7 @@ class Examiner:
         trial = Trial(case, suspects, runs, ruling.right_answer, is_confirmed, is_heuristic)
         for index, (run, verdict) in enumerate(zip(runs, ruling.verdicts)):
             hangs = is_tiny and self.patience_s is not None and _is_stuck(run, outside)
-            if failure := _failure(case, run, verdict, hangs):
+            if failure := failure_of(case, run, verdict, hangs):
                 fault = self.fault(trial, index, *failure)
                 if not trial.fault or fault.is_proved > trial.fault.is_proved:
                     trial = replace(trial, fault=fault, at_fault=index)
@@ -257,7 +267,7 @@ def _is_stuck(run: Run, outside: Sequence[Run]) -> bool:
     return run.ran_out and run.solution is None and not has_excuse
 
 
-def _failure(case: Case, run: Run, verdict: Verdict, hangs: bool) -> tuple[str, str, str] | None:
+def failure_of(case: Case, run: Run, verdict: Verdict, hangs: bool) -> tuple[str, str, str] | None:
     """Return the verdict, the kind and the evidence of a run's fault, if it has one."""
     if verdict.verdict in ("wrong", "disputed"):
         is_valid = case.task == "optimize" and verdict.kind == "missed" and run.solution is not None

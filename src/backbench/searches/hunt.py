@@ -3,7 +3,7 @@
 The hunt has a `Round` for each kind of input, so that a fault on an edge case is told apart from one on ordinary
 input. A round tries instances until one shows a fault or its share of the budget is spent, and counts them in a
 `Tally`. Generated instances come in the order of the `Schedule`, from tiny ones upward. The user's data is tried as it
-is, and then cut down to sizes at which answers can be proved.
+is, and then cut down to sizes at which answers can be proved, if it is too hard.
 """
 
 import heapq
@@ -72,7 +72,9 @@ class Tally:
     seconds: float = 0.0
 
     def add(self, problem: Problem[Any], trial: Trial) -> None:
-        case, (run,) = trial.case, trial.runs
+        case, run = trial.case, trial.runs[0]
+        if run.cause == CUT:  # a model does not take this cut
+            return
         self.solutions += max(run.distinct, run.solution is not None)
         if was_unreadable(run):
             self.unread.append((to_json(problem, case.instance), run.detail))
@@ -104,6 +106,9 @@ class Round:
     inputs: str
     tally: Tally
     failure: Trial | None = None
+    """The trial that shows the fault, once it is shrunk."""
+    found: Trial | None = None
+    """The trial that showed it first."""
     is_remark: bool = False
     """Whether this kind of input is outside what the problem usually means, so that a fault fails no check."""
     gaps: Sequence[float] = ()
@@ -153,20 +158,23 @@ class Hunt:
         problem, once_each = self.supply.problem, OnceEach(self.examiner)
         cases = [case for case in self.supply.given if self.scope.admits(case.instance)]
         cases.sort(key=lambda case: (case.size or 0, len(to_json(problem, case.instance))))
-        can_cut = bool(cases) and problem.shrink is not None and CUT not in self.scope.skipped
-        started, waiting = monotonic(), iter(cases)
+        can_cut = problem.shrink is not None and CUT not in self.scope.skipped
+        started, waiting, too_hard = monotonic(), iter(cases), list[Case]()
 
-        def given_trials(deadline: float) -> Iterator[Trial]:
-            while monotonic() < deadline and (case := next(waiting, None)):
-                yield from filter(None, [self._timed(once_each, case, self.examiner.limits.time_s)])
+        def given_trials() -> Iterator[Trial]:
+            while monotonic() < started + self.budget_s * (FIRST_SHARE if can_cut and too_hard else 1):
+                if not (case := next(waiting, None)):
+                    return
+                if trial := self._timed(once_each, case, self.examiner.limits.time_s):
+                    too_hard.extend([case] if _is_too_hard(trial) else [])
+                    yield trial
 
-        deadline = started + self.budget_s * (FIRST_SHARE if can_cut else 1)
-        given = self._round(GIVEN, given_trials(deadline), self.scope)
+        given = self._round(GIVEN, given_trials(), self.scope)
         given.tally.not_reached = 0 if given.fault else len(list(waiting))
         yield given
-        if can_cut and not (given.fault and given.fault.is_proved):
+        if can_cut and too_hard and not (given.fault and given.fault.is_proved):
             deadline = max(started + self.budget_s, monotonic() + (1 - FIRST_SHARE) * self.budget_s)
-            cut = self._round(CUT, self._cut_trials(once_each, cases, deadline), self.scope)
+            cut = self._round(CUT, self._cut_trials(once_each, too_hard, deadline), self.scope)
             yield from [cut] if cut.fault or not cut.tally.is_empty else []
 
     def _ordinary(self, scope: Scope, budget_s: float) -> tuple[Round, Scope]:
@@ -242,7 +250,7 @@ class Hunt:
             self.examiner.patience_s = self.examiner.limits.time_s
         self.progress.describe(f"shrinking: {inputs}")
         shrunk = shrink(self.examiner, failure, self.examiner.witnesses[:1], self.supply, scope)
-        return Round(inputs, tally, shrunk, gaps=gaps)
+        return Round(inputs, tally, shrunk, failure, gaps=gaps)
 
     def _as_a_heuristic(self, failure: Trial, trials: Iterator[Trial], gaps: list[float]) -> tuple[Trial, list[float]]:
         """Go on for a while after a solution that is valid but not the best, to see if that is its only fault."""
@@ -311,18 +319,17 @@ class Hunt:
             return None
 
     def _cut_trials(self, once_each: OnceEach, cases: Sequence[Case], deadline: float) -> Iterator[Trial]:
-        """Cut each instance down at random, and try the steps from the smallest up, until one is too hard."""
+        """Cut each instance down at random, and search the steps by bisection for the largest that is not too hard."""
         rng, misses = Random(self.supply.seed), 0
         for given in cycle(cases):
-            misses += 1
-            for case in reversed(list(self._cuts(given, rng, deadline))):
-                if monotonic() > deadline:
-                    return
-                if trial := self._timed(once_each, case, self.examiner.limits.time_s / 2):
+            steps, misses = list(self._cuts(given, rng, deadline)), misses + 1
+            while steps and monotonic() < deadline:
+                middle = len(steps) // 2
+                trial = self._timed(once_each, steps[middle], self.examiner.limits.time_s / 2)
+                if trial:
                     misses = 0
                     yield trial
-                    if _outcome(trial) == "unfinished":
-                        break
+                steps = steps[middle + 1 :] if trial and _is_too_hard(trial) else steps[:middle]
             if misses == MAX_MISSES or monotonic() > deadline:
                 return
 
@@ -336,7 +343,12 @@ class Hunt:
             if not steps or monotonic() > deadline:
                 return
             instance = rng.choice(steps)
-            yield Case(given.task, instance, f"a part of {given.name}", given.family, problem.size_of(instance))
+            yield Case(given.task, instance, given.name, CUT, problem.size_of(instance))
+
+
+def _is_too_hard(trial: Trial) -> bool:
+    """Whether a smaller instance might get the verdict that this one did not."""
+    return not (trial.is_confirmed or (trial.is_heuristic and trial.runs[0].solution) or _outcome(trial) == "missed")
 
 
 def _outcome(trial: Trial | None) -> Outcome:

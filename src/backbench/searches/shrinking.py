@@ -19,13 +19,18 @@ from time import monotonic
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-from backbench.as_written import doubt_about, was_unreadable
-from backbench.catalog.problems import relative_reference
-from backbench.catalog.solver_names import choose_solver, choose_solvers
+from backbench.as_written import doubt_about, own_task, understand, was_unreadable
+from backbench.catalog.cases import given_case
+from backbench.catalog.instance_files import read_files
+from backbench.catalog.models import is_model, read_model, read_solution
+from backbench.catalog.options import many
+from backbench.catalog.problems import choose_task, load_problem, relative_reference
+from backbench.catalog.revisions import pinned_spec
+from backbench.catalog.solver_names import SolverChoice, choose_solver, choose_solvers
 from backbench.core.errors import InputError, blaming
 from backbench.core.instances import to_json
 from backbench.core.problem import Problem
-from backbench.core.records import Case, Known, Limits
+from backbench.core.records import Answer, Case, Known, Limits
 from backbench.core.solver import Solver
 from backbench.core.writing import write_file
 from backbench.problems.steps import spans, without
@@ -33,12 +38,14 @@ from backbench.running.supervisor import Supervisor
 
 from .examiner import Examiner, Fault, OnceEach, Trial, shorten
 from .inputs import Scope, Supply
+from .models import ModelExaminer, examiner_for
 
-BUDGET_S = 10.0  # for each fault
+REPLAYING_S = 10.0
 EXPERIMENT_BUDGET_S = 60.0
 SEEDS = 10
 MAX_EARLIER_CALLS = 300
 TEST_LIMIT_S = 10.0
+SOLUTION = "solution.json"
 TEST = '''"""A fault that backbench found. This test fails until the solver is fixed."""
 
 from pathlib import Path
@@ -53,7 +60,7 @@ def test_{label}(monkeypatch):
     assert_solves(
         {problem!r},
         {solver!r},
-        HERE / "instance.json",
+        HERE / {instance!r},
 {options}    )
 '''
 
@@ -63,8 +70,8 @@ def shrink(examiner: Examiner, found: Trial, rivals: Sequence[Solver], supply: S
     assert found.fault
     if found.fault.verdict == "hangs":  # its instance is tiny already, and each step would cost a wait
         return found
-    examiner, scope = replace(examiner, patience_s=None), scope.around(found.case.instance)
-    parties, deadline = [found.culprit, *rivals], monotonic() + BUDGET_S
+    examiner, scope = examiner.for_shrinking(found), scope.around(found.case.instance)
+    parties, deadline = [found.culprit, *rivals], monotonic() + examiner.shrinking_s
     with blaming(f"shrinking an instance of {examiner.problem.name}"):
         best = _smallest(examiner, found, parties, supply, scope, deadline)
     assert best.fault
@@ -99,7 +106,7 @@ def _smallest(
         if case.instance != best.case.instance and scope.admits(case.instance):
             trial = once_each.examine(case, _suspects(best, parties), limit_s)
             if trial and _keeps(trial.fault, best.fault):
-                best, simpler = trial, _simpler(case, supply)
+                best, simpler = trial, _simpler(trial.case, supply)
     return best
 
 
@@ -131,7 +138,7 @@ def _first_failure(
     """Run the cases in turn in a new process. Return the first trial with a fault, after the cases before it."""
     for solver in suspects:
         examiner.supervisor.retire(solver)
-    deadline = monotonic() + BUDGET_S
+    deadline = monotonic() + REPLAYING_S
     for index, case in enumerate(cases):
         if (trial := examiner.examine(case, suspects, warm=False)).fault:
             return cases[:index], trial
@@ -142,7 +149,7 @@ def _first_failure(
 
 def _after_fewest_calls(examiner: Examiner, suspects: Sequence[Solver], cases: Sequence[Case]) -> Trial | None:
     """Look for a fault that needs earlier calls, and drop all of those calls that it can do without."""
-    deadline = monotonic() + BUDGET_S
+    deadline = monotonic() + REPLAYING_S
     if not (failure := _first_failure(examiner, suspects, cases)):
         return None
     earlier, trial = failure
@@ -158,29 +165,38 @@ def _after_fewest_calls(examiner: Examiner, suspects: Sequence[Solver], cases: S
     return replace(trial, fault=fault.with_note(note) if earlier else fault)
 
 
-def save(problem: Problem[Any], trial: Trial, limits: Limits, out: Path | None, against: str = "") -> Fault:
+def save(examiner: Examiner, trial: Trial, out: Path | None, against: str = "") -> Fault:
     """Save a trial's fault in the results folder, if there is one. `against` names a witness that the test needs."""
     assert trial.fault
     if not out:
         return trial.fault
-    fault, spec = trial.fault, trial.culprit.relative_spec
-    written = json.dumps(fault.instance)
+    fault, spec, files = trial.fault, pinned_spec(trial.culprit.relative_spec), examiner.files_to_save(trial)
     # The hash keeps one fault from replacing another, and makes the test modules' names unique.
-    digest = sha256(ascii((spec, fault.task, written, fault.earlier)).encode()).hexdigest()[:8]
-    label = re.sub(r"[^a-z0-9]+", "_", f"{problem.name}_{fault.solver}".lower())[:60] + f"_{digest}"
+    reference = relative_reference(examiner.problem)
+    digest = sha256(ascii((reference, spec, fault.task, files, fault.earlier)).encode()).hexdigest()[:8]
+    label = re.sub(r"[^a-z0-9]+", "_", f"{fault.problem}_{fault.solver}".lower())[:60] + f"_{digest}"
     folder = out / "failures" / label
     try:
-        write_file(folder / "instance.json", written + "\n", out)
+        for name, text in files.items():
+            write_file(folder / name, text.encode(errors="surrogateescape"), out)
         fault = replace(fault, folder=str(folder))
         if not fault.is_proved:  # no test can say which side must be fixed
             return fault
-        options = _failing_options(problem, trial, limits, against)
+        if not spec:
+            raise InputError("it needs a top-level function in a file that can be imported")
+        instance, options = next(iter(files)), _test_options(trial, examiner.limits, against, SOLUTION in files)
+        solution = folder / SOLUTION if SOLUTION in files else None
+        if not fault.repeats or not first_complaint(reference, spec, folder / instance, solution=solution, **options):
+            raise InputError("it would not fail every time")
+        arguments = [f"{name}={value!r}" for name, value in options.items()]
+        arguments += [f"solution=HERE / {SOLUTION!r}"] if solution else []
         test = TEST.format(
             label=label,
             folder=os.path.relpath(Path.cwd(), folder.resolve()),
-            problem=relative_reference(problem),
+            problem=reference,
             solver=spec,
-            options="".join(f"        {name}={value!r},\n" for name, value in options.items()),
+            instance=instance,
+            options="".join(f"        {argument},\n" for argument in arguments),
         )
         write_file(folder / f"test_{label}.py", test, out)
     except InputError as error:
@@ -188,52 +204,80 @@ def save(problem: Problem[Any], trial: Trial, limits: Limits, out: Path | None, 
     return replace(fault, has_test=True, rerun=f"backbench rerun {shlex.quote(str(folder))}")
 
 
-def _failing_options(problem: Problem[Any], trial: Trial, limits: Limits, against: str) -> dict[str, object]:
-    """Return the options with which `assert_solves` was seen to fail, or raise InputError if there are none."""
-    fault, spec = trial.fault, trial.culprit.relative_spec
-    assert fault
-    if not spec:
-        raise InputError("it needs a top-level function in a file that can be imported")
-    if fault.verdict != "hangs":  # a test that waits for a hang should not wait longer than the hunt did
-        limits = replace(limits, time_s=max(limits.time_s, TEST_LIMIT_S))
-    known = None if trial.right_answer is None else Known(trial.right_answer, "this test")
-    earlier = [Case(trial.case.task, problem.instance(**fields)) for fields in fault.earlier]
-    witnesses = choose_solvers(problem, [against] if against else [])
-    solver, case = choose_solver(problem, spec), replace(trial.case, known=known)
-    if not fault.repeats or not first_complaint(problem, solver, [case], limits, earlier, witnesses):
-        raise InputError("it would not fail every time")
-    options = {"task": fault.task, "expected": trial.right_answer, "time_limit": limits.time_s}
-    optional = {"threads": limits.threads, "after": fault.earlier, "against": against}
+def _test_options(trial: Trial, limits: Limits, against: str, has_solution: bool) -> dict[str, Any]:
+    assert trial.fault
+    # A test that waits for a hang should not wait longer than the hunt did.
+    time_limit = limits.time_s if trial.fault.verdict == "hangs" else max(limits.time_s, TEST_LIMIT_S)
+    expected = {} if has_solution else {"expected": trial.right_answer}
+    optional = {"threads": limits.threads, "after": trial.fault.earlier, "against": pinned_spec(against)}
+    options = {"task": trial.fault.task, **expected, "time_limit": time_limit}
     return options | {name: value for name, value in optional.items() if value}
 
 
 def first_complaint(
-    problem: Problem[Any],
-    solver: Solver,
-    cases: Sequence[Case],
-    limits: Limits,
-    earlier: Sequence[Case] = (),
-    against: Sequence[Solver] = (),
+    problem: str | Path,
+    solver: SolverChoice,
+    instance: str | Path | Mapping[str, Any],
+    *,
+    task: str | None = None,
+    expected: Answer | None = None,
+    time_limit: float = TEST_LIMIT_S,
+    threads: int = 1,
+    after: Iterable[Mapping[str, Any]] = (),
+    against: SolverChoice | None = None,
+    solution: str | Path | None = None,
 ) -> str | None:
-    """Run a solver in a new process, on the `earlier` cases first. Say why it does not pass on one of `cases`."""
-    witnesses = [*against, *choose_solvers(problem, problem.solvers)]
+    """Run a solver in a new process, and say why it does not pass. The arguments are those of `assert_solves`."""
+    limits, paths = Limits(time_limit, threads=threads), [str(instance)] if isinstance(instance, str | Path) else []
+    given = [] if paths else [instance]
+    read = read_model(problem, paths, limits, task=task, instances=given) if is_model(problem) else None
+    definition = read.problem if read else load_problem(problem)
+    suspect = choose_solver(definition, solver)
+    suspect = understand(definition, suspect, choose_task(definition, task) if task else None, limits)
+    chosen = choose_task(definition, task or own_task(suspect))
+    if read:
+        cases = read.cases
+    else:
+        cases = (
+            read_files(definition, chosen, paths, {}).cases
+            if paths
+            else [given_case(definition, chosen, instance, "the instance")]
+        )
+    cases = cases if expected is None else [replace(case, known=Known(expected, "this test")) for case in cases]
+    witnesses = [understand(definition, other, chosen, limits) for other in choose_solvers(definition, many(against))]
+    witnesses += choose_solvers(definition, definition.solvers)
     with Supervisor() as supervisor:
-        examiner = Examiner(problem, supervisor, limits, witnesses, witness_limit_s=limits.time_s)
-        for case in earlier:
-            supervisor.run(problem, solver, case, limits, warm=False)
+        examiner = examiner_for(definition, supervisor, limits, suspect, witnesses, cases, witness_limit_s=time_limit)
+        if isinstance(examiner, ModelExaminer):
+            examiner.exploring_s = None if solution else 0
+            examiner.suggested = {
+                to_json(definition, case.instance): read_solution(solution) for case in cases if solution
+            }
+        for fields in after:
+            supervisor.run(
+                definition, suspect, given_case(definition, chosen, fields, "an earlier instance"), limits, warm=False
+            )
         for case in cases:
-            if complaint := _complaint(examiner.examine(case, [solver], warm=False), examiner.refuted):
-                return f"{solver.label} fails on {shorten(to_json(problem, case.instance))}: {complaint}"
-    return f"{solver.label} could not be checked: {doubt}" if (doubt := doubt_about(solver)) else None
+            trial = examiner.examine(case, [suspect], warm=False)
+            if complaint := _complaint(trial, examiner.refuted):
+                shown = (
+                    json.dumps(trial.fault.instance)
+                    if trial.fault
+                    else case.name
+                    if read
+                    else to_json(definition, case.instance)
+                )
+                return f"{trial.culprit.label} fails on {shorten(shown)}: {complaint}"
+    return f"{suspect.label} could not be checked: {doubt}" if (doubt := doubt_about(suspect)) else None
 
 
 def _complaint(trial: Trial, refuted: Container[str]) -> str:
-    (run,), known = trial.runs, trial.case.known
+    run, known = trial.runs[0], trial.case.known
     if trial.fault:
-        return trial.fault.evidence
+        return trial.fault.evidence + (f" ({' '.join(trial.fault.lines)})" if trial.fault.lines else "")
     if was_unreadable(run):
         return run.detail
-    if not (trial.is_finished or trial.is_heuristic):
+    if (run.ran_out or run.status == "unproved") and not trial.is_heuristic:
         return f"it runs out of {'memory' if run.status == 'memout' else 'time'}"
     if run.status == "solved" and known and known.basis in refuted and run.answer != known.answer:
         return f"it answers {run.answer}, not {known.answer}"
@@ -285,12 +329,12 @@ def shrink_failures(
         suspects = [solver for solver in solvers if solver.label in labels]
         others = [solver for solver in solvers if solver not in suspects]
         witnesses = list(dict.fromkeys([*others, *choose_solvers(problem, problem.solvers)]))
-        examiner = Examiner(problem, supervisor, limits, witnesses)
+        examiner = examiner_for(problem, supervisor, limits, suspects[0], witnesses, [case])
         # Any of the others may hold the evidence against a wrong answer, so they run once more too.
         trial = examiner.examine(case, suspects + others if kind in ("missed", "overstated", "bound") else suspects)
         if trial.fault and trial.culprit in suspects:
             rivals = [solver for solver in suspects if solver != trial.culprit]
-            fault = save(problem, shrink(examiner, trial, rivals, *_origin(problem, case, params)), limits, out)
+            fault = save(examiner, shrink(examiner, trial, rivals, *_origin(examiner.problem, case, params)), out)
             faults.setdefault(repr((fault.solver, fault.task, fault.instance)), fault)
     return list(faults.values())
 

@@ -311,6 +311,8 @@ class Interrupted(KeyboardInterrupt):
 def find_worst(
     checker: Checker, choice: SolverChoice, against: SolverChoice | None, size: int, progress: Progress
 ) -> WorstResult:
+    if checker.model:
+        raise InputError("worst needs a problem with families of instances, which a model lacks")
     if folder := checker.folder:
         require_replaceable((folder / "worst" / name for name in SAVED), folder)
     problem, limits, (solver, task) = checker.definition, checker.limits, checker.ready(choice)
@@ -339,7 +341,9 @@ def find_worst(
         if failure := climb.failure:
             others = [party for party in parties if party != failure.culprit]
             shrunk = shrink(replace(examiner, waiting_s=inf), failure, others, supply, scope)
-            return _with_instance(climb, replace(result, fault=checker.save(shrunk, with_transcript=True)), shrunk.case)
+            return _with_instance(
+                climb, replace(result, fault=checker.save(examiner, shrunk, with_transcript=True)), shrunk.case
+            )
         return _saved(climb, found, picture, folder)
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import mean
 from typing import NamedTuple
@@ -49,6 +50,10 @@ class CheckResult:
     """Why it cannot pass, even if no fault was found."""
     has_witness: bool = True
     """Whether there was another solver to confirm its answers."""
+    opening: str = ""
+    """For a model, the verdict in its own words."""
+    removing: Sequence[str] = ()
+    """For a model with fewer solutions and no fault, the lines that remove some, each as FILE:LINE."""
     error: str = ""
     """Why a submission could not be checked at all."""
 
@@ -107,13 +112,13 @@ class CheckResult:
             return [CheckRow(self.solver, ORDINARY, "unchecked", 0, "", self.error)]
         return [
             CheckRow(
-                self.solver,
+                round_.fault.solver if self.opening and round_.fault else self.solver,
                 round_.inputs,
                 self.verdict_on(round_),
                 round_.tally.checked.total() + bool(round_.fault),
                 _example(round_),
                 self._evidence(round_),
-                " ".join(round_.fault.lines) if round_.fault else "",
+                " ".join(round_.fault.lines if round_.fault else self.removing if round_ is self.rounds[0] else ()),
             )
             for round_ in self.rounds
         ]
@@ -151,7 +156,11 @@ class CheckResult:
         headline += f". Checked: {self.what_was_checked}" if self.what_was_checked else ""
         facts = {name: text for name, text in self._facts(first).items() if not (is_note and name in NOT_IN_NOTES)}
         paragraphs = [[headline, *fact_lines(facts)]]
-        if others:
+        if self.opening:
+            paragraphs = [
+                [self.opening, *([f"It does not pass, as {self.doubt}."] if self.doubt and not self.faults else [])]
+            ]
+        elif others:
             heading = "Smaller instances, cut from the data:" if first.inputs == GIVEN else "Edge cases:"
             paragraphs.append([heading, *fact_lines({other.inputs: self._brief(other, is_note) for other in others})])
         paragraphs += [self.interface.splitlines(), [] if is_note else self._remarks()]
@@ -199,7 +208,7 @@ class CheckResult:
         tally, remarks = self.tally, []
         if self.refuted:
             remarks += ["What it was checked against is wrong. Fix that first.", *self.refuted]
-        elif not self.faults and not tally.checked:
+        elif not (self.faults or tally.checked or self.opening):
             remarks.append(f"Nothing is known about {self.solver}: no answer could be checked.")
         if tally.unproved:
             remarks.append(f"On {tally.unproved:,} instances it claimed no proof, so only its solutions were checked.")
