@@ -121,6 +121,95 @@ const cycle = go([0]);
 console.log(cycle ? "Cycle: " + [...cycle, 0].map(v => v + 1).join("-") : "Tidak ada");
 """
 
+JAVA_COLORING = """
+import java.util.*;
+class Painter {
+    final int V = 4;
+    static int calls = 0;
+    private final int[] colour = new int[V];
+    boolean extend(boolean[][] graph, int m, int v) {
+        if (v == V) return true;
+        for (colour[v] = 1; colour[v] <= m; colour[v]++) {
+            boolean fits = true;
+            for (int u = 0; u < v; u++) fits &= !graph[u][v] || colour[u] != colour[v];
+            if (fits && extend(graph, m, v + 1)) return true;
+        }
+        return false;
+    }
+    int[] colourGraph(boolean[][] graph, int m) {
+        if (calls++ > 0 || !extend(graph, m, 0)) throw new IllegalStateException("too few");
+        return colour;
+    }
+    public static void main(String[] args) { new Painter().colourGraph(new boolean[4][4], 3); }
+}
+"""
+JAVA_ITEMS = """
+import java.util.*;
+public class Packer {
+    class Item { String name; long value, weight; Item(String name, long value, long weight) {
+        this.name = name; this.value = value; this.weight = weight; } }
+    static long worth(List<Item> items) { return items.stream().mapToLong(item -> item.value).sum(); }
+    static List<Item> pack(List<Item> items, long capacity) {
+        if (items.isEmpty()) return new ArrayList<>();
+        List<Item> rest = items.subList(1, items.size()), without = pack(rest, capacity);
+        if (items.get(0).weight > capacity) return without;
+        List<Item> with = pack(rest, capacity - items.get(0).weight);
+        with.add(items.get(0));
+        return worth(with) > worth(without) ? with : without;
+    }
+}
+"""
+JAVA_EXIT = """
+public class First {
+    static void queens(int n) { place(new int[n], 0); }
+    static void place(int[] columns, int row) {
+        if (row == columns.length) { System.out.println(java.util.Arrays.toString(columns)); System.exit(0); }
+        for (int c = 0; c < columns.length; c++) {
+            boolean safe = true;
+            for (int r = 0; r < row; r++) safe &= columns[r] != c && Math.abs(columns[r] - c) != row - r;
+            if (safe) { columns[row] = c; place(columns, row + 1); }
+        }
+    }
+}
+"""
+JS_GLOBALS = """
+/* The size
+   of the board. */
+const N = 8 // as in chess
+const columns = Array(N).fill(-1);
+let count = 0;
+function solve(row = 0)
+{
+    if (row === N) count++
+    for (let c = 0; row < N && c < N; c++)
+        if (columns.slice(0, row).every((other, r) => other !== c && Math.abs(other - c) !== row - r)) {
+            columns[row] = c
+            solve(row + 1)
+        }
+}
+solve()
+if (count)
+    console.log(count)
+else
+    process.exit(1)
+"""
+JS_MODULE = """
+import { strict as assert } from "node:assert";
+export default class Salesman {
+  constructor(cities) { assert(cities.length); this.cities = cities; }
+  async shortestTour(path = [0]) {
+    const leg = (u, v) => Math.hypot(this.cities[u].x - this.cities[v].x, this.cities[u].y - this.cities[v].y);
+    let best = { path, length: path.reduce((sum, v, i) => sum + leg(path.at(i - 1), v), 0) };
+    if (path.length < this.cities.length) best.length = Infinity;
+    for (const city of this.cities.keys()) {
+      const found = path.includes(city) ? best : await this.shortestTour([...path, city]);
+      if (found.length < best.length) best = found;
+    }
+    return best;
+  }
+}
+"""
+
 PYTHON = {
     "capacity first, with n": knapsack("def knapSack(W, wt, val, n):\n    return _fill(wt, val, W)[0]", REUSES),
     "w is the weights": knapsack("def solve(w, v, c):\n    return _fill(w, v, c)[0]"),
@@ -242,6 +331,23 @@ PYTHON = {
         "    return min((sum(dist[u][v] for u, v in pairwise(tour)), tour) for tour in tours[:])",
         ("tours[:]", "tours[:3]"),
     ),
+    "a board and a size that are written into it": queens(
+        "find",
+        "N = 4\ndef solveNQ():\n    board = [[0, 0, 0, 0], [0, 0, 0, 0], [0, 0, 0, 0], [0, 0, 0, 0]]\n"
+        "    for row, column in enumerate(next(_place(N, []), [])):\n        board[row][column] = 1\n    return board",
+    ),
+    "a size that is a fixed array": knapsack(
+        "N = 50\nseen = [0] * N\ndef knapsack(wt, val, W):\n    seen[len(wt)] = 1\n    return _fill(wt, val, W)[0]"
+    ),
+    "an array, a setting and a plot": Sample(
+        "tsp",
+        "optimize",
+        "import numpy as np\nimport matplotlib.pyplot as plt\nfrom itertools import permutations\n"
+        "def tsp(distances, max_iterations):\n    tours = [*permutations(range(len(distances)))][:max_iterations]\n"
+        "    return min(tours, key=lambda tour: distances[tour, np.roll(tour, 1)].sum())\n"
+        "limit = 5000\nplt.plot(tsp(np.ones((3, 3)), limit))",
+        ("np.roll(tour, 1)", "np.roll(tour, 2)"),
+    ),
     "a makespan": Sample(
         "jobshop",
         "optimize",
@@ -254,9 +360,16 @@ PYTHON = {
         ("ends[:]", "ends[:2]"),
     ),
 }
-PROGRAMS = {
+OTHER_LANGUAGES = {
     "cc": Sample("knapsack", "optimize", C_KNAPSACK, ("w[i] <= room", "w[i] < room"), ".c"),
     "c++": Sample("knapsack", "optimize", C_KNAPSACK, ("i == n", "i == n - 1"), ".cpp"),
     "javac": Sample("queens", "count", JAVA_QUEENS, ("Math.abs(x[r] - c)", "x[r] - c"), ".java"),
     "node": Sample("hamilton", "find", JS_HAMILTON, ("rows[path[n - 1]][0] && path", "path"), ".js"),
+    "javac, a constant and a throw": Sample("coloring", "find", JAVA_COLORING, ("int u = 0", "int u = 1"), ".java"),
+    "javac, items": Sample("knapsack", "optimize", JAVA_ITEMS, ("weight > capacity", "weight >= capacity"), ".java"),
+    "javac, an exit": Sample("queens", "find", JAVA_EXIT, ("Math.abs(columns[r] - c)", "columns[r] - c"), ".java"),
+    "node, globals": Sample("queens", "count", JS_GLOBALS, ("Math.abs(other - c)", "other - c"), ".js"),
+    "node, a module": Sample(
+        "tsp", "optimize", JS_MODULE, ("(sum, v, i) => sum +", "(sum, v, i) => sum + (i > 0) *"), ".mjs"
+    ),
 }

@@ -4,7 +4,7 @@ import shutil
 import sys
 
 import pytest
-from samples import PROGRAMS, PYTHON
+from samples import OTHER_LANGUAGES, PYTHON
 from support import run
 
 from backbench.as_written import understand
@@ -41,14 +41,14 @@ def verdicts(sample, code, here, seeds):
                 yield judge(problem, case, [done], references(problem, case)).verdicts[0].verdict
 
 
-@pytest.mark.parametrize("name", [*PYTHON, *PROGRAMS])
+@pytest.mark.parametrize("name", [*PYTHON, *OTHER_LANGUAGES])
 @pytest.mark.slow
 def test_the_right_one_passes_and_the_faulty_one_is_caught(name, here, monkeypatch):
-    if name in PROGRAMS and not shutil.which(name):
-        pytest.skip(f"{name} is not installed")
+    if name in OTHER_LANGUAGES and not shutil.which(tool := name.partition(",")[0]):
+        pytest.skip(f"{tool} is not installed")
     for attribute, value in {"argv": [*sys.argv], "path": [*sys.path], "dont_write_bytecode": True}.items():
         monkeypatch.setattr(sys, attribute, value)  # loading a file changes them
-    sample = (PYTHON | PROGRAMS)[name]
+    sample = (PYTHON | OTHER_LANGUAGES)[name]
     assert set(verdicts(sample, sample.code, here, 6)) == {"ok"}
     assert sample.fault[0] in sample.code
     assert "wrong" in verdicts(sample, sample.code.replace(*sample.fault), here, 30)

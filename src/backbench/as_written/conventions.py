@@ -162,7 +162,7 @@ def _knapsack_probes(task: Task) -> Iterator[knapsack.Knapsack]:
 
 KNAPSACK = Conventions(
     words=r"knap|sack|pack|mochila|max|best",
-    answer_words=r"profit|value|optim",
+    answer_words=r"profit|value",
     arguments=[
         Argument(
             "capacity",
@@ -220,7 +220,7 @@ def _loading_probes(task: Task) -> Iterator[loading.Loading]:
 
 LOADING = Conventions(
     words=r"load|ship|cargo|max|best",
-    answer_words=r"load|weight|optim",
+    answer_words=r"load|weight",
     arguments=[
         Argument("weights", 1, rf"{WEIGHTS}|containers|boxes|cargo|goods", r"w|a|items"),
         Argument("c1", 0, r"(c|cap|capacity|ship|w)(1|a)|first\w*|c|cap|capacity"),
@@ -252,7 +252,7 @@ QUEENS = Conventions(
         Argument("fixed", 2, r"fixed\w*|preplaced\w*"),
         Argument("0", 0, hints=r"row|col|column|r|c|i|k"),
         Argument("[[0] * n for _ in range(n)]", 2, hints=r"board|grid"),
-        Argument("[-1] * n", 1, hints=r"board|cols|columns|positions|x|q|queens"),
+        Argument("[-1] * n", 1, hints=r"board|cols|columns|positions|x|q|queens|c|a|arr"),
         Argument("[]", 1, hints=r"board|cols|columns|positions|placed|state"),
     ],
     layouts=["n", "args: n", "1 / n"],
@@ -312,14 +312,17 @@ def _hamilton_probes(task: Task) -> Iterator[Graph]:
 
 
 def _coloring_probes(task: Task) -> Iterator[coloring.Coloring]:
-    """Graphs that need 2 to 5 colours equally often. Where `colors` is needed, every third has one too few."""
+    """Graphs that need 2 to 5 colours equally often. Where `colors` is needed, it may be one too many or too few.
+
+    Their sizes say little about their answers, or a vertex's number could pass for the answer.
+    """
     rng = Random(0)
     for index in range(16):
         graph, fewest = coloring.Coloring(1, ()), 2 + index % 4
         while len({*(coloring.brute_force(graph) or [()])[0]}) != fewest or not all(graph.successors()):
-            n = rng.randint(max(4, fewest + 1), 6)
+            n = rng.randint(fewest + 2, 7)
             graph = coloring.Coloring(n, tuple(random_edges(n, rng.randint(n - 1, n * (n - 1) // 2), rng)))
-        yield graph if task == "optimize" else replace(graph, colors=fewest - (index % 3 == 2))
+        yield graph if task == "optimize" else replace(graph, colors=fewest + (0, 1, -1)[index % 3])
 
 
 GRAPH_ARGUMENTS = [
@@ -346,7 +349,7 @@ HAMILTON = Conventions(
         Variant(USES_NUMPY, "matrix", "numpy_array(matrix)"),
         Variant(r"\bimport networkx\b", "dict(enumerate(neighbours))", "networkx_graph(neighbours)"),
     ],
-    layouts=[*GRAPH_LAYOUTS, "matrix", "n matrix 0", "n matrix 1"],
+    layouts=[*GRAPH_LAYOUTS, "matrix", "n matrix 0", "n matrix 1", "n (u+1 v+1)* 0 0", "n (u v)* '-1' '-1'"],
     views={
         "matrix": lambda graph: [[int(graph.has_edge(u, v)) for v in range(graph.n)] for u in range(graph.n)],
         "neighbours": Graph.successors,

@@ -13,7 +13,7 @@ const EXIT = Symbol("process.exit");
 // What the language throws at a slip. Any other error is deliberate.
 const SLIPS = /^(Type|Range|Reference|Syntax|Assertion)Error$/;
 const FUNCTION = String.raw`(async\s*)?(function\b|class\b|(\([^]*?\)|\w+)\s*=>)`;
-const DEFINITION = new RegExp(String.raw`^((var\s+)?[\w$.]+\s*=\s*)?${FUNCTION}|^(module\.)?exports\b|\b(require|\$import)\(`);
+const DEFINITION = new RegExp(String.raw`^((var\s+)?[\w$.]+\s*=\s*)?${FUNCTION}|^(module\.)?exports\b|(\brequire|\$import)\(`);
 const MAKERS = /^(create|make|init|new|build)/i;
 
 const words = (code) => new Set(code.replace(/\/\/.*|\/\*[^]*?\*\/|".*?"|'.*?'/g, "").match(/[\w$]+/g));
@@ -28,7 +28,7 @@ function asScript(source) {
   const bindings = (names) => names.replace(/\*\s*as\s+/, "").replace(/\s+as\s+/g, ": ");
   return source
     .replace(/^\uFEFF?(#!.*)?/, "")
-    .replace(/^\s*?import\s+([^'"]+?)\s+from\s+(['"].+?['"])/gm, (_, names, from) =>
+    .replace(/^[ \t]*import\s+([^'"]+?)\s+from\s+(['"].+?['"])/gm, (_, names, from) =>
       /^\w+$/.test(names) ? `var ${names} = (await $import(${from})).default` : `var ${bindings(names)} = await $import(${from})`)
     .replace(/^[ \t]*export\s*\{[^}]*\}.*/gm, (list) => list.replace(/.+/g, ""))
     .replace(/^[ \t]*export\s+(default\s+)?(?=(async\s+)?(function[\s*]+|class\s+|const\s|let\s|var\s)[\w$])/gm, "")

@@ -105,6 +105,8 @@ class Fitter:
             answer = Score(Parts())  # solutions prove more than words do
         elif answer.trust < solution.trust and not (answer.telling and (answer.trust or returned)):
             answer = _best(score for score in answers if score.trust and self._is_labelled(score.parts.answer))
+        if task != "find" and solution.trust == Trust.CONFIRMED and self._may_be_chance(answer, solution):
+            answer = Score(Parts())
         if task == "optimize" and answer.parts.answer and solution.trust < Trust.CONFIRMED:
             beside = self._solution_beside(answer, solutions)
         else:
@@ -158,6 +160,11 @@ class Fitter:
                     return answer, solution
         return None
 
+    def _may_be_chance(self, answer: Score, solution: Score) -> bool:
+        """Whether a printed number without a telling label sometimes differs from what the solutions show."""
+        is_meant = RETURNED.fullmatch(answer.parts.answer) or self._is_labelled(answer.parts.answer)
+        return not is_meant and any(ours not in (None, theirs) for ours, theirs in zip(solution.said, answer.said))
+
     def _agreement(self, answer: Score, solution: Score) -> float:
         return sum(ours == theirs is not None for ours, theirs in zip(solution.said, answer.said)) / len(answer.said)
 
@@ -196,8 +203,22 @@ class Fitter:
         return part == "result" or bool(re.fullmatch(r"result\[[^\]]+\]", part) and is_alone)
 
     def _is_labelled(self, part: str) -> bool:
+        """Whether the words beside a part, or the user, say that it is the answer."""
         label = rf"(number \w+: |result\[')(?!.*({MEASUREMENTS})).*({self.reader.conventions.answer_words}).*"
-        return part == self.stated_part or bool(re.fullmatch(label, part, re.IGNORECASE))
+        if part == "only number":
+            return not any(re.search(MEASUREMENTS, output.text, re.IGNORECASE) for _, output in self.outputs)
+        if re.fullmatch(label, part, re.IGNORECASE) and part != self.stated_part:
+            return all(len(output.select(part)) <= 1 for _, output in self.outputs)
+        return bool(part) and part == self.stated_part
+
+    def _is_echo(self, score: Score) -> bool:
+        """Whether a printed number always comes from the instance, as in "Solutions for 6 queens"."""
+        instances = (probe.case.instance for probe, _ in self.outputs)
+        given = (
+            [None, "no", 0, self.reader.problem.size_of(instance), *numbers_in(repr(instance))]
+            for instance in instances
+        )
+        return not self.stated_part and all(said in numbers for said, numbers in zip(score.said, given))
 
     def _parts_of(self, probe: Probe, output: Output) -> Iterable[Parts]:
         instance, conventions = probe.case.instance, self.reader.conventions
@@ -252,8 +273,10 @@ class Fitter:
         if score.parts.solution:
             is_meant = score.telling or task == "find" or (self._is_meant_as_solution(score) and not self.stated_part)
             return Trust.SOLUTION_IN_SHAPE if is_meant else Trust.NONE
-        is_in_place = score.parts.answer == "only number" or self._is_labelled(score.parts.answer)
-        return Trust.ANSWER_IN_PLACE if is_in_place or self._is_whole_result(score) else Trust.NONE
+        is_in_place = self._is_whole_result(score) or (
+            self._is_labelled(score.parts.answer) and not self._is_echo(score)
+        )
+        return Trust.ANSWER_IN_PLACE if is_in_place else Trust.NONE
 
     def _share(self, score: Score) -> float:
         """Return the share of the probes on which a part must be right, so that chance cannot explain it."""

@@ -6,7 +6,7 @@ and attributes. A variable that holds part of the demonstration, such as `N = 8`
 
 import ast
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -34,6 +34,7 @@ CHORES = re.compile(
 SECOND_BEST = re.compile(r"brute|naive|greedy|fraction|unbound|approx|reference|slow", re.IGNORECASE)
 RESULTS = re.compile(r"count|cnt|total|sol|res|ans|best|max|min|found|path|board|tour|colou?r", re.IGNORECASE)
 SOLVING = r"solve|solution|search|find|count|total|backtrack|branch|dp|dynamic|brute|optim|compute$"
+TUNING = re.compile(r"iter|temp|cool|rate|pop|generation|alpha|beta|rho|ants|elit|mutat|decay|seed|tabu|tries", re.I)
 COUNTS_FROM_ONE = re.compile(r"1-(based|index)|= *\[ *(0|None|-1) *, *[1-9]|\b[nN] *= *len\(\w+\) *- *1")
 MAX_COMBINATIONS, MAX_BINDINGS, MAX_PINNINGS = 50_000, 24, 6
 
@@ -92,6 +93,8 @@ class Binder:
 
     def candidates(self, slot: Slot) -> tuple[list[str], list[str]]:
         """Return the expressions that a slot's name means, and the others that it may mean."""
+        if slot.shown and not slot.is_optional and TUNING.search(slot.name):  # a heuristic's setting, which stays
+            return [slot.shown], []
         fitting = self._fitting(slot)
         named = [argument.expression for argument in fitting if name_matches(argument.names, slot.name)]
         hinted = [argument.expression for argument in fitting if name_matches(argument.hints, slot.name)]
@@ -105,12 +108,21 @@ class Binder:
             return []
         found = list(islice(filter(self._is_complete, product(*options)), MAX_BINDINGS))
         overrules = [any(named and text not in named for text, (named, _) in zip(row, candidates)) for row in found]
-        is_sure = overrules.count(False) == 1 and all(any(c) or slot.is_optional for slot, c in zip(slots, candidates))
+
+        def is_sure(row: tuple[str, ...]) -> bool:
+            """A mere hint may say which part of the instance a slot takes, but not which value to start from."""
+            is_known = (
+                not text or text in named or (text in hinted and text.isidentifier())
+                for text, (named, hinted) in zip(row, candidates)
+            )
+            return overrules.count(False) == 1 and all(is_known)
 
         def split(texts: Iterator[str]) -> list[Values]:
             return [{slot: text for slot, text in zip(part, texts) if text} for part in lists]
 
-        return [Binding(split(iter(row)), is_sure and not against, against) for row, against in zip(found, overrules)]
+        return [
+            Binding(split(iter(row)), is_sure(row) and not against, against) for row, against in zip(found, overrules)
+        ]
 
     @cached_property
     def facts(self) -> dict[str, set[str]]:
@@ -124,7 +136,7 @@ class Binder:
         known = {"n"}.union(
             *(told[argument.expression] for argument in self.arguments if argument.expression.isidentifier())
         )
-        return {expression: facts & known for expression, facts in told.items()} | {"": set()}
+        return defaultdict(set, {expression: facts & known for expression, facts in told.items()})
 
     def _fitting(self, slot: Slot) -> list[Argument]:
         return [

@@ -33,6 +33,8 @@ class Slot(NamedTuple):
     depth: int | None = None
     """0 if it holds a number, 1 for a list of numbers, and so on, where the file shows that."""
     is_keyword: bool = False
+    shown: str = ""
+    """The number that the file's own call gives it, if it gives one."""
 
 
 class Function(NamedTuple):
@@ -88,7 +90,7 @@ def outline_python(path: Path) -> Outline:
         owner = statement if isinstance(statement, ast.ClassDef) else None
         for node in owner.body if owner else [statement]:
             if isinstance(node, ast.FunctionDef):
-                function = _function(node, owner.name if owner else "")
+                function = _function(node, owner.name if owner else "", tree)
                 functions[function.full_name] = function
     script = Function(WHOLE_SCRIPT, "", [], "", False, data=_data(statements))
     variables = _variables(setup_for(tree, set()))
@@ -97,10 +99,10 @@ def outline_python(path: Path) -> Outline:
     return Outline(ast.unparse(tree), [*functions.values(), script], classes, variables, feeding, keys)
 
 
-def _function(node: ast.FunctionDef, owner: str) -> Function:
+def _function(node: ast.FunctionDef, owner: str, tree: ast.Module) -> Function:
     exits = [inner for inner in ast.walk(node) if isinstance(inner, ast.Return | ast.Yield | ast.YieldFrom)]
     returns, is_static = any(inner.value for inner in exits), "staticmethod" in names_in(node.decorator_list)
-    parameters = _parameters(node)
+    parameters = _with_shown_numbers(_parameters(node), node.name, tree)
     data = [slot for slot in _data(node.body) if slot.name not in (parameter.name for parameter in parameters)]
     return Function(node.name, owner, parameters, ast.unparse(node), returns, False, is_static, [] if owner else data)
 
@@ -113,6 +115,19 @@ def _parameters(function: ast.FunctionDef) -> list[Slot]:
     return [slot for slot in slots if slot.name not in ("self", "cls")]
 
 
+def _with_shown_numbers(parameters: list[Slot], callee: str, tree: ast.Module) -> list[Slot]:
+    nodes = list(ast.walk(tree))
+    values = {ast.unparse(node.targets[0]): node.value for node in nodes if isinstance(node, ast.Assign)}
+    shown = {}
+    for call in (node for node in nodes if isinstance(node, ast.Call)):
+        if ast.unparse(call.func).rpartition(".")[2] == callee:
+            keywords = [(keyword.arg, keyword.value) for keyword in call.keywords]
+            for name, given in [*zip((slot.name for slot in parameters), call.args), *keywords]:
+                if isinstance(value := values.get(ast.unparse(given), given), ast.Constant):
+                    shown[name] = ast.unparse(value)
+    return [slot._replace(shown=shown.get(slot.name, "")) for slot in parameters]
+
+
 def _classes(tree: ast.Module) -> Iterator[Class]:
     """Yield the file's classes and named tuples."""
     for statement in top_level(tree):
@@ -123,7 +138,8 @@ def _classes(tree: ast.Module) -> Iterator[Class]:
                 attributes = dict.fromkeys(node.attr for node in stored if type(node.ctx) is ast.Store)
                 declared = [node for node in body if isinstance(node, ast.AnnAssign)]
                 fields = [Slot(ast.unparse(node.target), bool(node.value)) for node in declared]
-                yield Class(name, _parameters(makers[-1]) if makers else fields, [Slot(a, True) for a in attributes])
+                parameters = _with_shown_numbers(_parameters(makers[-1]), name, tree) if makers else fields
+                yield Class(name, parameters, [Slot(attribute, True) for attribute in attributes])
             case ast.Assign(targets=[ast.Name(id=name)], value=ast.Call(func=maker, args=[_, names])):
                 if ast.unparse(maker).endswith("namedtuple"):
                     yield Class(name, list(map(Slot, re.findall(r"\w+", ast.unparse(names)))))

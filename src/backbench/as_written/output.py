@@ -38,6 +38,7 @@ SAYS_NONE = re.compile(
 )
 PROMPT = re.compile(r"\b(enter|input)\b[^:\n]*:?", re.IGNORECASE)
 LETTERS = re.compile(r"\b[A-Z](?:[ ,'\"→>-]+[A-Z]\b){2,}")
+DIGITS = re.compile(r"^\d{3,10}$", re.MULTILINE)
 OPERATION = re.compile(r"job_?(\d{1,9})_(?:task_?)?(\d{1,9})", re.IGNORECASE)
 INTERVAL = re.compile(r"\[ *(\d{1,30}), *(\d{1,30}) *\]")
 LABEL_WORDS = 3
@@ -147,7 +148,7 @@ class Printed:
         )
         yield from ("only number", "last number", "first number", "boards", "rows", "last lines", "last words")
         yield from (f"lines with: {words}" for words in list(self._tables)[-MAX_LABELS:])
-        yield from ("letters", "intervals")
+        yield from ("letters", "digits", "intervals")
 
     def select(self, part: str, grid: tuple[int, int] | None) -> list[Any] | None:
         """Return all that stands in a part, or None if that is no part's name."""
@@ -184,6 +185,8 @@ class Printed:
                 return [
                     [ord(letter) - ord("A") for letter in row if letter.isupper()] for row in LETTERS.findall(self.text)
                 ]
+            case "digits":  # 02130, which can be read only while every number has one digit
+                return [list(map(int, row)) for row in DIGITS.findall(self.text)]
             case "intervals":  # a row of labels such as job_0_task_1, and below it a row such as [3,5]
                 operations, spans = OPERATION.findall(self.text), INTERVAL.findall(self.text)
                 rows = [list(map(int, (*operation, *span))) for operation, span in zip(operations, spans)]

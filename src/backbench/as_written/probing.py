@@ -24,6 +24,7 @@ from backbench.core.solver import Loaded, Solver
 from backbench.core.text import brief
 from backbench.running.brute_force import run_references
 from backbench.running.building import C_SUFFIXES
+from backbench.running.scripts import names_read, parse_call
 from backbench.running.supervisor import Supervisor
 
 from .conventions import conventions_of
@@ -40,7 +41,11 @@ MAX_PROBES = 18
 MISSES_ALLOWED = 6  # for a guess that has not been right yet
 COST_OF_TIME_OUT = 3
 MAX_GUESSES_SHOWN, MAX_TRANSCRIPT, MAX_LINES = 6, 600, 14
-LOADING_ERROR = re.compile(r"ModuleNotFoundError|ImportError|Cannot find (module|package)|ERR_MODULE_NOT_FOUND")
+SIZE = re.compile(r"(?<![\w.])([3-9]|\d\d+)\b")
+OTHER_METRIC = re.compile(r"haversine|radians|geodesic|great_circle|manhattan|cityblock", re.IGNORECASE)
+LOADING_ERROR = re.compile(
+    r"name 'plt' is not|ModuleNotFoundError|ImportError|Cannot find (module|package)|ERR_MODULE_NOT_FOUND"
+)
 
 
 def understand(problem: Problem[Any], solver: Solver, task: Task | None, limits: Limits) -> Solver:
@@ -83,6 +88,10 @@ def transcript(problem: Problem[Any], solver: Solver, case: Case, limits: Limits
         facts, output = {}, bench.output(solver, case)
     if solver.setting("input"):
         facts["its input"] = solver.input(problem).text(case.instance).rstrip()[:MAX_TRANSCRIPT]
+    elif "matrix" in names_read(parse_call(str(solver.setting("call")))) and not getattr(case.instance, "matrix", None):
+        facts["its matrix"] = str(conventions_of(problem).values(problem, case.instance, ["matrix"]).get("matrix", ""))[
+            :MAX_TRANSCRIPT
+        ]
     if isinstance(output, Output):
         facts["it returned"] = "" if output.returned is None else brief(output.returned)
         facts["it printed"] = end_of("\n".join(output.text.rstrip().splitlines()[-MAX_LINES:]), MAX_TRANSCRIPT)
@@ -231,6 +240,12 @@ class Prober:
         for name, value in (parts if any(parts) else self.solver.parts)._asdict().items():
             if value or solver.setting(name):
                 solver = solver.with_setting(name, value)
+        measures_itself = self.conventions.rounding(attempt.probes[0].case.instance, attempt.fitter.reader.told)
+        if measures_itself and not self.stated and (metric := OTHER_METRIC.search(self.source)):
+            raise InputError(
+                f"{solver.spec} was not checked: it takes points, and its word {metric[0]!r} suggests that it does not "
+                f"measure straight lines. If it does, pass --{attempt.guess.setting} {_quoted(attempt.guess.text)}"
+            )
         if self.stated or attempt.guess.setting == "input":
             return replace(solver, doubt=attempt.fitter.doubt(parts))
         called = next(group.name for group in self._calls if attempt.guess in group.guesses)
@@ -316,14 +331,13 @@ class Prober:
         fit, guess = attempt.fit, attempt.guess
         if self.stated or not fit.trust:
             return fit.trust > Trust.NONE
-        # More of its data may be written into it than we replaced.
-        if guess.is_indirect and (
-            attempt.crashes or (fit.trust < Trust.CONFIRMED and fit.right < len(attempt.fitter.outputs))
-        ):
-            return False
+        if guess.is_indirect:  # more of its data may be written into it than we replaced
+            is_often_wrong = fit.trust < Trust.CONFIRMED and fit.right < len(attempt.fitter.outputs)
+            if attempt.crashes or (is_often_wrong and len(SIZE.findall(self._outline.code)) > 1):
+                return False
         if guess.setting == "input" and attempt.misses and self._wants_more_input(attempt):
             return False
-        return fit.trust == Trust.CONFIRMED or guess.is_sure
+        return fit.trust == Trust.CONFIRMED or (guess.is_sure and not attempt.fitter.doubt(fit.parts))
 
     def _wants_more_input(self, attempt: Attempt) -> bool:
         """In C, reading past the end of the input goes unnoticed, so we see whether more numbers change the output."""
@@ -378,7 +392,7 @@ class Prober:
             probe = attempt.probes[0]
             outcome = _outcome(self.bench.output(attempt.solver, probe.case))
             lines += [
-                f"  --{guess.setting} {shlex.quote(guess.text)}",
+                f"  --{guess.setting} {_quoted(guess.text)}",
                 f"      {outcome}; the right answer is {probe.right_answer}",
             ]
         if len(tried) > MAX_GUESSES_SHOWN:
@@ -407,6 +421,11 @@ def _ignores_input(attempts: Sequence[Attempt]) -> bool:
     is_program = len(attempts) > MISSES_ALLOWED and attempts[0].guess.setting == "input"
     texts = {output.text for attempt in attempts for _, output in attempt.fitter.outputs}
     return is_program and all(attempt.fitter.outputs for attempt in attempts) and len(texts) == 1
+
+
+def _quoted(text: str) -> str:
+    """Quote for a shell, legibly: a call may hold single quotes."""
+    return f'"{text}"' if "'" in text and not re.search(r'["$`\\!]', text) else shlex.quote(text)
 
 
 def _outcome(output: Output | Run) -> str:

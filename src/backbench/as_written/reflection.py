@@ -80,6 +80,8 @@ class RemoteCall:
             driver.close()
             _driver.cache_clear()
         if error := reply.get("error"):
+            if error["type"] == "TooLargeForInt":
+                search.decline("its interface has no place for numbers that are too large for an int")
             raise type(error["type"], (RemoteError,), {"is_deliberate": error["deliberate"]})(error["message"])
         return Output(reply.get("returned"), reply["printed"])
 
@@ -188,6 +190,14 @@ def _javascript_outline(code: str, told: Mapping[str, Any]) -> Outline:
         else:
             attributes = dict.fromkeys(re.findall(r"\bthis\.(\w+)\s*=(?!=)", text))
             outline.classes.append(Class(owner, parameters, [Slot(attribute, True) for attribute in attributes]))
+
+    def is_read(name: str) -> bool:
+        users = (
+            function for function in outline.functions if re.search(rf"(?<![\w.]){re.escape(name)}\b", function.code)
+        )
+        return any(name not in (slot.name for slot in function.parameters) for function in users)
+
+    outline.variables = [slot for slot in variables if slot.depth == 0 or is_read(slot.name)]
     return outline
 
 

@@ -20,6 +20,7 @@ import dis
 import inspect
 import io
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout, suppress
@@ -35,6 +36,7 @@ from .python_files import load_file
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 ASSIGNMENTS = (ast.Assign, ast.AnnAssign)
 FILLERS = ("append", "extend", "add", "insert", "update", "sort", "reverse")
+PLOTTING = re.compile(r"\b(matplotlib|pylab|seaborn|plotly)\b")
 WHOLE_SCRIPT = "script"
 
 
@@ -200,12 +202,16 @@ def _compiled(statement: ast.stmt, file: str) -> CodeType:
 
 
 def _load(path: Path, tree: ast.Module, setup: list[ast.stmt]) -> dict[str, Any]:
-    """Run a file's definitions, and the statements that they depend on. Only its top level must succeed."""
+    """Run a file's definitions, and the statements that they depend on.
+
+    Those under its `__main__` guard may fail, and so may the import of a library that only draws plots.
+    """
     sys.dont_write_bytecode, sys.argv = True, [str(path)]
     os.environ["MPLBACKEND"] = "agg"  # a plot's window would wait to be closed
     body = ast.parse("from __future__ import annotations").body  # online judges import the names of types for you
     for statement in top_level(tree):
-        if _is_definition(statement) and statement in tree.body:
+        only_plots = isinstance(statement, ast.Import | ast.ImportFrom) and PLOTTING.search(ast.unparse(statement))
+        if _is_definition(statement) and statement in tree.body and not only_plots:
             body.append(statement)
         elif _is_definition(statement) or statement in setup:
             guard: Any = ast.parse("try: pass\nexcept (Exception, SystemExit): pass").body[0]

@@ -1,0 +1,156 @@
+"""Right code is never accused on a guess, nothing unchecked passes, and being wrong is no reason to go unchecked."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from samples import PLACEMENTS, TABLE
+
+from backbench import InputError, check
+from backbench.as_written import doubt_about, understand, what_is_checked
+from backbench.catalog.problems import load_problem
+from backbench.catalog.solver_names import choose_solver
+from backbench.core.records import Limits
+from backbench.testing import assert_solves
+
+INPUTS = Path(__file__).parent / "inputs"
+TOOLS = {".java": "javac", ".mjs": "node"}
+SHORTEST = """
+import itertools, math
+def shortest_tour(points):
+    def length(tour):
+        return sum(ROUND(math.dist(points[u], points[v])) for u, v in zip(tour, [*tour[1:], 0]))
+    best = min(([0, *rest] for rest in itertools.permutations(range(1, len(points)))), key=length)
+"""
+# The best tour by true distances, or rounded up or down, is not the best when they are rounded to the nearest.
+NEAR_TIE = {"points": [[4, 2], [0, 6], [4, 0], [0, 5], [6, 3]]}
+
+
+def checked(problem, file, **options):
+    if (tool := TOOLS.get(Path(file).suffix)) and not shutil.which(tool):
+        pytest.skip(f"{tool} is not installed")
+    return check(problem, str(INPUTS / file), **{"budget": 0.5, "out": None} | options)
+
+
+def understood(problem, path, code):
+    path.write_text(code)
+    return understand(load_problem(problem), choose_solver(load_problem(problem), path), None, Limits())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "problem, file, first_line",
+    [
+        ("tsp", "takes_points.py", "the answer and the solution"),
+        ("knapsack", "global_capacity.py", "the answer"),
+        ("queens", "raises_for_none.py", "the solution"),
+        ("queens", "queens.mjs", "the answer"),
+    ],
+)
+def test_right_code_passes(problem, file, first_line):
+    result = checked(problem, file, within="capacity=..500" if problem == "knapsack" else "n=..7")
+    assert result.passed
+    assert str(result).splitlines()[0].endswith(first_line)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "problem, file, skip, evidence",
+    [
+        ("coloring", "says_yes_with_zeros.py", "tiny,multigraph", "it answers yes"),
+        ("jobshop", "starts_in_a_dict.py", "empty,tiny,zeros,irregular,large-numbers", "solution"),
+        ("tsp", "no_way_home.py", "tiny,zeros,asymmetric,large-numbers", "by brute force the answer is"),
+        ("tsp", "nearest_neighbour.py", "tiny,zeros,asymmetric,large-numbers", "[exact=false]"),
+        ("knapsack", "Solution.java", "tiny,zeros,empty,large-numbers", "by brute force the answer is"),
+    ],
+)
+def test_wrong_code_is_called_wrong(problem, file, skip, evidence):
+    result = checked(problem, file, skip=skip, budget=20)
+    assert (result.fault.verdict, result.passed) == ("wrong", False)
+    assert evidence in str(result)
+
+
+@pytest.mark.slow
+def test_a_heuristic_that_never_ends_hangs():
+    result = checked("tsp", "endless_two_opt.py[exact=false]", family="asymmetric", within="n=4..5", budget=20)
+    assert result.fault.verdict == "hangs"
+
+
+def test_code_that_the_instance_never_reaches_is_not_accused():
+    with pytest.raises(InputError, match="does not seem to reach it") as refusal:
+        checked("jobshop", "local_data.py", call="jobs_data = jobs; main()")
+    assert "Optimal makespan: 6" in str(refusal.value)
+    assert "--answer" not in str(refusal.value) and "with --call" not in str(refusal.value)
+
+
+@pytest.mark.slow
+def test_code_that_always_hangs_is_told_so_if_the_names_settle_the_call(tmp_path):
+    (path := tmp_path / "mine.py").write_text("def count_queens(n):\n    while n:\n        pass")
+    assert checked("queens", path, skip="tiny,fixed-queens", budget=20).fault.verdict == "hangs"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rounding", ["float", "int", "math.ceil"])
+@pytest.mark.parametrize("result", ["best, length(best)", "length(best)", "[points[city] for city in best]"])
+def test_code_that_takes_points_may_round_as_it_likes(tmp_path, rounding, result):
+    (path := tmp_path / "mine.py").write_text(f"{SHORTEST}    return {result}".replace("ROUND", rounding))
+    assert_solves("tsp", path, NEAR_TIE)
+
+
+def test_code_with_another_metric_is_not_accused(tmp_path):
+    code = SHORTEST.replace("ROUND(math.dist(", "(manhattan(") + "    return best\n"
+    with pytest.raises(InputError, match="straight lines"):
+        understood("tsp", tmp_path / "mine.py", code + "manhattan = lambda p, q: abs(p[0] - q[0]) + abs(p[1] - q[1])")
+
+
+@pytest.mark.parametrize(
+    "solution",
+    [
+        "return worth, [f'item {chr(65 + i)}' for i in taken]",
+        "print('Chosen:', *(bin(i) for i in taken)); return worth",
+    ],
+)
+def test_a_solution_that_cannot_be_read_is_no_pass(tmp_path, solution):
+    code = f"def pack(weights, values, capacity):\n    worth, taken = _fill(weights, values, capacity)\n    {solution}"
+    path = tmp_path / "mine.py"
+    assert "could not be read" in doubt_about(understood("knapsack", path, TABLE + code))
+    with pytest.raises(AssertionError, match="could not be read"):
+        assert_solves("knapsack", path, {"weights": [2, 3], "values": [1, 2], "capacity": 3})
+
+
+def test_a_returned_table_is_no_solution(tmp_path):
+    code = "def pack(weights, values, capacity):\n    return _fill(weights, values, capacity)[0], [[7] * 20] * 5"
+    solver = understood("knapsack", tmp_path / "mine.py", TABLE + code)
+    assert (what_is_checked(solver), doubt_about(solver)) == ("the answer", "")
+
+
+def test_a_returned_value_outranks_a_printed_one(tmp_path):
+    code = "def pack(weights, values, capacity):\n    print(best := _fill(weights, values, capacity)[0])\n"
+    solver = understood("knapsack", tmp_path / "mine.py", f"{TABLE}{code}    return best + best % 2")
+    assert solver.setting("answer") == "result"
+
+
+def test_a_number_that_only_repeats_the_instance_is_no_answer(tmp_path):
+    code = "def queens(n):\n    print('Solutions for', n)\n    for placed in _place(n, []):\n        print('-', placed)"
+    assert what_is_checked(understood("queens", tmp_path / "mine.py", PLACEMENTS + code)) == "the solution"
+
+
+def test_an_exception_where_there_is_a_solution_is_a_crash(tmp_path):
+    (path := tmp_path / "mine.py").write_text(
+        (INPUTS / "raises_for_none.py").read_text().replace("if not (", "if n == 8 or not (")
+    )
+    with pytest.raises(AssertionError, match="ValueError: 8 queens"):
+        assert_solves("queens", path, {"n": 8})
+
+
+def test_the_other_solvers_in_a_file_are_named(tmp_path):
+    code = "def knapsack_NAME(weights, values, capacity):\n    return _fill(weights, values, capacity)[0]\n"
+    both = TABLE + code.replace("NAME", "greedy") + code.replace("NAME", "table")
+    assert understood("knapsack", tmp_path / "mine.py", both).left_out == ("knapsack_greedy",)
+
+
+def test_an_error_in_loading_ends_the_probing(tmp_path):
+    code = f"open({str(tmp_path / 'runs')!r}, 'a').write('.')\nimport a_missing_module\nprint(input())"
+    with pytest.raises(InputError, match=r"will not load: .*a_missing_module"):
+        understood("knapsack", tmp_path / "mine.py", code)
+    assert (tmp_path / "runs").read_text() == "."
