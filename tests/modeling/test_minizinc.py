@@ -2,7 +2,9 @@
 
 import json
 from itertools import permutations
+from math import inf
 from pathlib import Path
+from time import perf_counter
 
 import pytest
 
@@ -175,7 +177,7 @@ class Heard:
         self.task, self.calls = "optimize", []
 
     def __getattr__(self, name):
-        return lambda *arguments: self.calls.append((name, *arguments))
+        return lambda *arguments, **named: self.calls.append((name, *arguments, *named.values()))
 
 
 def test_running_totals_of_nodes_count_once_and_bounds_are_passed_on(minizinc):
@@ -190,3 +192,14 @@ def test_running_totals_of_nodes_count_once_and_bounds_are_passed_on(minizinc):
     loaded(ORDER)._listen(Printed(), search := Heard(), [])
     assert sum(call[1] for call in search.calls if call[0] == "add_nodes") == 9
     assert [call[1] for call in search.calls if call[0] == "bound"] == [12.5]
+
+
+def test_compiling_ends_when_minizinc_says_so_however_late_that_is_printed(minizinc):
+    class Printed:
+        deadline = inf
+
+        def lines(self):
+            yield perf_counter() + 1000, json.dumps({"type": "statistics", "statistics": {"flatTime": 300}})
+
+    loaded(ORDER)._listen(Printed(), search := Heard(), [])
+    assert [round(call[1], -2) for call in search.calls if call[0] == "built"] == [700]

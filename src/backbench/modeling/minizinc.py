@@ -247,11 +247,12 @@ class LoadedMiniZinc(MiniZincFiles, LoadedModel):
     def _listen(self, program: Program, search: Any, names: list[str]) -> str:
         """Pass MiniZinc's solutions and statistics to `search`, and return its status."""
         status, nodes, only_solution, deadline = "", 0, None, program.deadline
+        started = latest = perf_counter()
         for moment, line in program.lines():
             # The run ends at the deadline or at the only solution asked for, but the count of nodes comes later.
             is_running = moment <= deadline and only_solution is None
             if is_running:
-                search.backdate(moment)
+                search.backdate(latest := moment)
             match (message := read_message(line))["type"]:
                 case "solution" if is_running and search.task == "find" and not self.objective:
                     only_solution = _printed(message, names)
@@ -259,8 +260,8 @@ class LoadedMiniZinc(MiniZincFiles, LoadedModel):
                     search.found(_printed(message, names))
                 case "statistics":
                     statistics = message["statistics"]
-                    if "flatTime" in statistics:
-                        search.built()
+                    if "flatTime" in statistics:  # which may be held back until the first solution
+                        search.built(seconds_ago=max(latest - started - statistics["flatTime"], 0))
                     if isinstance(total := statistics.get("nodes"), int) and total >= nodes:
                         search.add_nodes(total - nodes)  # some engines print a running total with each solution
                         nodes = total

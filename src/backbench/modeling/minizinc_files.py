@@ -207,7 +207,8 @@ class MiniZincFiles:
         texts, assigned = {}, set[str]()
         for number, (suffix, text) in enumerate(self.data.files):
             if suffix in self.model.data_suffixes:
-                text, names = text.removeprefix("\ufeff"), assigned_in(suffix, text) or set()
+                text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+                names = assigned_in(suffix, text) or set()
                 foreign = names - self.declared.keys() if self.data.decisions else set()
                 dropped = {name for name in foreign if not name.startswith("mzn_")} | (names & self.overrides.keys())
                 texts[f"data{number or ''}{suffix}"] = _without(suffix, text, dropped) if dropped else text

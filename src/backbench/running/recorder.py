@@ -189,9 +189,9 @@ class Recorder(BackdatingSearch):
     def time_left(self) -> float:
         return self._limits.time_s - self._clock.elapsed_s()
 
-    def built(self) -> None:
+    def built(self, seconds_ago: float = 0.0) -> None:
         if self._run.build_s is None:  # a model that restarts is built again
-            self._run.build_s = self._clock.elapsed_s()
+            self._run.build_s = max(self._clock.elapsed_s() - seconds_ago, 0.0)
 
     def give_up(self) -> NoReturn:
         self._refuse_in_child()
