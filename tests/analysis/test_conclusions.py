@@ -52,7 +52,7 @@ def test_the_margin_and_whether_it_is_sure(outcomes, sentence):
         ({"a": ["disputed"], "b": ["disputed"], "c": [5]}, "Nobody is ranked: the answers of a and b are disputed"),
         ({"a": OUT, "b": OUT}, "Nobody is ranked, because nobody solved an instance."),
         ({"a": ["wrong"], "b": ["timeout"]}, "Nobody is ranked, because nobody solved an instance, apart from solvers"),
-        ({"a": ["slow-checking"] * 6, "b": SLOW}, "b is the only solver that can be ranked at size 10."),
+        ({"a": ["slow-checking"] * 6, "b": SLOW}, "b is the only solver that can be ranked at size 10, as the others"),
         ({"a": [1]}, "Only a ran, so there is nothing to compare."),
     ],
 )
@@ -73,8 +73,8 @@ def test_a_users_model_is_a_model_and_its_time_for_building_is_told():
     study = Study.of(together(runs(tuned=FAST), runs(mine=SLOW).assign(build_s=0.8)))
     (versus,) = analysis.conclusions(replace(study, kinds={"mine": "model"}))["versus"]
     assert versus == (
-        "So the hand-written search (tuned) is ahead of the model (mine), "
-        "which spends 80% of its time building the model."
+        "So the hand-written search (tuned) is ahead of the model (mine); "
+        "mine spends 80% of its time compiling or building the model."
     )
 
 
@@ -212,6 +212,13 @@ def test_two_limits_are_refused_only_where_they_would_be_pooled():
         analysis.cactus(table)
     with pytest.raises(InputError, match="time_limit_s"):
         analysis.leaders(together(files("x", a=[1]), files("y", a=[1]).assign(time_limit_s=60)))
+
+
+def test_the_values_of_a_sweep_are_ranked_together_if_each_is_one_given_instance():
+    table = together(*(swept(files(a=FAST[:1], b=SLOW[:1]), "m", value) for value in range(6)))
+    assert analysis.leaders(table)[["family", "instances", "leader"]].values.tolist() == [["all swept values", 6, "a"]]
+    apart = together(*(swept(files(a=FAST[:1], b=SLOW[:1]), "conditions", host) for host in "xy"))
+    assert analysis.leaders(apart)["instances"].tolist() == [1, 1]
 
 
 def test_one_file_under_two_tasks_is_two_instances():

@@ -11,8 +11,7 @@ from made_up import LIMIT, files, found, runs, swept, through_csv, together
 
 from backbench import analysis
 from backbench.analysis.changes import changes
-from backbench.analysis.gaps import primal_integral
-from backbench.analysis.statistics import gap_curve
+from backbench.analysis.statistics import gap_curve, primal_integral
 from backbench.core.values import Goal
 
 FAST, SLOW, OUT = [0.01] * 6, [1.0] * 6, ["timeout"] * 6
@@ -59,7 +58,7 @@ def test_the_primal_integral_is_the_sum_over_each_second(found_at, minimize):
 def test_without_proofs_the_better_solutions_win(read):
     table = read(found(hgreedy=[0.36] * 6, hanneal=[0.01] * 6, exact=[0.1] * 5 + [0.5]))
     assert said(table) == (
-        "hanneal is first: its mean gap to the best known value is 1%, against 16.7% for exact; "
+        "hanneal is first: its mean gap to the best known value is 1.00%, against 16.7% for exact; "
         "this lead is statistically sure."
     )
     ranking = analysis.ranking(table)
@@ -180,7 +179,7 @@ def test_a_solver_that_fails_everywhere_is_not_ranked(status):
         table = found(**gaps)
         return table.assign(status=table["status"].mask(table["solver"] == "b", status))
 
-    assert said(failing(h=[0.1] * 6, b=[None] * 6)) == "h is the only solver that can be ranked."
+    assert said(failing(h=[0.1] * 6, b=[None] * 6)).startswith("h is the only solver that can be ranked,")
     table = failing(h=[0.1] * 6, b=[None] * 6, c=[0.2] * 6)
     assert analysis.ranking(table)["place"].fillna(0).tolist() == [1, 2, 0]
     assert analysis.overview(table)["mark"].tolist() == ["unproved", "", "no result"]

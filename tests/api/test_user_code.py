@@ -18,7 +18,7 @@ PAIRS = re.findall(r"```python pairs.py\n(.*?)```", (ROOT / "docs/solvers.md").r
 
 def test_the_manuals_problem_works(here):
     (here / "pairs.py").write_text(PAIRS)
-    assert "12 with one answer only" in backbench("compare", "pairs.py")
+    assert "12 answered by only one solver" in backbench("compare", "pairs.py")
     assert "no depths" in backbench("explain", "pairs.py", code=2)
 
 

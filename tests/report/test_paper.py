@@ -209,7 +209,7 @@ def test_a_dozen_colours_are_distinct(built_in):
 
 def test_how_figures_are_written():
     assert list(map(seconds, (0.000063, 0.0158, 0.9996, 1234))) == ["0.063 ms", "15.8 ms", "1 s", "1,230 s"]
-    assert list(map(percent, (0, 0.362, 0.000028, 1.2e-10))) == ["0%", "36.2%", "0.0028%", "1.2e-08%"]
+    assert list(map(percent, (0, 0.362, 0.000028, 1.2e-10))) == ["0%", "36.2%", "0.00280%", "1.2e-08%"]
     assert without_folder(["/a/bb/x#c/d", "/a/bc/y"]) == ["bb/x#c/d", "bc/y"]
 
 
@@ -223,14 +223,14 @@ def test_a_wrong_solver_is_marked_where_it_was_wrong_and_no_cell_holds_a_penalty
     assert [row[0].note for row in ranking.rows] == ["", "declined 1 of 3", "wrong on 1 of 3", "declined"]
     assert [row[:5] for row in texts(ranking)] == [
         ["b", "1", "3 of 3", "3.33%", "0 of 3"],
-        ["a", "2", "2 of 3", "5.3%", "1 of 3"],
+        ["a", "2", "2 of 3", "5.30%", "1 of 3"],
         ["c", "", "", "", ""],
         ["d", "", "", "", ""],
     ]
     assert [row[1:] for row in texts(file_table(series.decider, roster))] == [
         ["1 s", "gap 0%", "wrong", "declined", "a"],
         ["gap 10.6%", "gap 0%", "not ranked", "declined", "b"],
-        ["declined", "gap 10%", "not ranked", "declined", "b"],
+        ["declined", "gap 10.0%", "not ranked", "declined", "b"],
     ]
     rows = texts(instance_table(runs, "", roster))
     assert [(row[2], row[8]) for row in rows] == [("1*", "wrong"), ("1", "1"), ("none", "1")]
@@ -240,7 +240,7 @@ def test_a_heuristics_gap_shows_at_every_size():
     sizes = [found(h=[gap], exact=["proved"]).assign(size=n, instance=str(n)) for n, gap in ((1, 0.02), (2, 0.3))]
     runs = together(*sizes).assign(generated=True)
     (series,) = Study.of(runs).series
-    assert [row[:2] for row in texts(size_table(series, Roster(runs, [])))] == [["1", "gap 2%"], ["2", "gap 30%"]]
+    assert [row[:2] for row in texts(size_table(series, Roster(runs, [])))] == [["1", "gap 2.00%"], ["2", "gap 30.0%"]]
 
 
 def test_a_paper_gets_the_best_mean_deviation_and_gap_over_seeds():

@@ -6,13 +6,14 @@ compared, with room for noise. A family's times are also compared as a whole, wh
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from backbench.core.values import Goal
+from backbench.experiments.store import Experiment
 
 from .measurements import merge_repeats, outcomes, prepare
 from .pairs import median_interval
@@ -24,6 +25,27 @@ STEADY_FACTOR = 1.5
 ENDED = ("solved", "unproved")
 """The outcomes that have a true time."""
 COLUMNS = ["regression", "change", "solver", "instance", "before", "after"]
+
+
+def common_instances(before: pd.DataFrame, after: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Keep the runs on instances that both tables hold. A name alone is not enough, as a file may have changed."""
+    old, new = (set(zip(runs["instance"].tolist(), runs["content"].tolist())) for runs in (before, after))
+    same = {name for name, _ in old & new}
+    return before[before["instance"].isin(same)], after[after["instance"].isin(same)]
+
+
+def pairs_in(runs: pd.DataFrame) -> set[tuple[str, str]]:
+    return set(zip(runs["instance"].tolist(), runs["solver"].tolist()))
+
+
+def timing_obstacle(old: Experiment, new: Experiment, hosts: Collection[str]) -> str:
+    """Return why the times of two experiments cannot be compared, or "" if they can."""
+    if old.machine != new.machine or len(hosts) > 1:
+        return "the runs were made on different machines"
+    for setting in ("time_limit", "memory_limit", "threads", "jobs", "cluster"):
+        if old.settings[setting] != new.settings[setting]:
+            return f"--{setting.replace('_', '-')} differs"
+    return ""
 
 
 def changes(

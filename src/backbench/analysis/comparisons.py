@@ -12,13 +12,10 @@ import pandas as pd
 
 from backbench.core.records import TOO_CLOSE, UNDECIDED
 
-from .columns import CONCLUSIONS, CROSSOVERS, LEADERS, OVERVIEW, RANKING, RATIOS
-from .measurements import MIN_PAIRS, disturbances, labelled
+from .measurements import CONCLUSIONS, CROSSOVERS, LEADERS, MIN_PAIRS, OVERVIEW, RANKING, RATIOS, disturbances, labelled
 from .order import Runs, Sample, Series, Study
 from .pairs import Speed, compare_solutions, compare_times
 from .sentences import caveats, doubt, where_the_order_changes, which_side_wins, who_is_first
-
-NO_RESULT = "no result"
 
 
 def _table(study: Study, rows: list[tuple[Any, ...]], columns: list[str]) -> pd.DataFrame:
@@ -147,14 +144,14 @@ def overview(runs: Runs, rank_by: str | None = None) -> pd.DataFrame:
                 score = sample.standings[solver].figure(measure) if solver in sample.standings else nan
             figures = measure, score, measure == "reach" and score == last.size, last.size, len(last.instances)
             wins = sample.places.get(solver) == 1 and len(series.solvers) > 1
-            outcome = wins, decided_by if wins else "", first_doubt(sample) if wins else ""
+            outcome = wins, decided_by if wins else "", _first_doubt(sample) if wins else ""
             unconfirmed = wins and sample.count(solver, "unconfirmed") > 0
             place = sample.places.get(solver)
             rows.append((series.number, solver, place, *figures, *outcome, unconfirmed, mark(series, solver)))
     return _table(study, rows, OVERVIEW).astype({"score": float, "wins": bool})
 
 
-def first_doubt(sample: Sample) -> str:
+def _first_doubt(sample: Sample) -> str:
     """Return why the lead of a sample's first solver is not sure, or "" if it is."""
     if not sample.first or not sample.leads:
         return "a tie" if sample.leads else "no rival"
@@ -166,8 +163,8 @@ def mark(series: Series, solver: str) -> str:
     for flag, word in (("wrong", "wrong"), ("disputed", "disputed"), ("excluded", "not ranked")):
         if series.count(solver, flag):
             return word
-    if not any((sample.outcomes[solver].void < 1).any() for sample in series.samples_of(solver)):
-        return NO_RESULT
+    if not any(sample.outcomes[solver].has_tried for sample in series.samples_of(solver)):
+        return "no result"
     return "unproved" if series.count(solver, "unproved") and not series.count(solver, "solved") else ""
 
 

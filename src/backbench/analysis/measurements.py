@@ -13,19 +13,65 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from backbench.core.errors import InputError
-
-from .columns import RUN_COLUMNS, TAKEN
+from backbench.core.records import AGREEMENT_COLUMNS, INSTANCE_COLUMNS
+from backbench.experiments.merging import SETUP
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 ADVICE = "Analyse each experiment on its own"
-ALL_FILES = "all files"
+ALL_FILES, ALL_VALUES = "all files", "all swept values"
 MIN_PAIRS = 6
 """The fewest instances for the sign test. With fewer, one of two equal solvers wins them all over 5% of the time."""
 
 # Each threshold has a ratio and a floor, as CPU clocks tick coarsely and any short run may be interrupted once.
 EXTRA_CPU_FACTOR, EXTRA_CPU_S = 1.25, 0.03
 WAITED_SHARE, WAITED_S = 0.2, 0.05
+
+# The columns of the public tables. A swept column may take none of these names.
+QUALITY_COLUMNS = ["value", "bound", "best_known", "gap", "bound_gap", "optimal", "time_to_best_s", "primal_integral"]
+RUN_COLUMNS = [
+    *INSTANCE_COLUMNS,
+    *("solver", "status", "answer", "verdict", "nodes", "node_unit", "build_s", "time_s", "cpu_s", "memory_mb"),
+    *("detail", "repeat", "time_limit_s", "jobs", "host", "threads", "waited_s", "cause", "confirmed", "generated"),
+    *(*QUALITY_COLUMNS, "minimize", "solver_seed", "reused"),
+    *("solutions_reported", "solutions_checked", "content", "swept"),
+]
+
+# These follow `problem`, `task`, `family` and the swept columns.
+SUMMARY = [
+    *("size", "solver", "runs", "solved", "wrong", "timeouts", "time_median_s", "time_q1_s", "time_q3_s"),
+    *("nodes_median", "nodes_q1", "nodes_q3", "node_unit", "lower_bound", "unproved"),
+]
+MEDIANS = [
+    *("size", "solver", "instances", "solved", "failed", "time_s", "nodes", "node_unit"),
+    *("time_is_bound", "nodes_is_bound", "unproved", "wrong", "time_q1_s", "time_q3_s"),
+]
+GROWTH = [
+    *("solver", "measure", "unit", "sizes", "timed_out_sizes"),
+    *("model", "factor", "exponent", "r_squared", "quality"),
+]
+SCORES = ["solver", "instances", "solved", "wrong", "par2_s", "largest_size"]
+RATIOS = [
+    *("size", "solver", "other", "pairs", "ratio", "bound", "low", "high", "faster"),
+    *("wins", "losses", "solved", "other_solved", "better", "worse"),
+]
+LEADERS = ["size", "instances", "first", "leader", "contenders", "runner_up", "ratio", "bound", "fastest"]
+CROSSOVERS = ["before", "after", "last_size", "first_size", "overall", "indicative"]
+CONCLUSIONS = ["first", "sure", "lead", "versus", "by_size", "caveats"]
+RANKING = [
+    *("size", "solver", "place", "instances", "seeds", "found", "mean_gap", "solved", "mean_time_s"),
+    *("unproved", "best", "optimal", "bounded", "bound_gap", "time_s", "time_to_best_s", "primal_integral"),
+    *("timed", "declined", "build_share", "nodes", "node_unit", "wrong", "disputed"),
+]
+OVERVIEW = [
+    *("solver", "place", "measure", "score", "at_least", "size", "instances"),
+    *("wins", "decided_by", "doubt", "unconfirmed", "mark"),
+]
+
+TAKEN = {
+    *(*RUN_COLUMNS, *AGREEMENT_COLUMNS),
+    *(*SUMMARY, *MEDIANS, *GROWTH, *SCORES, *RATIOS, *LEADERS, *CROSSOVERS, *CONCLUSIONS, *RANKING, *OVERVIEW),
+}
 
 
 def sweep_column(parameter: str, solvers: Iterable[str]) -> str:
@@ -167,16 +213,19 @@ def pool_files(rows: pd.DataFrame, series: pd.DataFrame) -> tuple[pd.DataFrame, 
     """Clear the size of the instances from files, so that they are compared together.
 
     Files from several folders form one new series, and a folder that is large enough for the test also keeps its own.
+    So do the values of a sweep that gives one instance each, as that of a model's parameter does.
     """
     rows = rows.assign(size=rows["size"].astype(float).where(rows["generated"]))
-    parts = [rows[rows["generated"]]]
-    sets = series.groupby([name for name in series if name != "family"], sort=False, dropna=False).ngroup()
-    for _, files in rows[~rows["generated"]].groupby(rows["series"].map(sets), sort=False):
+    parts, given = [rows[rows["generated"]]], rows[~rows["generated"]]
+    pools, swept = series.assign(family=ALL_FILES), [name for name in series.columns[3:] if name != SETUP]
+    if swept and given["case"].nunique() == given["series"].nunique():
+        pools = pools.assign(family=ALL_VALUES, **dict.fromkeys(swept, None))
+    pool_of = pools.groupby(list(pools), sort=False, dropna=False).ngroup()
+    for _, files in given.groupby(given["series"].map(pool_of), sort=False):
         if files["series"].nunique() > 1:
             require_same_limits(files, ["task"])
             parts.append(without_copies(files.assign(series=len(series)), ["series"]))
-            whole_set = series.iloc[files["series"].to_numpy()[:1]].assign(family=ALL_FILES)
-            series = pd.concat([series, whole_set], ignore_index=True)
+            series = pd.concat([series, pools.iloc[files["series"].to_numpy()[:1]]], ignore_index=True)
             files = files[files.groupby("series")["case"].transform("nunique") >= MIN_PAIRS]
         parts.append(files)
     return pd.concat(parts, ignore_index=True), series

@@ -153,7 +153,7 @@ class Sample:
         return [
             solver
             for solver, outcomes in self.outcomes.items()
-            if not (self.is_disputed or self.count(solver, "excluded")) and (outcomes.void < 1).any()
+            if not (self.is_disputed or self.count(solver, "excluded")) and outcomes.has_tried
         ]
 
     @cached_property
@@ -179,7 +179,7 @@ class Sample:
     @cached_property
     def node_unit(self) -> str | None:
         """The unit in which the contestants count nodes. It is None if they use several, or count none."""
-        units = {self.node_units[solver] for solver in self.contestants if not isnan(self.standings[solver].nodes)}
+        units = {self.node_units[solver] for solver in self.contestants if (self.outcomes[solver].nodes >= 0).any()}
         return units.pop() if len(units) == 1 else None
 
     @cached_property
@@ -273,7 +273,8 @@ class Sample:
     def one_instance(self, index: int) -> "Sample":
         """Return a sample of just one of the instances, to see who is first on it."""
         outcomes = {solver: own.on([index]) for solver, own in self.outcomes.items() if own.ran[index]}
-        return replace(self, instances=[self.instances[index]], outcomes=outcomes, smaller=None)
+        rank_by = self.rank_by if self.rank_by in self.keys else None
+        return replace(self, instances=[self.instances[index]], outcomes=outcomes, rank_by=rank_by, smaller=None)
 
 
 @dataclass(frozen=True, eq=False)

@@ -61,6 +61,11 @@ class Outcomes(NamedTuple):
     def ran(self) -> Flags:
         return self.seeds > 0
 
+    @property
+    def has_tried(self) -> bool:
+        """Whether it has anything to show, if only a time-out, rather than failing on every instance."""
+        return bool((self.void < 1).any())
+
     def on(self, instances: Flags | list[int]) -> "Outcomes":
         return Outcomes(*(figures[instances] for figures in self))
 

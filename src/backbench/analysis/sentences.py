@@ -3,7 +3,7 @@
 Every figure in a sentence is one that the ranking table shows, or the ratio of two of them.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from decimal import Decimal
 from itertools import accumulate
 from typing import NamedTuple
@@ -43,12 +43,22 @@ def digits(number: float, significant: int = 3) -> str:
     return f"{Decimal(f'{number:.{significant}g}'):,f}"
 
 
+def whole_digits(number: float, significant: int = 3) -> str:
+    """Write a mean of counts, rounding away nothing before the point."""
+    return digits(number, max(significant, len(f"{number:.0f}")))
+
+
+def padded(number: float, significant: int = 3) -> str:
+    """Write a number with its trailing zeros, so that all those of a column have one format."""
+    return f"{Decimal(f'{number:.{significant - 1}e}'):,f}" if number else "0"
+
+
 def seconds(time: float) -> str:
     return f"{digits(time * 1000)} ms" if time < 0.9995 else f"{digits(time)} s"
 
 
 def percent(share: float, significant: int = 3) -> str:
-    return f"{digits(100 * share, significant)}%" if 1e-8 <= share < 1e6 else f"{100 * share:.{significant}g}%"
+    return f"{padded(100 * share, significant)}%" if 1e-8 <= share < 1e6 else f"{100 * share:.{significant}g}%"
 
 
 def digits_needed(figures: Iterable[float]) -> int:
@@ -92,7 +102,7 @@ def who_is_first(series: Series) -> str:
     (first, *others), at = sample.order, _at(series, sample)
     aside = f" ({listed(absent)} did not run at this size)" if (absent := series.absent(sample)) else ""
     if not others:
-        return f"{first} is the only solver that can be ranked{at}{aside}."
+        return f"{first} is the only solver that can be ranked{at}{aside or ', as the others were wrong or failed'}."
     if not sample.first:
         tied = [solver for solver, place in sample.places.items() if place == 1]
         return f"{listed(tied)} tie for first place{at}{aside}."
@@ -112,13 +122,7 @@ def _margin(series: Series, solver: str, other: str) -> str:
     """Say how far a solver is ahead of another, on the key that puts it there."""
     lead = series.decider.lead(solver, other)
     if lead.tested_on is not series.decider:
-        reach, other_reach = series.reach(solver), series.reach(other)
-        if reach is None or reach <= (other_reach or 0):
-            if lead.key == "reach":
-                return f"it went on to larger sizes, after {other} had stopped{_at(series, lead.tested_on)}"
-            return f"it did better than {other}{_at(series, lead.tested_on)}, where both stopped"
-        other_sizes = "at no size" if other_reach is None else f"only up to {other_reach:,}"
-        return f"it solves most instances up to {size_in_words(series, reach)}, and {other} {other_sizes}"
+        return _margin_in_size(series, solver, other, lead)
     standings = series.decider.standings
     own, others = standings[solver], standings[other]
     mine, theirs = own.figure(lead.key), others.figure(lead.key)
@@ -136,7 +140,7 @@ def _margin(series: Series, solver: str, other: str) -> str:
         case "gap":
             return f"{other} found no solution"
         case "nodes" if pd.notna(theirs):
-            return f"it needs {digits(mine, 6)} nodes on average, against {digits(theirs, 6)} for {other}"
+            return f"it needs {whole_digits(mine)} nodes on average, against {whole_digits(theirs)} for {other}"
         case "nodes":
             return f"{other} has no count of nodes"
         case "integral":
@@ -146,6 +150,16 @@ def _margin(series: Series, solver: str, other: str) -> str:
     if own.solved < own.instances:
         return f"its mean time is at least {seconds(mine)}, against at least {seconds(theirs)} for {other}"
     return f"it is {_as_fast(theirs / mine, others.solved < others.instances)} {other}"
+
+
+def _margin_in_size(series: Series, solver: str, other: str, lead: Lead) -> str:
+    reach, other_reach = series.reach(solver) or 0, series.reach(other) or 0
+    if reach > other_reach:
+        other_sizes = f"only up to {other_reach:,}" if other_reach else "at no size"
+        return f"it solves most instances up to {size_in_words(series, reach)}, and {other} {other_sizes}"
+    if lead.key == "reach":
+        return f"it went on to larger sizes, after {other} had stopped{_at(series, lead.tested_on)}"
+    return f"it did better than {other}{_at(series, lead.tested_on)}, where both stopped"
 
 
 def _as_fast(ratio: float, is_bound: bool) -> str:
@@ -199,19 +213,22 @@ def sides(study: Study, series: Series) -> tuple[Side, Side] | None:
     """
     order = series.decider.order
 
-    def best(one: str, several: str, belongs: Callable[[str], bool]) -> Side | None:
-        members = list(filter(belongs, order))
-        return Side(members[0], one if len(members) == 1 else several, several) if members else None
+    def best(members: Container[str], one: str, several: str) -> Side | None:
+        ranked = [solver for solver in order if solver in members]
+        return Side(ranked[0], one if len(ranked) == 1 else several, several) if ranked else None
 
-    yours = study.added or {solver for solver in order if study.kind(solver) == OWN}
+    own, searches, models = (
+        {name for name in order if study.kind(name) == kind} for kind in (OWN, HAND_WRITTEN, MODEL)
+    )
+    yours = study.added or own
     for one, other in (
         (
-            best("your solver", "your best solver", lambda solver: solver in yours),
-            best("the other solver", "the best of the rest", lambda solver: solver not in yours),
+            best(yours, "your solver", "your best solver"),
+            best({*order} - yours, "the other solver", "the best of the rest"),
         ),
         (
-            best("the hand-written search", "the best hand-written search", lambda s: study.kind(s) == HAND_WRITTEN),
-            best("the model", "the best model", lambda solver: study.kind(solver) == MODEL),
+            best(searches, "the hand-written search", "the best hand-written search"),
+            best(models, "the model", "the best model"),
         ),
     ):
         if one and other:
@@ -230,11 +247,11 @@ def which_side_wins(study: Study, series: Series) -> str:
         return capitalised(f"{one} ties with {other}.")
     building = ""
     if lead.tested_on is sample and study.kind(loser) == MODEL and (share := sample.standings[loser].build_share) > 0.5:
-        building = f", which spends {share:.0%} of its time building the model"
+        building = f"; {loser} spends {share:.0%} of its time compiling or building the model"
     if [winner, loser] == sample.order[:2]:  # the first sentence has given the margin
         return f"So {one} is ahead of {other}{building}."
     certainty = _certainty(series, {loser: lead}, winner)
-    return capitalised(f"{one} is ahead of {other}: {_margin(series, winner, loser)}{building}; {certainty}.")
+    return capitalised(f"{one} is ahead of {other}: {_margin(series, winner, loser)}; {certainty}{building}.")
 
 
 def capitalised(sentence: str) -> str:
@@ -252,12 +269,9 @@ def where_the_order_changes(series: Series) -> str:
         f"{stretch[-1].first}{'' if index else ' is first'} {_sizes(series, stretch)}"
         for index, stretch in enumerate(_stretches(series.samples[:end]))
     ]
-    parts = list(filter(None, [_then(clauses), _who_gives_out(series)]))
+    leads = ", and ".join(filter(None, (", ".join(clauses[:-1]), *clauses[-1:])))
+    parts = list(filter(None, (leads, _who_gives_out(series))))
     return "; ".join(parts) + "." if parts else ""
-
-
-def _then(clauses: list[str]) -> str:
-    return ", and ".join(filter(None, (", ".join(clauses[:-1]), *clauses[-1:])))
 
 
 def _stretches(samples: Sequence[Sample]) -> list[Sequence[Sample]]:
@@ -316,8 +330,8 @@ def caveats(found: pd.DataFrame, all_series: Sequence[Series]) -> list[str]:
         if sample.places and sample.rank_by and sample.rank_by not in sample.keys:
             reason = "the solvers do not count nodes in one unit" if sample.rank_by == "nodes" else "there is no gap"
             sentences.append(f"--rank-by {sample.rank_by} is not used where {reason}.")
-    unconfirmed = [s.decider.first for s in all_series if s.decider.count(s.decider.first, "unconfirmed")]
-    if unconfirmed:
+    contests = (series.decider for series in all_series if series.decider.leads)
+    if unconfirmed := [sample.first for sample in contests if sample.count(sample.first, "unconfirmed")]:
         names = listed(dict.fromkeys(unconfirmed))
         sentences.append(f"No independent solver or known value confirms some of the answers that put {names} first.")
     return list(dict.fromkeys(sentences))

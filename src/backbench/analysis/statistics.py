@@ -1,8 +1,9 @@
-"""Statistics that describe each solver on its own: medians, growth with size, competition scores and curves.
+"""Statistics that describe each solver on its own: medians, growth with size, competition scores, and progress.
 
 None of them says who is first. That is the job of `order`.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,7 @@ import pandas as pd
 
 from backbench.core.records import RESOLUTION_S, VIRTUAL_BEST
 
-from .columns import GROWTH, MEDIANS, SCORES, SUMMARY
-from .gaps import latest_s
-from .measurements import Floats, labelled, merge_repeats, require_same_limits
+from .measurements import GROWTH, MEDIANS, SCORES, SUMMARY, Floats, labelled, merge_repeats, require_same_limits
 from .order import Runs, Study
 
 MIN_SIZES = 4
@@ -190,6 +189,25 @@ def solvable_share(agreement: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     none = (answer == "no") | ((agreement["task"] == "count") & (answer == "0"))
     rows = agreement[by].assign(low=(answer != "") & ~none, high=~none)
     return rows.groupby(by, sort=False, dropna=False).mean().reset_index()
+
+
+def latest_s(limit_s: float) -> float:
+    """Return the last moment at which a solution counts. A solver may search up to the limit, and only then report."""
+    return 1.1 * limit_s + 0.02
+
+
+def primal_gap(value: float, best: float) -> float:
+    """Return Berthold's primal gap, which is between 0 and 1."""
+    return 1.0 if value * best < 0 else abs(value - best) / (max(abs(value), abs(best)) or 1)
+
+
+def primal_integral(trace: Sequence[Sequence[float]], best: float, limit_s: float) -> float:
+    """Integrate the primal gap of a trace of times and values up to the limit. It is 1 until the first solution."""
+    area, since, height = 0.0, 0.0, 1.0
+    for time_s, value in trace:
+        until = min(time_s, limit_s)
+        area, since, height = area + height * (until - since), until, primal_gap(value, best)
+    return area + height * (limit_s - since)
 
 
 def gap_curve(runs: Runs, improvements: pd.DataFrame) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from backbench.experiments.store import open_store
 from backbench.report.export import export, require_exportable
 from backbench.report.paper import CHART_FORMATS, TABLE_FORMATS, save_charts, save_tables
 from backbench.report.results import Results, load_results
+from backbench.report.solvers import named_labels
 
 
 def report(
@@ -41,15 +42,8 @@ def report(
 
 
 def picked(results: Results, solvers: str | None) -> Results:
-    """Return the results of the solvers that --solvers names."""
-    return results if solvers is None else results.only(_labels(solvers, results))
-
-
-def _labels(text: str, results: Results) -> list[str]:
-    """Split a list of labels at its commas, except at those within a label of this experiment."""
-    known, parts, labels = set(results.runs["solver"]), text.split(","), []
-    while parts:
-        length = next((n for n in range(len(parts), 0, -1) if ",".join(parts[:n]).strip() in known), 1)
-        labels.append(",".join(parts[:length]).strip())
-        del parts[:length]
-    return labels
+    """Return the results of the solvers that --solvers names, each by its full label or its short one."""
+    if solvers is None:
+        return results
+    full_labels = {label: full for full, short in results.answer.labels.items() for label in (short, full)}
+    return results.only([full_labels.get(label, label) for label in named_labels(solvers, full_labels)])

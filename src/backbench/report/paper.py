@@ -47,6 +47,8 @@ def save_tables(results: Results, folder: Path, format: str) -> None:
             for (problem, task), own in runs.groupby(["problem", "task"], sort=False)
         ],
     }
+    for own in tables.values():
+        own[:] = [replace(table, footnotes=[*table.footnotes, *answer.label_keys]) for table in own]
     paths = {name: folder / "tables" / f"{name}{suffix}" for name in tables}
     require_replaceable(paths.values(), folder)
     for name, path in paths.items():

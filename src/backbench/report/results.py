@@ -9,8 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from backbench import analysis
-from backbench.analysis.columns import QUALITY_COLUMNS, RUN_COLUMNS
-from backbench.analysis.measurements import is_challenged, sweep_column
+from backbench.analysis.measurements import QUALITY_COLUMNS, RUN_COLUMNS, is_challenged, sweep_column
 from backbench.analysis.order import Study
 from backbench.core.errors import counted, unknown
 from backbench.core.records import AGREEMENT_COLUMNS, INSTANCE_COLUMNS, FileNote
@@ -121,7 +120,12 @@ class Results:
         """The outcome in a few sentences."""
         verdicts = self.agreement["verdict"][~self.agreement["instance"].isin(self.copies)]
         counts, runs = verdicts.value_counts(), self.runs
-        phrases = {"agree": "agree", "disagree": "disagree", "single": "with one answer only", "unsolved": "unsolved"}
+        phrases = {
+            "agree": "agree",
+            "disagree": "disagree",
+            "single": "answered by only one solver",
+            "unsolved": "unsolved",
+        }
         parts = [f"{counts[name]:,} {phrase}" for name, phrase in phrases.items() if name in counts]
         sentences = [self.unfinished] if self.unfinished else []
         sentences.append(f"{counted(len(verdicts), 'instance')}: {', '.join(parts) or 'none finished'}.")

@@ -11,9 +11,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from backbench.analysis.columns import QUALITY_COLUMNS
-from backbench.analysis.gaps import latest_s, primal_integral
-from backbench.analysis.measurements import is_challenged
+from backbench.analysis.measurements import QUALITY_COLUMNS, is_challenged
+from backbench.analysis.statistics import latest_s, primal_integral
 from backbench.core.records import Notation
 from backbench.core.values import Goal, Number
 

@@ -3,7 +3,7 @@
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from colorsys import hls_to_rgb
 from dataclasses import replace
 from itertools import count
@@ -96,6 +96,16 @@ def split_label(label: str) -> tuple[str, list[str]]:
     """Split "cpsat[a=1,b=2]" into "cpsat" and its settings."""
     parts = re.fullmatch(r"(.+?)\[([\w.]+=.*)\]", label)
     return (parts[1], re.split(r",(?=[\w.]+=)", parts[2])) if parts else (label, [])
+
+
+def named_labels(text: str, known: Container[str]) -> list[str]:
+    """Split a list of labels at its commas, except at those within a known label."""
+    parts, labels = text.split(","), []
+    while parts:
+        length = next((n for n in range(len(parts), 0, -1) if ",".join(parts[:n]).strip() in known), 1)
+        labels.append(",".join(parts[:length]).strip())
+        del parts[:length]
+    return labels
 
 
 def short_labels(labels: Sequence[str]) -> dict[str, str]:

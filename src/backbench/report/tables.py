@@ -10,13 +10,14 @@ from typing import NamedTuple
 from backbench.analysis.comparisons import find_crossovers, mark
 from backbench.analysis.order import MODEL, Sample, Series, Standing
 from backbench.analysis.sentences import (
-    digits,
     digits_needed,
+    padded,
     percent,
     seconds,
     size_in_words,
     size_unit,
     tally,
+    whole_digits,
 )
 from backbench.core.errors import counted
 
@@ -74,7 +75,7 @@ def _columns(series: Series, sample: Sample, standings: list[Standing], roster: 
     def timed(key: str) -> Callable[[Standing], Cell]:
         """Write a column of times in one unit, so that they can be compared at a glance."""
         scale, unit = (1000, "ms") if any(own.figure(key) < 1 for own in standings) else (1, "s")
-        return written(key, lambda time, shown: f"{digits(time * scale, shown)} {unit}")
+        return written(key, lambda time, shown: f"{padded(time * scale, shown)} {unit}")
 
     write_time, write_bound = timed("time"), written("bound_gap", percent)
 
@@ -98,8 +99,10 @@ def _columns(series: Series, sample: Sample, standings: list[Standing], roster: 
         Column("bound_gap", "mean gap of its bound", bound_gap),
         Column("time_to_best_s", "time to its best solution", timed("time_to_best_s")),
         Column("integral", "primal integral", timed("integral")),
-        Column("nodes", f"mean {sample.node_unit or 'nodes'}{counted_on}", written("nodes", _nodes)),
-        Column("build_share", "time spent building the model", written("build_share", lambda share, _: f"{share:.0%}")),
+        Column("nodes", f"mean {sample.node_unit or 'nodes'}{counted_on}", written("nodes", whole_digits)),
+        Column(
+            "build_share", "time spent compiling or building", written("build_share", lambda share, _: f"{share:.0%}")
+        ),
     ]
     is_open = "gap" in sample.keys and any(own.solved < own.instances for own in standings)
     has_rivals = len(standings) > 1 or not sample.stopped
@@ -111,10 +114,6 @@ def _columns(series: Series, sample: Sample, standings: list[Standing], roster: 
         is_chosen = column.key == sample.rank_by == sample.keys[0]
         if (is_chosen or wanted.get(column.key, True)) and any(column.write(own).text for own in standings):
             yield column
-
-
-def _nodes(nodes: float, shown: int = 3) -> str:
-    return digits(nodes, max(shown, len(f"{nodes:.0f}")))
 
 
 def _label(series: Series, sample: Sample, solver: str) -> Cell:
@@ -135,7 +134,7 @@ def _set_apart(samples: Sequence[Sample], solver: str) -> Cell | None:
             return Cell(f"{flag} on {count:,} of {instances:,}" if instances > 1 else flag, kind="wrong")
     if any(sample.count(solver, "excluded") for sample in samples):
         return Cell("not ranked")
-    if not any((sample.outcomes[solver].void < 1).any() for sample in samples):
+    if not any(sample.outcomes[solver].has_tried for sample in samples):
         declined = sum(sample.count(solver, "declined") for sample in samples)
         return Cell("declined" if declined == instances else "failed")
     return None
@@ -179,7 +178,7 @@ def _result(sample: Sample, solver: str, roster: Roster) -> Cell:
     if sample.keys[0] == "integral":
         parts.insert(0, f"integral {seconds(own.primal_integral)}")
     elif sample.keys[0] == "nodes" and not isnan(own.nodes):
-        parts.insert(0, f"{_nodes(own.nodes)} nodes")
+        parts.insert(0, f"{whole_digits(own.nodes)} nodes")
     return Cell(parts[0], ", ".join(parts[1:]), best=solver == sample.first, kind=roster.kind(solver))
 
 
@@ -230,9 +229,11 @@ def file_table(sample: Sample, roster: Roster, most: int = MAX_ROWS) -> Table:
         [Cell(name), *(_result(file, solver, roster) for solver in solvers), _first(file)]
         for name, file in zip(without_folder(sample.instances), files)
     ]
-    which = f"the first {most} of {len(sample.instances):,} files" if len(sample.instances) > most else "each file"
+    which = (
+        f"the first {most} of {len(sample.instances):,} instances" if len(sample.instances) > most else "each instance"
+    )
     caption = f"{_what_cells_hold(files, 'Time')}, on {which}"
-    return _against_solvers(caption, ["file"], solvers, ["first"], rows, roster)
+    return _against_solvers(caption, ["instance"], solvers, ["first"], rows, roster)
 
 
 def crossover_table(series: Series) -> Table | None:
