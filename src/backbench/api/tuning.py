@@ -14,8 +14,8 @@ from typing import Any
 
 import pandas as pd
 
-from backbench.analysis.gaps import primal_integral
 from backbench.analysis.order import as_one_sample, check_rank_by
+from backbench.analysis.statistics import primal_integral
 from backbench.as_written import understand_all
 from backbench.catalog.models import is_model
 from backbench.catalog.options import as_typed, many, memory_bytes, names, seconds, size_list, typed_params
