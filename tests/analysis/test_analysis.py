@@ -73,7 +73,7 @@ def test_a_crossover_and_its_sentence():
     assert crossing.values.tolist() == [["a", "b", 40, 80, True]]
     (said,) = analysis.conclusions(table).itertuples()
     assert said.lead == "b is first at size 100: it is 16 times as fast as a; this lead is statistically sure."
-    assert said.by_size == "a is first up to size 40, and b from size 80 on."
+    assert said.by_size == "a is first up to size 40, and b is first from size 80 on."
 
 
 def test_families_are_not_pooled():

@@ -89,7 +89,8 @@ def test_sizes_have_their_unit_and_a_solver_that_gives_out_is_overtaken():
     tables = [runs(size, textbook=own, cpsat=[0.1] * 6) for size, own in times.items()]
     table = together(*tables, runs(64, cpsat=[0.1] * 6)).assign(problem="knapsack")
     assert said(table, column="by_size") == (
-        "textbook is first up to 32 items, and cpsat from 40 items on; textbook no longer finishes from 50 items."
+        "textbook is first up to 32 items, and cpsat is first from 40 items on; "
+        "textbook no longer finishes from 50 items."
     )
     assert said(table) == (
         "cpsat is first: it solves most instances up to 64 items, and textbook only up to 40; "
@@ -99,7 +100,7 @@ def test_sizes_have_their_unit_and_a_solver_that_gives_out_is_overtaken():
 
 def test_a_stretch_of_sizes_owns_up_to_its_exceptions():
     tables = [runs(n, a=SLOW, b=FAST) if n == 3 else runs(n, a=FAST, b=SLOW) for n in range(1, 6)]
-    assert said(*tables, column="by_size") == "a is first at most sizes."
+    assert said(*tables, column="by_size") == "a is usually first."
 
 
 def test_a_solver_that_is_wrong_anywhere_leads_nowhere():
@@ -124,7 +125,7 @@ def test_a_solver_of_another_problem_is_not_missed():
 
 def test_a_lead_on_unconfirmed_answers_says_so():
     table = together(runs(1, a=FAST, b=SLOW), runs(2, a=FAST, b=OUT).assign(confirmed=False))
-    expected = "No independent solver or known value confirms some of the answers that put a first."
+    expected = "Some answers that put a first are unconfirmed: no independent solver or known value backs them."
     assert said(table, column="caveats") == said(older(table), column="caveats") == expected
 
 

@@ -63,7 +63,7 @@ def test_the_answer_is_the_table_of_reach(grown, capsys):
     ((overview, sentences),) = grown.answer.opening
     assert overview.head == ["problem", "size in", "textbook", "tuned", "cpsat", "pyconstraint", "first", "sure?"]
     assert texts(overview) == [
-        ["queens", "queens", "1", "3+", "1", "", "tuned", "no"],
+        ["queens", "queens", "1", "3+", "1", "not run", "tuned", "no"],
         ["knight", "columns", "1", "1", "2", "1", "cpsat", "no"],
         ["lines of code", "", "30 to 31", "500 to 501", "20 to 21", "61", "", ""],
     ]

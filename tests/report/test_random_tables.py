@@ -260,7 +260,7 @@ def test_each_sentence_agrees_with_its_table(seed):
 
         sizes = {size: facts for (family, size), facts in samples.items() if family == series.name["family"]}
         leads, _, limits = said["by_size"].partition(";")
-        for solver, most, where in re.findall(rf"({NAME}) (?:is first )?(at most sizes ?)?([^,.]*)", leads):
+        for solver, most, where in re.findall(rf"({NAME}) is (usually )?first ?([^,.]*)", leads):
             ends = list(map(int, re.findall(r"\d+", where))) or [0, 99]
             low, high = 0 if where.startswith("up to") else ends[0], 99 if where.endswith(" on") else ends[-1]
             firsts = [facts.first == solver for size, facts in sizes.items() if low <= size <= high]
@@ -281,6 +281,6 @@ def test_the_random_tables_reach_every_kind_of_sentence():
         "times as fast|slightly|at least|mean gap|it solved|it found|up to size|did not|the only solver|Nobody|So the"
     )
     kinds += (
-        "|The best|is statistically sure|could be chance|too small|both ran|most sizes|every size|no longer finishes"
+        "|The best|is statistically sure|could be chance|too small|both ran|usually|every size|no longer finishes"
     )
     assert [kind for kind in kinds.split("|") if kind not in text] == []

@@ -265,10 +265,7 @@ def where_the_order_changes(series: Series) -> str:
     end = series.samples.index(series.decider) + 1
     while end < len(series.samples) and series.samples[end].first == series.decider.first:
         end += 1
-    clauses = [
-        f"{stretch[-1].first}{'' if index else ' is first'} {_sizes(series, stretch)}"
-        for index, stretch in enumerate(_stretches(series.samples[:end]))
-    ]
+    clauses = [_first_at(series, stretch) for stretch in _stretches(series.samples[:end])]
     leads = ", and ".join(filter(None, (", ".join(clauses[:-1]), *clauses[-1:])))
     parts = list(filter(None, (leads, _who_gives_out(series))))
     return "; ".join(parts) + "." if parts else ""
@@ -290,19 +287,21 @@ def _stretches(samples: Sequence[Sample]) -> list[Sequence[Sample]]:
     return [stretch for stretch in reversed(stretches) if stretch in told]
 
 
-def _sizes(series: Series, stretch: Sequence[Sample]) -> str:
+def _first_at(series: Series, stretch: Sequence[Sample]) -> str:
+    leader = stretch[-1].first
+    is_always = all(sample.first == leader for sample in stretch)
     smallest, largest = (size_in_words(series, sample.size) for sample in (stretch[0], stretch[-1]))
-    has_exceptions = any(sample.first != stretch[-1].first for sample in stretch)
     if len(stretch) == len(series.samples):
-        return "at most sizes" if has_exceptions else "at every size"
+        return f"{leader} is first at every size" if is_always else f"{leader} is usually first"
     if len(stretch) == 1:
-        return f"at {largest}"
-    sizes = f"from {stretch[0].size:,} to {largest}" if size_unit(series) else f"from {smallest} to {largest}"
-    if stretch[0] is series.samples[0]:
+        sizes = f"at {largest}"
+    elif stretch[0] is series.samples[0]:
         sizes = f"up to {largest}"
     elif stretch[-1] is series.samples[-1]:
         sizes = f"from {smallest} on"
-    return f"at most sizes {sizes}" if has_exceptions else sizes
+    else:
+        sizes = f"from {smallest} to {largest}"
+    return f"{leader} is {'' if is_always else 'usually '}first {sizes}"
 
 
 def _who_gives_out(series: Series) -> str:
@@ -333,5 +332,7 @@ def caveats(found: pd.DataFrame, all_series: Sequence[Series]) -> list[str]:
     contests = (series.decider for series in all_series if series.decider.leads)
     if unconfirmed := [sample.first for sample in contests if sample.count(sample.first, "unconfirmed")]:
         names = listed(dict.fromkeys(unconfirmed))
-        sentences.append(f"No independent solver or known value confirms some of the answers that put {names} first.")
+        sentences.append(
+            f"Some answers that put {names} first are unconfirmed: no independent solver or known value backs them."
+        )
     return list(dict.fromkeys(sentences))

@@ -1,5 +1,6 @@
 """Takes a planned experiment from loading its solvers to storing its last run."""
 
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -184,5 +185,6 @@ def _record(problem: Problem[Any], solver: Solver, added: Sequence[str]) -> dict
         "engine": solver.spec if solver.is_listed and problem.reference in PROBLEMS else "",
         "lines": lines_of_code(entry) if (entry := solver.entry_file(problem)) else None,
         "added": solver.label in added,
+        "witness": digest(os.fsencode(solver.origin)),
         **({"kind": "model"} if solver.is_model else {}),
     }

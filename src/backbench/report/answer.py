@@ -61,10 +61,10 @@ class Answer:
 
     @property
     def label_keys(self) -> list[str]:
-        """For each grid whose short labels lack the names of its settings, an example that explains them."""
+        """For each grid whose short labels lack the names of its settings, its most telling example."""
         examples = {
             split_label(full)[0]: f"Labels give only the values that differ: {short} stands for {full}."
-            for full, short in reversed(self.labels.items())
+            for full, short in sorted(self.labels.items(), key=lambda labels: len(set(labels[1])))
             if short != full and short.endswith("]") and not split_label(short)[1]
         }
         return list(examples.values())

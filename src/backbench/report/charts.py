@@ -137,7 +137,7 @@ class Charts:
             "encoding": encoding | {"y": _gap_axis(pd.concat([improvements["gap"], improvements["bound_gap"]]), most)},
             "subtitle": "Gap of each run, up to the dot where it ended. A dashed line is its bound",
         }
-        subtitle = f"Mean gap to the best known value, on those of {counted(instances, 'instance')} with a solution"
+        subtitle = f"Mean gap of the solutions found, on a set of {counted(instances, 'instance')}: lower is better"
         return _chart(title, subtitle, points, encoding=encoding, layer=layers, usermeta=picker, **SIZE)
 
     def solvable(self, shares: pd.DataFrame, along: str, title: str) -> Spec:
@@ -291,7 +291,7 @@ def _gap_axis(gaps: pd.Series, most: float) -> Spec:
     ticks = [0, *(10.0**power for power in range(highest, lowest - 1, -1 - (highest - lowest) // 7))]
     scale = {"type": "symlog", "constant": 10.0**lowest / 10, "domain": [0, most], "clamp": True}
     axis = {"values": sorted(ticks), "labelOverlap": False, "labelExpr": "format(100 * datum.value, ',~g') + '%'"}
-    return {"field": "gap", "type": "quantitative", "title": "gap", "scale": scale, "axis": axis}
+    return {"field": "gap", "type": "quantitative", "title": "gap to best known value", "scale": scale, "axis": axis}
 
 
 def _log_axis(points: pd.DataFrame, field: str, title: str | None, number_format: str = ".3~g") -> Spec:

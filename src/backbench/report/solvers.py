@@ -83,11 +83,12 @@ class Roster:
         """Say which solvers cannot confirm each other's answers, being one solver with different settings."""
         by_source = defaultdict(list)
         for solver, record in self._by_solver.items():
-            by_source[split_label(record["spec"] or record.get("solver", solver))[0]].append(solver)
+            source = split_label(record["spec"] or record.get("solver", solver))[0]
+            by_source[source, record.get("witness")].append(solver)
         return [
             f"{listed(solvers) if len(solvers) == 2 else f'{len(solvers)} of the solvers'} are {source} with different "
             "settings. They count as one witness: agreeing with each other does not confirm an answer."
-            for source, solvers in by_source.items()
+            for (source, _), solvers in by_source.items()
             if len(solvers) > 1
         ]
 

@@ -98,7 +98,7 @@ def _columns(series: Series, sample: Sample, standings: list[Standing], roster: 
         Column("time", "mean time to solve", mean_time),
         Column("bound_gap", "mean gap of its bound", bound_gap),
         Column("time_to_best_s", "time to its best solution", timed("time_to_best_s")),
-        Column("integral", "primal integral", timed("integral")),
+        Column("integral", "primal integral (area under the gap)", timed("integral")),
         Column("nodes", f"mean {sample.node_unit or 'nodes'}{counted_on}", written("nodes", whole_digits)),
         Column(
             "build_share", "time spent compiling or building", written("build_share", lambda share, _: f"{share:.0%}")
@@ -119,7 +119,7 @@ def _columns(series: Series, sample: Sample, standings: list[Standing], roster: 
 def _label(series: Series, sample: Sample, solver: str) -> Cell:
     """Name a solver, and say why it has no figures, or lacks some."""
     if last := sample.stopped.get(solver):
-        return Cell(solver, f"stopped after {size_in_words(series, last.size)}")
+        return Cell(solver, f"not run beyond {size_in_words(series, last.size)}")
     if apart := _set_apart([sample], solver):
         return Cell(solver, apart.text, kind=apart.kind)
     standing = sample.standings[solver]
@@ -201,7 +201,7 @@ def _against_solvers(
 def _what_cells_hold(samples: Sequence[Sample], time: str = "Mean time") -> str:
     standings = [sample.standings[solver] for sample in samples for solver in sample.contestants]
     if any(own.found and own.solved < own.instances for own in standings):
-        return f"{time} to prove the optimum, or without a proof the gap to the best known value"
+        return f"{time} to prove the optimum (or, without a proof, the gap to the best known value)"
     return f"{time} to solve"
 
 
@@ -265,7 +265,9 @@ def overview_table(families: Mapping[Cell, Series], roster: Roster) -> Table:
             cells = [_result(sample, solver, roster) for solver in solvers]
         # A wrong answer at any size is shown, not only one at the size that decides.
         for index, solver in enumerate(solvers):
-            if solver in series.solvers and (apart := _set_apart(series.samples_of(solver), solver)):
+            if solver not in series.solvers:
+                cells[index] = Cell("not run")
+            elif apart := _set_apart(series.samples_of(solver), solver):
                 cells[index] = apart
         first = _first(sample)._replace(note=_tie_break(series) if by_reach else "")
         rows.append([label, Cell(size), *cells, first, _is_sure(sample)])
@@ -278,6 +280,8 @@ def overview_table(families: Mapping[Cell, Series], roster: Roster) -> Table:
         what += f", for the first {MAX_ROWS} of {len(families):,} families (overview.csv has all)"
     left = ["problem" if len(problems) > 1 else "family", "size in" if by_reach else "size"]
     caption = f"{what}, with {time_limits(all_series)}"
+    if len(problems) == 1:
+        caption = f"{problems[0]}: {caption[0].lower()}{caption[1:]}"
     return _against_solvers(caption, left, solvers, ["first", "sure?"], rows, roster)
 
 
