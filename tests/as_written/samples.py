@@ -175,7 +175,7 @@ public class First {
 JS_GLOBALS = """
 /* The size
    of the board. */
-const N = 8 // as in chess
+const N = 8 // a chessboard's side
 const columns = Array(N).fill(-1);
 let count = 0;
 function solve(row = 0)
@@ -365,7 +365,9 @@ OTHER_LANGUAGES = {
     "c++": Sample("knapsack", "optimize", C_KNAPSACK, ("i == n", "i == n - 1"), ".cpp"),
     "javac": Sample("queens", "count", JAVA_QUEENS, ("Math.abs(x[r] - c)", "x[r] - c"), ".java"),
     "node": Sample("hamilton", "find", JS_HAMILTON, ("rows[path[n - 1]][0] && path", "path"), ".js"),
-    "javac, a constant and a throw": Sample("coloring", "find", JAVA_COLORING, ("int u = 0", "int u = 1"), ".java"),
+    "javac, a constant and a throw": Sample(
+        "coloring", "find", JAVA_COLORING, ("int u = 0", "int u = v == 2 ? 1 : 0"), ".java"
+    ),
     "javac, items": Sample("knapsack", "optimize", JAVA_ITEMS, ("weight > capacity", "weight >= capacity"), ".java"),
     "javac, an exit": Sample("queens", "find", JAVA_EXIT, ("Math.abs(columns[r] - c)", "columns[r] - c"), ".java"),
     "node, globals": Sample("queens", "count", JS_GLOBALS, ("Math.abs(other - c)", "other - c"), ".js"),

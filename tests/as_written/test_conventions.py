@@ -21,7 +21,7 @@ SMALL = {
     "knight": ("corner", (5, 6)),
     "hamilton": ("any-density", (4, 5, 7)),
     "coloring": ("any-density", (3, 4, 5)),
-    "tsp": ("random", (3, 5, 6)),
+    "tsp": ("uniform", (3, 5, 6)),
     "jobshop": ("square", (2, 3)),
 }
 

@@ -57,7 +57,7 @@ function statementsOf(script) {
   return statements;
 }
 
-/** Compile the file's definitions, and the statements that set the variables which those depend on. */
+/** Compile the file's definitions, and the statements that set the variables which those depend on. Lines keep their numbers. */
 function compile() {
   const statements = statementsOf(asScript(fs.readFileSync(path, "utf8")));
   const isDefinition = (text) => DEFINITION.test(text.trim()) && !/^\s*(if|for|while)\b/.test(text);
@@ -65,15 +65,15 @@ function compile() {
   const functions = definitions.flatMap((text) => declared(text.trim())).filter((name) => !MAKERS.test(name));
   const needed = new Set(definitions.flatMap((text) => [...words(text)]));
   const kept = statements.reverse().map((text) => {
-    if (isDefinition(text)) return text;
+    if (isDefinition(text)) return `${text}\n`;
     const used = words(text), isDemonstration = used.has("console") || functions.some((name) => used.has(name));
-    if (isDemonstration || !names.some((name) => used.has(name) && needed.has(name))) return text.replace(/.+/g, "");
+    if (isDemonstration || !names.some((name) => used.has(name) && needed.has(name))) return `${text.replace(/.+/g, "")}\n`;
     used.forEach((name) => needed.add(name));
-    return `try {${text.replace(/^(\s*var\s+([\w$]+)\s*=)/, '$1 "$2" in $given ? $given.$2 :').replace(/\/\/[^'"`\n]*$/, "")}} catch {}`;
+    return `try {${text.replace(/^(\s*var\s+([\w$]+)\s*=)/, '$1 "$2" in $given ? $given.$2 :')}\n} catch {}`;
   });
   const variables = [...new Set(names)].filter((name) => !functions.includes(name) && !MAKERS.test(name));
   const head = `(async (require, module, exports, $import, $given) => {var ${["$value", ...variables]};`;
-  const code = `${head}${kept.reverse().join("\n")}\n;return ($code, $value) => eval($code)})`;
+  const code = `${head}${kept.reverse().join("")}\n;return ($code, $value) => eval($code)})`;
   return { load: vm.runInThisContext(code, { filename: path }), names: new Set(names), needed };
 }
 

@@ -310,12 +310,23 @@ class Prober:
             if monotonic() > self.deadline:  # a guess that was not tried might have cleared the solver
                 return None
             (attempt := min(hopeful, key=lambda attempt: attempt.misses - attempt.fit.right)).go_on(self.bench)
+            if self._repeats_another(attempt, attempts):
+                attempts.remove(attempt)
             is_better = attempt.tried == len(attempt.probes) and (not best or attempt.misses < best.misses)
             if is_better and self._is_accepted(attempt):
                 best = attempt
             if not best and not attempt.fit.right and _ignores_input(attempts):
                 break
         return best
+
+    def _repeats_another(self, attempt: Attempt, attempts: Sequence[Attempt]) -> bool:
+        """Whether a layout differs from an earlier one only in what the program ignores, such as line breaks.
+
+        In C that cannot be told, as reading past the end of the input goes unnoticed.
+        """
+        outputs, earlier = attempt.fitter.outputs, attempts[: attempts.index(attempt)]
+        may_repeat = attempt.guess.setting == "input" and self.path.suffix not in C_SUFFIXES and len(outputs) == 2
+        return may_repeat and any(other.fitter.outputs[:2] == outputs for other in earlier)
 
     def _attempt(self, guess: Guess, task: Task) -> Attempt:
         problem, solver = self.problem, self.solver.with_setting(guess.setting, guess.text)
@@ -379,7 +390,9 @@ class Prober:
         is_deaf = bool(ended) and (
             all(attempt.is_constant for attempt in ended) or _ignores_input(list(tried.values()))
         )
-        if is_deaf:
+        if monotonic() > self.deadline:
+            reason = f"trying the ways to run it took more than {BUDGET_S:.0f} s"
+        elif is_deaf:
             reason = "its output is the same whatever it is given, so the instance does not seem to reach it"
         elif tried:
             reason = f"no way of running it that was tried fits {self.problem.name} on a few small instances"
