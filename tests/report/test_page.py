@@ -49,7 +49,16 @@ def test_answers_sort_as_numbers(page):
     assert column(page, "answer") == ["-20", "-3", "9.75", "10.25", "10.5", "50", "100", "no"]
 
 
-@pytest.mark.parametrize("words, rows", [("50", 4), ("time-out", 1), ("repeat=1 FIRST", 2), ("answer=50", 1), ("", 8)])
+@pytest.mark.slow
+def test_blanks_sort_last_in_both_directions(page):
+    for _ in range(2):
+        page.click("#runs th:has-text('bound')")
+        assert column(page, "bound") == ["0"] * 4 + [""] * 4
+
+
+@pytest.mark.parametrize(
+    "words, rows", [("50", 4), ('"long story"', 1), ("time-out", 1), ("repeat=1 FIRST", 2), ("answer=50", 1), ("", 8)]
+)
 @pytest.mark.slow
 def test_the_filter(page, words, rows):
     page.fill("#runs input", words)
@@ -103,6 +112,102 @@ def specs(results):
     return {name.rpartition("-")[2]: spec for name, spec in figures(Layout(results).sections())}
 
 
+SOLVERS = ["sat", "cpsat", "my own", *(f"a_solver_with_a_long_name_{letter}" for letter in "abcdefg")]
+
+
+@pytest.fixture(scope="module")
+def wide_report(one_run, tmp_path_factory):
+    """Ten solvers on three families. On the last, cpsat overtakes sat."""
+
+    def time_s(solver, family, size):
+        return size / 200 if (solver, family) == ("sat", "third") else 0.1 + SOLVERS.index(solver) / 10
+
+    rows = [
+        {"solver": solver, "family": family, "size": size, "seed": seed, "time_s": time_s(solver, family, size)}
+        for family in ("first", "second_with_a_long_name_that_has_no_space_in_it", "third")
+        for size in (10, 100)
+        for seed in range(3)
+        for solver in SOLVERS
+    ]
+    folder = tmp_path_factory.mktemp("wide")
+    (folder / "report.html").write_text(render_page(with_runs(one_run, rows)), encoding="utf-8")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def desktop(browser, wide_report):
+    return opened(browser, 1280, wide_report)
+
+
+@pytest.mark.parametrize(
+    "words, solvers",
+    [
+        ("sat", {"sat"}),
+        ("SAT cpsat size=10", {"sat", "cpsat"}),
+        ("my own", {"my own"}),
+        ('"my own" third', {"my own"}),
+        ("psa", {"cpsat"}),
+        ("solver=sat timeout", set()),
+    ],
+)
+@pytest.mark.slow
+def test_a_whole_name_matches_only_its_solver_and_no_match_says_how_to_filter(desktop, words, solvers):
+    desktop.fill("#runs input", words)
+    assert set(column(desktop, "solver")) == solvers
+    assert desktop.locator("#filter-help").is_visible() == (not solvers)
+    desktop.fill("#runs input", "")
+
+
+@pytest.mark.slow
+def test_the_keyboard_soon_reaches_the_runs_and_keeps_its_place_on_the_last_page(browser, wide_report):
+    page = opened(browser, 1280, wide_report)
+    for key in ("Tab", "Enter", "Tab"):
+        page.keyboard.press(key)
+    assert page.evaluate("document.activeElement.matches('#runs input')")
+    for key in ("Tab", "Tab", *["Enter"] * 9):
+        page.keyboard.press(key)
+    assert (page.inner_text("#shown"), page.evaluate("document.activeElement.id")) == ("176 to 180 of 180", "next")
+
+
+@pytest.mark.slow
+def test_every_link_leads_somewhere_and_a_row_to_its_own_chart(desktop):
+    assert desktop.evaluate("[...document.links].every((link) => document.getElementById(link.hash.slice(1)))")
+    for _ in range(2):  # the second time, the address stays the same
+        desktop.evaluate("for (const panel of document.querySelectorAll('.panel')) panel.open = false")
+        desktop.click("#answer td a:text('third')")
+        chart = desktop.locator(":target figure svg").first
+        assert "queens (count), third" in chart.text_content()
+        assert 0 <= chart.bounding_box()["y"] < 800
+    assert desktop.locator(":target td:text('cpsat overtakes sat')").is_visible()
+
+
+@pytest.mark.slow
+def test_no_column_is_clipped_on_a_wide_screen(desktop):
+    desktop.evaluate("for (const part of document.querySelectorAll('details')) part.open = true")
+    clipped = "[...document.querySelectorAll('.scroll')].filter((box) => box.scrollWidth > box.clientWidth)"
+    assert desktop.evaluate(f"{clipped}.map((box) => box.textContent)") == []
+    assert desktop.evaluate("document.documentElement.scrollWidth") <= 1280
+
+
+@pytest.mark.slow
+def test_on_a_phone_tables_are_legible_and_keep_their_labels_and_winners_in_view(browser, wide_report):
+    page = opened(browser, 390, wide_report)
+    sizes = "[...document.querySelectorAll('table *')].map((part) => parseFloat(getComputedStyle(part).fontSize))"
+    assert min(page.evaluate(sizes)) >= 12
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    page.locator("#answer .scroll").focus()
+    page.keyboard.press("ArrowRight")
+    page.wait_for_function("document.querySelector('#answer .scroll').scrollLeft >= 30")
+    winners = page.locator("#answer td:first-child .winner").all()
+    assert [winner.inner_text() for winner in winners] == ["first: sat", "first: sat", "first: cpsat"]
+    for box in (winner.bounding_box() for winner in winners):
+        assert 0 <= box["x"] < box["x"] + box["width"] <= 390 / 2
+
+
+def test_the_set_up_lists_the_parameters_that_were_changed(one_run):
+    assert "CP-SAT: a&lt;1" in render_page(replace(one_run, parameters={"mine": ["CP-SAT: a<1"]}))
+
+
 def test_the_chart_shows_what_the_sentence_says(one_run):
     sizes = [10, 16, 25, 40, 64, 100, 250]
     rows = [
@@ -112,7 +217,7 @@ def test_the_chart_shows_what_the_sentence_says(one_run):
         for solver, time in (("a", size / 400), ("b", 0.1))
     ]
     results = with_runs(one_run, rows)
-    assert results.conclusions["by_size"][0] == "a is first up to 25 queens, and b from 64 queens on."
+    assert results.conclusions["by_size"][0] == "a is first up to 25 queens, and b is first from 64 queens on."
     spread, *_, strip = (chart := specs(results)["time"])["layer"]
     assert [each["x"] for each in strip["data"]["values"] if each["solver"] == "b"] == [64, 100, 250]
     axis = spread["encoding"]["x"]["axis"]

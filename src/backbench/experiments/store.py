@@ -285,14 +285,18 @@ class Store:
         return [SolverRun._make((*row, _read_libraries(libraries))) for *row, libraries in found]
 
     def parameters(self, experiment: int) -> dict[str, list[str]]:
-        """For each solver that changed parameters of its engine, each set of them that it ran with."""
+        """For each solver, the parameters of its engine that it changed. If they varied, each set says where it ran."""
         query = f"""
-            SELECT DISTINCT solver, {_select("parameters")}
-            FROM runs WHERE experiment = ? AND parameters IS NOT NULL AND NOT superseded"""
-        by_solver: dict[str, list[str]] = {}
-        for solver, text in self.connection.execute(query, (experiment,)):
-            by_solver.setdefault(solver, []).append(text)
-        return by_solver
+            SELECT DISTINCT solver, {_select("parameters")}, problem || ' (' || task || ')'
+            FROM runs JOIN instances USING (experiment, position)
+            WHERE experiment = ? AND parameters IS NOT NULL AND NOT superseded"""
+        places: dict[str, dict[str, list[str]]] = {}
+        for solver, text, place in self.connection.execute(query, (experiment,)):
+            places.setdefault(solver, {}).setdefault(text, []).append(place)
+        return {
+            solver: [f"On {', '.join(own[text])}: {text}" if len(own) > 1 else text for text in own]
+            for solver, own in places.items()
+        }
 
     def notes(self, experiment: int) -> list[FileNote]:
         query = f"SELECT {', '.join(FileNote._fields)} FROM files WHERE experiment = ? ORDER BY rowid"

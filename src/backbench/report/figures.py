@@ -15,10 +15,10 @@ from backbench.analysis.sentences import size_in_words, size_unit
 from backbench.analysis.statistics import gap_curve, solvable_share
 from backbench.experiments.merging import SETUP
 
-from .answer import Passage, section, shortened
+from .answer import Answer, Passage, section, shortened
 from .charts import Charts, Spec
 from .results import Results
-from .tables import crossover_table, ranking_table
+from .tables import MAX_ROWS, crossover_table, ranking_table
 from .typesetting import Table
 
 MAX_FAMILIES = 20
@@ -37,13 +37,16 @@ class Panel:
     """What the page says of one series, or of one sweep, in this order. `more_figures` and `more_tables` are folded."""
 
     title: str
-    ranking: Passage | None = None
     figures: list[Figure] = field(default_factory=list)
+    ranking: Passage | None = None
+    crossovers: Table | None = None
     tables: list[Table] = field(default_factory=list)
     more_figures: list[Figure] = field(default_factory=list)
     more_tables: list[Table] = field(default_factory=list)
     is_headline: bool = False
     series: Series | None = None
+    anchor: str = ""
+    """What a link to it has after the #."""
 
 
 @dataclass
@@ -51,11 +54,18 @@ class Section:
     title: str
     panels: list[Panel]
     left_out: int
+    anchor: str
 
 
 def figures(sections: list[Section]) -> list[Figure]:
     panels = (panel for section in sections for panel in section.panels)
     return [figure for panel in panels for figure in (*panel.figures, *panel.more_figures)]
+
+
+def overview_links(answer: Answer, sections: list[Section]) -> list[str | None]:
+    """Return the anchor of the panel for each row of the overview, or None for a row that has none."""
+    anchors = {panel.series: panel.anchor for section in sections for panel in section.panels}
+    return [anchors.get(series) for series in answer.headlines[:MAX_ROWS]] if answer.is_overview else []
 
 
 class Layout:
@@ -82,17 +92,22 @@ class Layout:
         left_out = len(sweeps) + len(own) - len(panels)
         if runs["generated"].all() and SETUP not in self.answer.swept and (curves := self._curves(own[0], runs, "")):
             panels.append(Panel("all instances together", figures=curves))
-        return Section(title, panels, left_out)
+        anchor = f"charts-{_slug(title).strip('-')}"
+        for number, panel in enumerate(panels, 1):
+            panel.anchor = f"{anchor}-{number}"
+        return Section(title, panels, left_out, anchor)
 
     def _panel(self, series: Series, has_charts: bool) -> Panel:
         answer = self.answer
         is_headline = has_charts and series in answer.headlines
-        panel = Panel(answer.label(series), answer.ranking(series), is_headline=is_headline, series=series)
-        tables = list(filter(None, (answer.breakdown(series, MAX_FILES), crossover_table(series))))
+        panel = Panel(answer.label(series), ranking=answer.ranking(series), is_headline=is_headline, series=series)
+        breakdown = answer.breakdown(series, MAX_FILES)
         if series in answer.headlines and not answer.is_overview:
-            panel.ranking, panel.tables = None, tables  # the page has opened with its ranking
+            panel.ranking = None  # the page has opened with it
+            panel.tables = list(filter(None, [breakdown]))
         else:
-            panel.more_tables = tables
+            panel.more_tables = list(filter(None, [breakdown]))
+        panel.crossovers = crossover_table(series)
         others = (sample for sample in series.samples if sample is not series.decider)
         panel.more_tables += [ranking_table(series, sample, answer.title(series), answer.roster) for sample in others]
         if has_charts:
@@ -123,8 +138,7 @@ class Layout:
         return table
 
     def _figure(self, series: Series, label: str, spec: Spec) -> Figure:
-        name = f"{series.name['problem']}-{series.name['task']}-{label[-70:]}"
-        name = re.sub(r"[^a-z0-9.]+", "-", name.lower())[-100:]
+        name = _slug(f"{series.name['problem']}-{series.name['task']}-{label[-70:]}")[-100:]
         self.names.add(name := f"{name}-{len(self.names)}" if name in self.names else name)
         return Figure(name, spec)
 
@@ -181,6 +195,10 @@ class Layout:
             spec = self.charts.solvable(shares, along, f"{section(series)}, {shortened(label)}")
             panel.figures.append(self._figure(series, f"{label}-solvable", spec))
         return panel
+
+
+def _slug(text: str) -> str:
+    return re.sub(r"[^a-z0-9.]+", "-", text.lower())
 
 
 def _of_section(table: pd.DataFrame, series: Series) -> pd.DataFrame:

@@ -16,14 +16,14 @@ from backbench.core.writing import replace_file
 
 from .answer import render
 from .charts import search_chart, trace_points
-from .figures import Layout, figures
+from .figures import Layout, figures, overview_links
 from .results import Results
 from .tuning import tuning_of
 from .typesetting import without_folder
 
 MAX_ROWS = 100_000
 MAX_FILES, MAX_FAILURES = 200, 20
-MAX_TABLE_BYTES = 4_000_000
+MAX_TABLE_BYTES = 5_000_000
 
 
 def render_page(results: Results, shown: Results | None = None) -> str:
@@ -41,7 +41,8 @@ def render_page(results: Results, shown: Results | None = None) -> str:
         shown=shown,
         answer=answer,
         sections=sections,
-        specs=specs,
+        links=overview_links(answer, sections),
+        specs=_compressed(json.dumps(specs)),
         tuning=tuning,
         files=results.files.head(MAX_FILES).to_dict("records"),
         failures=results.failures.head(MAX_FAILURES).to_dict("records"),
@@ -65,9 +66,14 @@ def _packed(table: pd.DataFrame) -> str:
     while True:
         rows = table.to_json(orient="values", double_precision=15)  # "split" without an index is several times slower
         text = f'{{"columns":{json.dumps(table.columns.tolist())},"data":{rows}}}'
-        if len(packed := gzip.compress(text.encode(), 3, mtime=0)) <= MAX_TABLE_BYTES:
-            return base64.b64encode(packed).decode()
+        if len(packed := _compressed(text)) <= MAX_TABLE_BYTES:
+            return packed
         table = table.head(len(table) * 3 // 4)
+
+
+def _compressed(text: str) -> str:
+    """Return text in the form that `unpack` in page.js reads."""
+    return base64.b64encode(gzip.compress(text.encode(), 3, mtime=0)).decode()
 
 
 @cache
