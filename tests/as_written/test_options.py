@@ -16,14 +16,13 @@ from backbench.catalog.problems import load_problem
 from backbench.problems.graph import Graph
 from backbench.running.launcher import failure_line
 
-pytestmark = pytest.mark.slow
-
 QUICK = {"skip": "tiny,zeros,empty,large-numbers", "within": "n=..5", "budget": 0.2}
 PLAIN = PYTHON["w is the weights"].code
 ODD = TABLE + "def f(spec):\n    return {'x': _fill(spec['a'], spec['b'], spec['c'])[0]}\n"
 needs_c = pytest.mark.skipif(not shutil.which("cc"), reason="there is no C compiler")
 
 
+@pytest.mark.slow
 def test_what_cannot_be_understood_is_not_accused_until_its_call_is_stated(here):
     (here / "odd.py").write_text(ODD.replace(*TOO_STRICT))
     assert "--call" in backbench("check", "knapsack", "odd.py", code=2)
@@ -38,6 +37,7 @@ def test_what_cannot_be_understood_is_not_accused_until_its_call_is_stated(here)
     assert subprocess.run(test, capture_output=True).returncode == 0
 
 
+@pytest.mark.slow
 def test_a_working_helper_or_reference_does_not_stand_in_for_a_broken_solver(here):
     reference = "\ndef brute_force(weights, values, capacity):\n    return _fill(weights, values, capacity)[0]\n"
     (here / "mine.py").write_text(TABLE + "def knapsack(weights, values, capacity):\n    return typo" + reference)
@@ -47,12 +47,14 @@ def test_a_working_helper_or_reference_does_not_stand_in_for_a_broken_solver(her
     assert check("knapsack", "mine.py:brute_force", **QUICK).passed
 
 
+@pytest.mark.slow
 def test_a_script_that_ignores_its_input_is_not_accused(here):
     (here / "eight.py").write_text("import sys\nsys.stdin.read()\nprint('Total solutions: 2')\n")
     with pytest.raises(InputError, match="was not checked"):
         check("queens", "eight.py")
 
 
+@pytest.mark.slow
 def test_a_program_with_one_board_built_in_is_not_accused(here):
     board = (
         "import sys, time\nsys.stdin.read()\nfor c in (0, 2, 4, 1, 3):\n    print(*(int(c == x) for x in range(5)))\n"
@@ -62,6 +64,7 @@ def test_a_program_with_one_board_built_in_is_not_accused(here):
         check("queens", "five.py")
 
 
+@pytest.mark.slow
 def test_an_index_that_is_one_off_is_no_convention_where_the_file_shows_its_call(here):
     code = "def knap(W, wt, val, n):\n    return _fill([wt[i] for i in range(n + 1)], val, W)[0]\nknap(5, [1], [2], 1)"
     (here / "mine.py").write_text(TABLE + code)
@@ -69,6 +72,7 @@ def test_an_index_that_is_one_off_is_no_convention_where_the_file_shows_its_call
         check("knapsack", "mine.py", **QUICK)
 
 
+@pytest.mark.slow
 def test_a_heading_is_not_a_placement(here):
     (here / "mine.py").write_text("n = int(input())\nprint('Solution', 1)\nprint('took', n, 'steps')\n")
     with pytest.raises(InputError, match="was not checked"):
@@ -76,6 +80,7 @@ def test_a_heading_is_not_a_placement(here):
 
 
 @needs_c
+@pytest.mark.slow
 def test_a_program_that_wants_more_input_is_not_accused_until_its_layout_is_stated(here):
     wants_more = C_KNAPSACK.replace('printf("\\nMax', 'int drop = 1; scanf("%d", &drop); n -= drop; printf("\\nMax')
     (here / "mine.c").write_text(wants_more)
@@ -87,6 +92,7 @@ def test_a_program_that_wants_more_input_is_not_accused_until_its_layout_is_stat
 
 
 @needs_c
+@pytest.mark.slow
 def test_a_class_gets_one_table_and_a_note_each(here):
     files = {"ann/main.py": PLAIN, "bob/main.py": PLAIN.replace(*TOO_STRICT), "=cy.c": "int main() { return x; }"}
     files |= {"di/main.py": "from table import _fill\n" + PLAIN.removeprefix(TABLE), "di/table.py": TABLE}
@@ -106,6 +112,7 @@ def test_a_class_gets_one_table_and_a_note_each(here):
         check_all("knapsack", "class")
 
 
+@pytest.mark.slow
 def test_plain_code_runs_in_compare_and_solve(here):
     (here / "mine.py").write_text(PLAIN)
     (here / "one.py").write_text(PYTHON["one board, or False"].code)
@@ -124,6 +131,7 @@ def test_a_layout_may_hold_constants_and_arguments():
     assert layout.arguments_and_text(graph, None) == (["3"], "2\n1\n1 2\ny\n")
 
 
+@pytest.mark.slow
 def test_cases_for_an_online_judge(here):
     backbench("generate", "knapsack", "--cases", 12, "--format", "capacity n weight* value*", "--out", "judge")
     exec(TABLE, scope := {})
@@ -159,6 +167,7 @@ def test_the_contract_is_told_from_plain_code(tmp_path, code, expected):
     [
         "Enter n: 0 1 0 0\n0 0 0 1\n1 0 0 0\n0 0 1 0\n",
         "[[0, 1, 0, 0], [0, 0, 0, 1], [1, 0, 0, 0], [0, 0, 1, 0]]",
+        "[\n  [\n    0, 1, 0,\n    0\n  ],\n  [\n    0, 0, 0,\n    1\n  ],\n  [ 1, 0, 0, 0 ],\n  [ 0, 0, 1, 0 ]\n]",
         "Solution 1\n.Q..\n...Q\nQ...\n..Q.\n----\n",
         "+---+---+---+---+\n".join(
             ["", "|   | Q |   |   |\n", "|   |   |   | Q |\n", "| Q |   |   |   |\n", "|   |   | Q |   |\n"]

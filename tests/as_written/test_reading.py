@@ -83,6 +83,10 @@ def test_a_labelled_list_that_is_no_solution_is_invalid(tour, malformed, way):
     assert claim("hamilton", RING, f"Tour: {tour}", "", *solution).malformed == malformed
 
 
+def test_numbers_that_cannot_be_read_do_not_mean_no():
+    assert claim("hamilton", RING, "0 to 1\n1 to 2\n2 to 3\n3 to 4\nDone", "", "rows", "vertices from 0") == UNREAD
+
+
 def test_how_far_a_search_got_is_no_solution():
     text = "No tour\n0 1 2\nThank you\nBye"
     assert claim("hamilton", RING, text, "", "list after: tour", "vertices from 0") == Claim()

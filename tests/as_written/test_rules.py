@@ -97,6 +97,7 @@ def test_code_that_takes_points_may_round_as_it_likes(tmp_path, rounding, result
     assert_solves("tsp", path, NEAR_TIE)
 
 
+@pytest.mark.slow
 def test_code_with_another_metric_is_not_accused(tmp_path):
     code = SHORTEST.replace("ROUND(math.dist(", "(manhattan(") + "    return best\n"
     with pytest.raises(InputError, match="straight lines"):
@@ -110,6 +111,7 @@ def test_code_with_another_metric_is_not_accused(tmp_path):
         "print('Chosen:', *(bin(i) for i in taken)); return worth",
     ],
 )
+@pytest.mark.slow
 def test_a_solution_that_cannot_be_read_is_no_pass(tmp_path, solution):
     code = f"def pack(weights, values, capacity):\n    worth, taken = _fill(weights, values, capacity)\n    {solution}"
     path = tmp_path / "mine.py"
@@ -118,6 +120,7 @@ def test_a_solution_that_cannot_be_read_is_no_pass(tmp_path, solution):
         assert_solves("knapsack", path, {"weights": [2, 3], "values": [1, 2], "capacity": 3})
 
 
+@pytest.mark.slow
 def test_a_returned_table_is_no_solution(tmp_path):
     code = "def pack(weights, values, capacity):\n    return _fill(weights, values, capacity)[0], [[7] * 20] * 5"
     solver = understood("knapsack", tmp_path / "mine.py", TABLE + code)
@@ -135,6 +138,7 @@ def test_a_number_that_only_repeats_the_instance_is_no_answer(tmp_path):
     assert what_is_checked(understood("queens", tmp_path / "mine.py", PLACEMENTS + code)) == "the solution"
 
 
+@pytest.mark.slow
 def test_an_exception_where_there_is_a_solution_is_a_crash(tmp_path):
     (path := tmp_path / "mine.py").write_text(
         (INPUTS / "raises_for_none.py").read_text().replace("if not (", "if n == 8 or not (")

@@ -27,6 +27,7 @@ MAX_DEPTH, MAX_FIELDS = 6, 12
 NUMBER = r"(?:(?<![^\s\[(,:=])-)?(?:\d{1,200}(?:\.\d{1,200})?(?:e[+-]?\d{1,3}\b)?|\b(?a:inf|infinity|nan)\b)"
 TOKEN = re.compile(rf"({NUMBER})|([^\W\d_]+)|[\n:=]", re.IGNORECASE)
 COLOUR = re.compile(r"\x1b\[[\d;]*[a-zA-Z]")
+WRAPPED = re.compile(r"\[[^\[\]]*\]")
 THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 ELLIPSIS = re.compile(r"\d[ ,>-]{0,5}(\.\.\.|…)")
 CELL = re.compile(r"-?\d+|\S{1,2}|True|False|")
@@ -134,7 +135,8 @@ class Printed:
     """Finds numbers, lists and boards among the prompts and prose that code prints."""
 
     def __init__(self, text: str) -> None:
-        self.text = COLOUR.sub("", text)
+        # Node.js and NumPy wrap a long list over several lines.
+        self.text = WRAPPED.sub(lambda row: " ".join(row[0].split()), COLOUR.sub("", text))
 
     def parts(self) -> Iterator[str]:
         """Name each place that `select` knows in this text, the most particular first."""

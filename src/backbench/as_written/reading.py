@@ -9,9 +9,10 @@ from backbench.core.problem import Problem
 
 from .conventions import Conventions
 from .forms import Decoded, numbers
-from .output import ELLIPSIS, RETURNED, SAYS_NONE, Output
+from .output import ELLIPSIS, RETURNED, SAYS_NONE, Output, numbers_in
 
 ANY_FORM = "whichever form suits it"
+MAX_STRAY_NUMBERS = 6
 POSITIONAL = ("first number", "last number", "only number")
 
 
@@ -124,9 +125,10 @@ class Reader:
             return
         claim.malformed = self._misprinted(instance, output, parts)
         if claim.answer is None and claim.malformed is None:
-            # Closing digits or a board may be a solution that we cannot read, so they are not taken for a no.
+            # Closing digits, a board or many numbers may be a solution that we cannot read, so they do not mean no.
             last_line = output.printed.last_line
-            has_more = sum(map(str.isdigit, last_line)) >= 3 or (grid and output.printed.has_table)
+            has_numbers = len(numbers_in(output.text)) > MAX_STRAY_NUMBERS and not SAYS_NONE.search(output.text)
+            has_more = sum(map(str.isdigit, last_line)) >= 3 or (grid and output.printed.has_table) or has_numbers
             claim.is_readable = bool(SAYS_NONE.search(last_line) or not (has_more or self.task == "optimize"))
 
     def _misprinted(self, instance: Any, output: Output, parts: Parts) -> list[int] | None:
