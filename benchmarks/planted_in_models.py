@@ -71,6 +71,12 @@ def statements(path: Path, loaded: LoadedModel) -> list[Statement]:
     return found
 
 
+def dropped(code: str, is_minizinc: bool) -> str:
+    if not is_minizinc and isinstance(ast.parse(code).body[0], ast.Assign):  # later lines need what it assigns
+        return code
+    return ("constraint true" if is_minizinc else "pass") + "\n" * code.count("\n")
+
+
 def narrowed(code: str, is_minizinc: bool) -> str:
     if is_minizinc:
         return re.sub(r"(var [^:]*?\.\.[^:]*?)\s*:", r"\1 - 1:", code, count=1)
@@ -86,7 +92,7 @@ def faults(path: Path, loaded: LoadedModel, rng: Random) -> Iterator[Change]:
     text, is_minizinc, found = path.read_text(), path.suffix == ".mzn", statements(path, loaded)
     loop = (r"(\bin\s+)(\d)\s*\.\.", r"\1\2+1..") if is_minizinc else (r"range\(([^,()]+)\)", r"range(1, \1)")
     edits = {
-        "a constraint dropped": lambda code: ("constraint true" if is_minizinc else "pass") + "\n" * code.count("\n"),
+        "a constraint dropped": lambda code: dropped(code, is_minizinc),
         "a comparison made strict": lambda code: re.sub(*STRICT, code, count=1),
         "an index off by one": lambda code: re.sub(*loop, code, count=1),
         "a domain narrowed": lambda code: narrowed(code, is_minizinc),

@@ -160,7 +160,7 @@ class Comparison:
     def __init__(self, problem: Problem[Any], data: Data, model: Model, settings: Mapping[str, Any]) -> None:
         self.reference, self.goal = Reference(problem, data), problem.goal
         self.model, self.settings, self.other = model, settings, model.load(data, settings)
-        self.is_itself = model == self.reference.model
+        self.is_itself = (model, settings) == (self.reference.model, self.reference.settings)
         shapes = self.other.shapes()
         named = shared_variables(self.other, data)
         self.shared = [name for name in named if list(shapes.get(name, data.shapes[name])) == list(data.shapes[name])]

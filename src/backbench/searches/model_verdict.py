@@ -22,7 +22,8 @@ def opening(suspect: Solver, rounds: Sequence[Round], passed: Sequence[ModelTria
         if round_.fault:
             is_diagnosed = isinstance(round_.found, ModelTrial) and round_.found.what
             return "\n".join(_fault(round_)) if is_diagnosed else ""
-    return "\n".join(_agreement(suspect, passed)) if suspect.is_model and passed else ""
+    has_claims = suspect.is_model and passed and not passed[0].is_heuristic
+    return "\n".join(_agreement(suspect, passed)) if has_claims else ""
 
 
 def _fault(round_: Round) -> Iterator[str]:

@@ -71,7 +71,7 @@ def examiner_for(
     if not (reference := model_of(problem)):
         return Examiner(problem, supervisor, limits, witnesses, **options)
     model = reference[0]
-    if isinstance(suspect, ModelSolver) and suspect.model == model:
+    if is_alone := _party(suspect) == reference:
         has_marks = model.unmarked_settings() or relaxed_lines(problem)
         unmarked = [Unmarked(f"{suspect.label} without its marked constraints", "", model)] if has_marks else []
         variations = [tuple(sorted(variation.items())) for variation in model.variations()]
@@ -88,7 +88,13 @@ def examiner_for(
         raise InputError(f"{model.label} cannot be loaded: {error}") from None
     problem = replace(problem, shrink=cutter.cuts) if cutter.sizes(cases[0].instance) else problem
     parties = [*witnesses, suspect]
-    return ModelExaminer(problem, supervisor, limits, parties, cutter=cutter, uncut=cases[0].instance, **options)
+    return ModelExaminer(
+        problem, supervisor, limits, parties, cutter=cutter, uncut=cases[0].instance, is_alone=is_alone, **options
+    )
+
+
+def _party(solver: Solver) -> Party | None:
+    return (solver.model, solver.model_settings) if isinstance(solver, ModelSolver) else None
 
 
 def _reference(problem: Problem[Data]) -> Party:
@@ -104,6 +110,8 @@ class ModelExaminer(Examiner):
     cutter: Cutter
     uncut: Data
     """Some of the given data, which shows its format, and the warnings that are nothing new."""
+    is_alone: bool
+    """Whether the suspect is the reference itself."""
     shrinking_s: float = 20.0
     exploring_s: float | None = None
     """How long to try varied solutions on an instance, beyond the first few. With None, none are tried."""
@@ -141,7 +149,7 @@ class ModelExaminer(Examiner):
         key = to_json(self.problem, data)
         outside = [*self._references(case), *self._as_runs(case, self.suggested.get(key))]
         trial = self._run(case, parties, len(suspects), limits, outside)
-        if not trial.fault and (suspect := self._party(parties[0])) and trial.runs[0].status != "unsupported":
+        if not trial.fault and (suspect := _party(parties[0])) and trial.runs[0].status != "unsupported":
             trial = self._explored(trial, suspect, self.suggested.get(key))
         trial = replace(trial, sizes=self.cutter.sizes(data), standard=self._standard(trial.culprit))
         if trial.fault and trial.finding:
@@ -180,7 +188,7 @@ class ModelExaminer(Examiner):
 
     def _conflict(self, trial: ModelTrial, runs: Sequence[Run]) -> Finding | None:
         """Fix the solution that convicts a run in both models, to see what is to blame."""
-        run, party, data = trial.runs[trial.at_fault], self._party(trial.culprit), trial.case.instance
+        run, party, data = trial.runs[trial.at_fault], _party(trial.culprit), trial.case.instance
         if run.rejected is not None:
             return self._call(blame.compare_on, data, party, run.rejected, "reported")
         if not party or (run.flaw and run.solution is None):
@@ -196,8 +204,9 @@ class ModelExaminer(Examiner):
         return self._call(blame.compare_on, data, party, missed[0], "impossible") if missed else None
 
     def _explored(self, trial: ModelTrial, suspect: Party, suggested: Assignment | None) -> ModelTrial:
-        is_itself = suspect[0] == _reference(self.problem)[0]
-        has_nothing_to_try = is_itself and not any(isinstance(witness, Unmarked) for witness in self.witnesses)
+        has_nothing_to_try = suspect == _reference(self.problem) and not any(
+            isinstance(witness, Unmarked) for witness in self.witnesses
+        )
         if has_nothing_to_try or trial.runs[0].cause == ANSWERS_ONLY or (self.exploring_s is None and not suggested):
             return trial
         best = [run.solution for run in trial.runs[1:2] if run.solution is not None]
@@ -219,7 +228,9 @@ class ModelExaminer(Examiner):
         return replace(trial, fault=fault, finding=finding, what=what, detail=detail)
 
     def _in_words(self, trial: ModelTrial, finding: Finding) -> tuple[str, str]:
-        run, reference, shown = trial.runs[trial.at_fault], self._standard(trial.culprit), Notation().answer
+        """Return what the fault is, and the detail that shows it."""
+        reference = self._standard(trial.culprit)
+        run, shown = trial.runs[trial.at_fault], Notation().answer
         value, worth = shown(finding.value), f", worth {shown(finding.value)}" if finding.value is not None else ""
         claim = f"nothing beats {shown(run.limit)}" if trial.case.task == "optimize" else "there is no other solution"
         claim = "there is no solution" if run.limit in ("no", 0) and run.solution is None else claim
@@ -227,20 +238,15 @@ class ModelExaminer(Examiner):
             case "engine" if run.rejected is not None:
                 return "meets a fault in its engine", f"{finding.said} gives a solution that the model rejects"
             case "engine":
-                return (
-                    "meets a fault in its engine",
-                    f"{finding.said} says that {claim}, yet accepts one{worth} when it is fixed",
-                )
+                detail = f"{finding.said} says that {claim}, yet it accepts a solution{worth}, once that is fixed"
+                return "meets a fault in its engine", detail
             case "too weak":
                 what = "is too weak" if trial.culprit.is_model else "gives an invalid solution"
-                return what, f"{reference} rejects its solution" + (
-                    "" if finding.lines else f": {finding.said}".rstrip(": ")
-                )
+                reason = f": {finding.said}" if finding.said and not finding.lines else ""
+                return what, f"{reference} rejects a solution that it gives{reason}"
             case "objective":
-                return (
-                    "has another objective",
-                    f"a solution is worth {shown(finding.other_value)}, and {value} to {reference}",
-                )
+                detail = f"it values a solution at {shown(finding.other_value)}, where {reference} has {value}"
+                return "has another objective", detail
             case _ if trial.case.task == "count":
                 return "loses solutions", f"it rejects one that {reference} accepts"
             case _ if run.limit == "no":
@@ -250,8 +256,12 @@ class ModelExaminer(Examiner):
 
     def _standard(self, solver: Solver) -> str:
         """Name what a solver is held to."""
-        party, (model, _) = self._party(solver), _reference(self.problem)
-        return ITSELF if party and party[0] == model else self.problem.name
+        party, reference = _party(solver), _reference(self.problem)
+        return (
+            ITSELF
+            if party == reference or (self.is_alone and party and party[0] == reference[0])
+            else self.problem.name
+        )
 
     def _with_inputs(self, trial: Trial, index: int, verdict: str, kind: str, evidence: str) -> Fault:
         """Describe a fault, with the parameters in place of the files' text."""
@@ -259,15 +269,12 @@ class ModelExaminer(Examiner):
         inputs = self.cutter.inputs(data) or dict(data.parameters)
         return replace(self.fault(trial, index, verdict, kind, evidence), instance=inputs)
 
-    def _party(self, solver: Solver) -> Party | None:
-        return (solver.model, solver.model_settings) if isinstance(solver, ModelSolver) else None
-
     def _read(self, data: Data, solvers: Sequence[Solver]) -> Data | None:
         """Return the data as the reference reads it, or None if it is a cut that a model does not take."""
         if data.shapes:
             return data
         reference = _reference(self.problem)
-        others = {party[0]: party for party in map(self._party, solvers) if party and party[0] != reference[0]}
+        others = {party[0]: party for party in map(_party, solvers) if party and party[0] != reference[0]}
         limits, arguments = replace(self.limits, time_s=CALL_S), ([reference, *others.values()], data, self.uncut)
         with suppress(InputError, WorkerDied):
             return cast(Data | None, self.supervisor.call(self.problem, None, limits, cutting.read_cut, *arguments))
