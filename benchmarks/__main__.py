@@ -10,6 +10,7 @@ from backbench.experiments.provenance import machine, versions
 
 NAMES = ("queens", "knapsack", "loading", "hamilton", "knight", "checking", "worst", "harness", "reading", "contest")
 NAMES += ("minizinc_overhead", "minizinc_survey", "script_survey", "tuning")
+NAMES += ("planted_in_models",)
 
 if unknown := [given for given in sys.argv[1:] if given.partition(":")[0] not in NAMES]:
     sys.exit(f"unknown benchmark: {', '.join(unknown)}; choose from {', '.join(NAMES)}, or contest:SET")

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from commands import backbench, table
+from commands import EXAMPLES, backbench, table
 
 from backbench import InputError, check, compare, why
 from backbench.api.checking import rerun
@@ -126,6 +126,12 @@ def test_a_revision_comes_with_its_includes_and_leaves_the_working_tree_alone(ch
     assert git("status", "--porcelain") == before
     with pytest.raises(InputError, match="git has no revision HEAD~9"):
         check(f"{model}@HEAD~9", model, **QUICK)
+
+
+@pytest.mark.slow
+def test_a_model_that_only_prints_the_references_variables_is_not_accused(changed):
+    folder = EXAMPLES / "tardiness"
+    assert_correct(folder / "tardiness.mzn", folder / "starts.mzn", **QUICK | {"data": folder / "data/jobs6.dzn"})
 
 
 @pytest.mark.slow

@@ -83,11 +83,16 @@ def as_named(path: str, *, pinned: bool = False) -> str:
     `pinned` gives a copy its commit, which stays the same when `HEAD` moves on.
     """
     if not (file := Path(path).absolute()).is_relative_to(_cache()):
-        return os.path.relpath(path)
+        return _near(path)
     home, _, *parts = file.relative_to(_cache()).parts
     root, revision, commit, copy, inner = json.loads((_cache() / home / ORIGIN).read_text())
     original = Path(root, inner) if Path(*parts) == Path(copy) else Path(root, *parts)
-    return f"{os.path.relpath(original)}@{commit[:12] if pinned else revision}"
+    return f"{os.path.relpath(original) if pinned else _near(original)}@{commit[:12] if pinned else revision}"
+
+
+def _near(path: str | Path) -> str:
+    """Return a path from the current folder, unless the full one is shorter."""
+    return min(os.path.relpath(path), os.path.abspath(path), key=len)
 
 
 def pinned_spec(spec: str) -> str:

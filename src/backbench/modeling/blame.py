@@ -125,7 +125,9 @@ def _explained(
             if not solution.keys() >= {*named}:
                 completed = _Clock().solve(loaded, solution, without, wanted=named).solutions
                 values = completed[-1][0] if completed else solution
-            breach = ", ".join(f"{name} = {value_text(values[name])}" for name in named if name in values)
+            # The solution's own arrays are shown already.
+            news = [name for name in named if name in values and not isinstance(solution.get(name), tuple)]
+            breach = ", ".join(f"{name} = {value_text(values[name])}" for name in news)
         lines.append(Blamed(part.file, part.line, part.text, breach if len(breach) <= MAX_VALUES_SHOWN else ""))
     return lines
 
@@ -164,6 +166,8 @@ class Comparison:
         shapes = self.other.shapes()
         named = shared_variables(self.other, data)
         self.shared = [name for name in named if list(shapes.get(name, data.shapes[name])) == list(data.shapes[name])]
+        self.is_one_way = not {*self.shared}.isdisjoint(self.other.for_output)
+        """Whether the other model only works out the reference's variables, so that nothing can be fixed in it."""
         self.has_same_goal = self.other.sense == self.reference.loaded.sense != "satisfy"
 
     def on(self, solution: Assignment, *, was_impossible: bool = False, was_reported: bool = False) -> Finding | None:
@@ -171,7 +175,11 @@ class Comparison:
         if not (solution := self._shared_part(solution)):
             return None
         reference, other = self.reference, self.other
-        ours, theirs = reference.check(solution), other.solve(solution, time_s=STEP_S)
+        ours = reference.check(solution)
+        if self.is_one_way:
+            is_rejected = was_reported and ours.status == "unsatisfiable"
+            return reference.rejection(solution, ours, _only_in(reference.loaded, other)) if is_rejected else None
+        theirs = other.solve(solution, time_s=STEP_S)
         value, other_value = _value(ours), _value(theirs)
         if ours.status == "unsatisfiable" and theirs.solutions:
             return reference.rejection(solution, ours, _only_in(reference.loaded, other))
@@ -208,7 +216,7 @@ class Comparison:
 
     def _values_differ(self, ours: Outcome, theirs: Outcome) -> bool:
         value, other = _value(ours), _value(theirs)
-        is_proved = self.has_same_goal and ours.status == theirs.status == "optimal"
+        is_proved = self.has_same_goal and not self.is_one_way and ours.status == theirs.status == "optimal"
         return is_proved and value is not None and other is not None and not self.goal.agrees(value, other)
 
     def _losing(self, parts: list[Part], best: Number | None) -> list[Part]:
@@ -240,12 +248,15 @@ class Comparison:
             idle += 1
             # The first round takes the author's own order, whose solutions tend to lie on the constraints' edges.
             order = seed * 1000 + round_ if round_ else None
-            sources = [*([] if self.is_itself else [self.other]), *([] if fewer else [reference.loaded])]
+            sources = [
+                *([] if self.is_itself else [self.other]),
+                *([] if fewer or self.is_one_way else [reference.loaded]),
+            ]
             for source in sources:
                 sample = {values: outcome for values, outcome in self._sample(source, order) if values not in tried}
                 idle = 0 if sample else idle
                 for solution in self._doubtful(sample, source, other, tried):
-                    if (finding := self.on(solution)) and finding.kind != "fewer":
+                    if (finding := self.on(solution, was_reported=self.is_one_way)) and finding.kind != "fewer":
                         return finding, len(tried)
                     fewer = fewer or finding
                     if (fewer and source is reference.loaded) or monotonic() > deadline + SAMPLE_S:
@@ -269,7 +280,7 @@ class Comparison:
         own, opposite = models if source is reference.loaded else models[::-1]
         outcomes = chain.from_iterable(opposite[0].complete(solutions, opposite[1], STEP_S))
         # With variables of its own, the source may have a better completion than the one that it happened to give.
-        is_whole = not self.has_same_goal or set(source.decisions) <= set(self.shared)
+        is_whole = self.is_one_way or not self.has_same_goal or set(source.decisions) <= set(self.shared)
         own_outcomes = sample.values() if is_whole else chain.from_iterable(own[0].complete(solutions, own[1], STEP_S))
         for solution, outcome, own_outcome in zip(solutions, outcomes, own_outcomes):
             if outcome.status != "unknown":

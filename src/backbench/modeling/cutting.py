@@ -9,6 +9,7 @@ guess, so it counts only if the models compile it without a new warning.
 """
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -20,6 +21,8 @@ from backbench.problems.steps import spans
 
 from .model import Data, Indexing, Model
 from .problem import outline
+
+COUNT_NAME = re.compile(r"(?i)[nmk]\d?|(n|nb|nr|no)_\w+|(num|size|count)\w*|\w+_(count|size|num)|(?-i:n[A-Z]\w*)")
 
 Values = dict[str, Any]
 """Parameters by name, as JSON has them."""
@@ -54,15 +57,16 @@ class Cutter:
         """Name the data's sizes, for people."""
         values, sizes = self.inputs(data), dict[str, int]()
         for dimension in self._dimensions(values):
-            arrays = (name for name in values if self._axes(name, values[name], dimension))
-            names = sorted(dimension.sizes) or [f"the length of {next(arrays)}"]
+            arrays = (name + "[0]" * axis for name in values for axis in self._axes(name, values[name], dimension))
+            names = sorted(dimension.sizes) or [f"len({next(arrays)})"]
             sizes |= dict.fromkeys(names, dimension.length)
         return sizes
 
     def cuts(self, data: Data) -> Iterator[Data]:
         """Yield smaller data, boldest cut first. It is JSON, and no model has read it yet."""
         values = self.inputs(data)
-        dimensions = sorted(self._dimensions(values), key=lambda dimension: -dimension.length)
+        dimensions = [*dict.fromkeys([*self._dimensions(values), *self._dimensions(values, is_strict=False)])]
+        dimensions.sort(key=lambda dimension: -dimension.length)
         for cut in chain.from_iterable(zip_longest(*(self._cuts_of(values, dimension) for dimension in dimensions))):
             if cut:
                 in_file = {name: value for name, value in cut.items() if name not in data.params}
@@ -73,7 +77,7 @@ class Cutter:
                 )
                 yield Data(files, {name: cut[name] for name in data.params}, parameters=cut)
 
-    def _dimensions(self, values: Values) -> list[Dimension]:
+    def _dimensions(self, values: Values, is_strict: bool = True) -> list[Dimension]:
         indexing, numbers = self.indexing, {name: value for name, value in values.items() if type(value) is int}
         lengths = numbers | {name: len(value) for name, value in values.items() if isinstance(value, list)}
         declared = [Dimension(frozenset([name]), lengths[name]) for name in lengths if name in indexing.sizes]
@@ -84,9 +88,11 @@ class Cutter:
             if name not in indexing.sizes and indexing.axes.get((name, axis)) is None
         }
         if not (declared or undeclared):  # as for n queens, where the only number is the size
-            undeclared = set(numbers.values()) if len(numbers) == 1 else set()
+            undeclared = set(numbers.values()) if len(values) == 1 else set()
+        # A number may equal a length by chance, so its name must suggest a count too, unless it is the only one.
+        counts = [name for name in numbers if not is_strict or len(values) == 1 or COUNT_NAME.fullmatch(name)]
         by_length = [
-            Dimension(frozenset(name for name in numbers if numbers[name] == length), length)
+            Dimension(frozenset(name for name in counts if numbers[name] == length), length)
             for length in sorted(undeclared - {dimension.length for dimension in declared})
         ]
         return [dimension for dimension in declared + by_length if dimension.length > 0]

@@ -93,7 +93,9 @@ class MiniZincFiles:
         values = {name: item.value for name, item in self.declared.items()}
         values |= {item.name: item.value for item in self.items if item.kind == "assignment"}
         self._definitions = values
-        self.for_output = [name for name, item in self.declared.items() if re.search(r"::\s*output_only", item.code)]
+        self.for_output: Sequence[str] = [
+            name for name, item in self.declared.items() if re.search(r"::\s*output_only", item.code)
+        ]
         self.fixable = [name for name, item in self.declared.items() if is_variable(item.type) and item.kind != "enum"]
         self.fixable = [name for name in self.fixable if name not in self.for_output]
         self.variables = [*self.fixable, *self.for_output]

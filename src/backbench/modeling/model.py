@@ -182,9 +182,11 @@ class LoadedModel(ABC):
 
     sense: Sense
     variables: Sequence[str]
-    """All that can be fixed or reported by name."""
+    """All that can be reported by name."""
     decisions: Sequence[str]
     """The variables that make a solution: those that are not defined by others."""
+    for_output: Sequence[str] = ()
+    """The variables that are only worked out from a solution, and so cannot be fixed."""
     has_real_objective: bool = False
     objective_line: tuple[str, int] | None = None
     """The file and line of the objective."""
