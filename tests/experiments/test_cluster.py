@@ -12,7 +12,7 @@ import psutil
 import pytest
 from commands import EXAMPLES, SOLVERS, backbench, start, stored_runs, table, wait_for
 
-from backbench import InputError, compare
+from backbench import InputError, compare, tune
 from backbench.catalog.problems import load_problem
 from backbench.catalog.solver_names import choose_solver
 
@@ -170,3 +170,10 @@ def test_a_source_file_travels_with_what_it_includes(here):
     runner = OnCluster(None, "queens", [solver], None, None)
     assert runner.solvers[solver].path == "./files0/app/main.c"
     assert set(runner.shipment.files) == {"files0/app/main.c", "files0/shared.h"}
+
+
+def test_tuning_on_a_cluster(cluster, here):
+    solver = f"{SOLVERS / 'tunable.py'}[skip=[0,5],hurry=[false,true]]"
+    found = tune("knapsack", solver=solver, family="weak", sizes=8, budget=600, cluster=cluster[0])
+    assert found.settings == {"hurry": True} and found.rejections[0].settings == "[skip=5]"
+    assert set(found.results.runs["jobs"]) == {2}

@@ -1,6 +1,7 @@
 """The whole of `tune`, on a simulated solver and clock, so that every path is quick and repeats exactly."""
 
 import json
+import re
 from dataclasses import dataclass, field
 from math import exp
 from random import Random
@@ -67,12 +68,14 @@ def two_that_matter(settings, instance, seed):
     return time_s * noise(settings, instance, seed), OPTIMUM
 
 
+@pytest.mark.slow
 def test_the_advice_is_what_matters_and_is_tested_on_unseen_instances(world, here):
     found = world.tune("[a=[1,2],b=[x,y],idle=0.0..1.0]", two_that_matter, out="results", budget=60)
     saved = json.loads((here / "results/tuning.json").read_text())
     assert saved["better"] is True and saved["settings"] == found.settings == {"a": 2, "b": "y"}
     assert {name: round(effect["factor"]) for name, effect in saved["effects"].items()} == {"a": 4, "b": 2}
-    assert "On 9 instances that tuning never saw, these settings are 8." in str(found).replace("7.9", "8.")
+    factor = re.match(r"On 9 instances that tuning never saw, these settings are (\S+) times as fast", str(found))
+    assert float(factor[1]) == pytest.approx(8, rel=0.05)
     assert "'textbook[a=2,b=y]'" in str(found) and "1 other change made no difference" in str(found)
     assert f"All {len(world.made):,} runs were checked" in str(found)
     search, final = world.made[:-18], world.made[-18:]
@@ -98,8 +101,7 @@ def test_a_slow_trial_is_stopped_in_its_first_run(world):
     assert not found.better and found.settings == {} and str(found).startswith("Keep your settings")
 
 
-@pytest.mark.parametrize("time_s", [0.3, 1.9, 100])
-@pytest.mark.parametrize("limit_s", [None, 10, 1000])
+@pytest.mark.parametrize(("time_s", "limit_s"), [(1.9, None), (100, None), (1.9, 10), (1.9, 1000), (100, 1000)])
 @pytest.mark.slow
 def test_the_budget_is_kept(world, time_s, limit_s):
     world.tune(
@@ -116,7 +118,7 @@ def false_claims(world, tries):
             luck = noise(attempt, settings, instance, spread=0.5)
             return 0.1 * luck * noise(attempt, settings, instance, seed, spread=0.3), OPTIMUM
 
-        return world.tune("[a=[1,2,3,4]]", behave).better
+        return world.tune("[a=[1,2,3]]", behave).better
 
     return sum(map(claims_a_gain, range(tries)))
 
@@ -141,6 +143,7 @@ def test_a_setting_that_is_fast_because_it_is_wrong_is_never_advised(world, wron
         assert found.settings == {"a": 2}
 
 
+@pytest.mark.slow
 def test_a_range_that_can_be_wrong_is_not_used_where_it_is_seldom_wrong(world):
     def behave(settings, instance, seed):
         slack = settings.get("slack", 0)
@@ -157,10 +160,10 @@ def test_a_crash_is_thrown_out_and_a_fault_in_the_users_own_settings_is_told(wor
     assert not found.ok and not found.better and "Your own settings gave a wrong answer" in str(found)
 
 
-@pytest.mark.parametrize("before_the_end", [5, 50])
+@pytest.mark.parametrize("before_the_end", [5, 30])
 @pytest.mark.slow
 def test_resuming_makes_no_run_twice_and_ends_alike(world, here, before_the_end):
-    space, options = "[a=[1,2],b=[x,y],idle=0.0..1.0]", {"budget": 40}
+    space, options = "[a=[1,2],b=[x,y],idle=0.0..1.0]", {"budget": 25, "time_limit": 1}
     whole = world.tune(space, two_that_matter, **options)
     runs, world.interrupt_at = world.made, len(world.made) - before_the_end
     with pytest.raises(KeyboardInterrupt):

@@ -204,20 +204,21 @@ def _search(job: Job, space: Space, folder: Path | None, began: float, bar: Bar)
 
 def gain(goal: Goal | None, limit_s: float, rank_by: str | None, ours: Sequence[Run], theirs: Sequence[Run]) -> Gain:
     """Rank two settings by their runs on the same draws, as an experiment would. `goal` is for optimising."""
+    same: dict[str, Any] = dict.fromkeys(("problem", "task", "family", "swept"), "")
+    same |= {"seed": 0, "generated": False, "repeat": 0, "time_limit_s": limit_s}
     rows = []
     for draw, pair in enumerate(zip(ours, theirs, strict=True)):
         values = [run.answer if run.status == "solved" and run.answer != "no" else run.value for run in pair]
         known = [value for value in values if isinstance(value, int | float)]
         for label, run, value in zip(("ours", "theirs"), pair, values):
-            row = {"instance": str(draw), "solver": label, "status": run.status, "cause": run.cause}
+            row = same | {"instance": str(draw), "solver": label, "status": run.status, "cause": run.cause}
             row |= {"time_s": run.time_s, "nodes": run.nodes, "node_unit": run.node_unit}
             if goal and known:
                 best = min(known) if goal.minimize else max(known)
                 row["gap"] = goal.gap(value, best) if isinstance(value, int | float) else None
                 row["primal_integral"] = primal_integral(run.trace, best, limit_s)
             rows.append(row)
-    same = {"problem": "", "task": "", "family": "", "seed": 0, "swept": "", "generated": False, "repeat": 0}
-    sample = as_one_sample(pd.DataFrame(rows).assign(**same, time_limit_s=limit_s), rank_by)
+    sample = as_one_sample(pd.DataFrame(rows), rank_by)
     if len(sample.order) == 1:  # the other failed on every draw
         return Gain(100 if sample.first == "ours" else 0.01, "solved")
     if not sample.first:
