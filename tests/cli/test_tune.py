@@ -57,13 +57,18 @@ def test_a_script_is_tuned_as_it_is(here):
         ("cpsat", "CP-SAT: ", {"search_branching": "FIXED_SEARCH"}, "search_branching = cp_model.FIXED_SEARCH"),
         ("mip", "HiGHS: ", {"presolve": "off"}, "model.setOptionValue('presolve', 'off')"),
         ("sat", "PySAT: ", {"solver": "glucose4"}, "Solver(name='glucose4')"),
-        (EXAMPLES / "jobshop.mzn", "", {"free": True, "restart": "luby"}, "restart luby"),
+        (EXAMPLES / "jobshop.mzn", "", {"free": True, "restart": "luby"}, "-f --fzn-flags '-restart luby'"),
     ],
 )
 def test_each_engine_has_a_list_and_its_own_terms(solver, noted, changes, pasted):
     if not (noted or shutil.which("minizinc")):
         pytest.skip("MiniZinc is not installed")
-    space = Space(choose_solver(load_problem({"mip": "tsp", "sat": "queens"}.get(solver, "jobshop")), solver), "optimize", {}, noted)
+    space = Space(
+        choose_solver(load_problem({"mip": "tsp", "sat": "queens"}.get(solver, "jobshop")), solver),
+        "optimize",
+        {},
+        noted,
+    )
     assert all(value in space.choices()[name] for name, value in changes.items())
     (line,) = space.in_own_terms(tuple(changes.items()))
     assert line.endswith(pasted)

@@ -1,6 +1,7 @@
 """The interface to a model, as MiniZinc implements it."""
 
 import json
+import subprocess
 from itertools import permutations
 from math import inf
 from pathlib import Path
@@ -153,7 +154,9 @@ def test_a_solution_checker_is_asked_too(minizinc, checker, complaint):
 def test_a_setting_replaces_a_parameter_or_sets_a_flag(minizinc):
     model = loaded(ORDER, n=3, free=True, restart="luby", c_d=4)
     assert model.shapes()["x"] == (3,)
-    assert model.options == ["-f", "-restart", "luby", "-c-d", "4"]
+    assert model.options == ["-f", "--fzn-flags", "-restart luby", "-c-d", "4"]
+    command = ["minizinc", "--solver", "gecode", *model.options, "-"]
+    subprocess.run(command, input="var 1..2: x;", text=True, capture_output=True, check=True)
     with pytest.raises(InputError, match=r"unknown setting: 'restrat' \(did you mean 'restart'"):
         loaded(ORDER, restrat="luby")
 

@@ -45,8 +45,8 @@ SEEDS = 18
 """Enough to search on half of them, even of one family at one size."""
 NEW_SEEDS = 1000
 """The final comparison starts this far past the seeds of the search."""
-SHIFTS = {"found": 1, "gap": 0.01, "solved": 1, "time": RESOLUTION_S, "integral": RESOLUTION_S, "nodes": 1}
-"""Added to both figures of a ratio, so that there is one even if either is 0."""
+SHIFTS = {"found": 1, "gap": 1, "solved": 1, "time": RESOLUTION_S, "integral": RESOLUTION_S, "nodes": 1}
+"""Added to both figures of a ratio, so that there is one even if either is 0. For gaps it is that of the values."""
 
 
 def tune(
@@ -75,15 +75,16 @@ def tune(
     resume: bool = False,
     out: str | Path | None = "results",
     command: str | None = None,
+    spent: float = 0,
     tell: Callable[[str], object] = lambda sentence: None,
 ) -> Tuning:
     """Look for better settings of a solver or model within `budget` seconds, and test them against its own.
 
     Lists and ranges in the solver's brackets say what to try. For a function, give them with its label, as in
     `{"mine[depth=1..9]": mine}`. The other choices are those of `compare`. The result has `better`, the advised
-    `settings`, and the `results` of the final comparison.
+    `settings`, and the `results` of the final comparison. `spent` is how much of the budget is gone already.
     """
-    began, given = perf_counter(), list(instances)
+    began, given = perf_counter() - spent, list(instances)
     budget = seconds("--budget", budget)
     check_rank_by(rank_by)
     if not find_spec("optuna"):
@@ -165,7 +166,7 @@ def _search(job: Job, space: Space, folder: Path | None, began: float, bar: Bar)
     settings, problem, solver = job.settings, job.plan[0].problem, space.solver
     assert settings.tuning
     budget_s, rank_by = settings.tuning["budget"], settings.tuning["rank_by"]
-    budget_s -= min(2, budget_s / 10)  # for writing the report
+    budget_s -= min(3, budget_s / 10)  # for the last checks and the report
     searched, held_back = hold_back(problem, [case for series in job.plan for case in series.cases])
 
     with (

@@ -2,6 +2,7 @@
 
 import shlex
 from pathlib import Path
+from time import perf_counter
 from typing import Annotated
 
 from typer import Argument, Context, Exit, Option
@@ -71,11 +72,12 @@ def tune(
       backbench tune jobshop --sizes 10 --solver cpsat
       backbench tune tsp --sizes 200 --solver "anneal.py[start=0.01..10.0,moves=[swap,two_opt]]"
     """
+    began = perf_counter()
     from backbench.api import tuning
 
     words = ["backbench", *(word for word in context.obj if word != "--resume")]
     try:
-        found = tuning.tune(**keywords(context), command=shlex.join(words), tell=say)
+        found = tuning.tune(**keywords(context), command=shlex.join(words), spent=perf_counter() - began, tell=say)
     except KeyboardInterrupt:
         complain(f"Interrupted. Finished runs are stored. To go on: {shlex.join([*words, '--resume'])}")
         raise Exit(130) from None

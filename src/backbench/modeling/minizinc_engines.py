@@ -63,7 +63,10 @@ class Engine:
                 and (value := "none" if value is None else str(value)) not in kind.split(":")[1:]
             ):
                 raise unknown(name, value, kind.split(":")[1:])
-            options += [flag] * value if kind == "bool" else [flag, str(value)]
+            if flag.startswith("-r"):  # MiniZinc would take Gecode 6.2's -restart for its own -r, with a seed
+                options += ["--fzn-flags", f"{flag} {value}"]
+            else:
+                options += [flag] * value if kind == "bool" else [flag, str(value)]
         return options
 
     def too_large(self, data: Any) -> tuple[str, str]:

@@ -193,9 +193,11 @@ def search_chart(trials: pd.DataFrame) -> Spec:
     best = trials["gain"].where(trials["outcome"] == "best so far").ffill().fillna(1)
     points = trials.assign(gain=trials["gain"].clip(lower=best / 100), best=best)
     x = {"field": "spent_s", "type": "quantitative", "title": "seconds of the budget"}
-    y = _log_axis(pd.DataFrame({"gain": [1, *points["gain"]]}), "gain", "times as good as your settings")
-    y["scale"]["domain"] = [min(0.5, points["gain"].min()), max(2, points["gain"].max())]
-    y["axis"] |= {"values": [step * power for power in POWERS_OF_TEN for step in (1, 3)], "tickCount": 20}
+    low, high = min(1, points["gain"].min()) / 1.01, max(1, points["gain"].max()) * 1.01
+    y: Spec = {"field": "gain", "type": "quantitative", "title": "times as good as your settings"}
+    y["scale"] = {"type": "log" if high > 4 * low else "linear", "domain": [low, high], "nice": False, "padding": 8}
+    ticks = {"values": [step * power for power in POWERS_OF_TEN for step in (1, 2, 5)], "tickCount": 60}
+    y["axis"] = {"format": ".3~g"} | (ticks if high > 4 * low else {})
     scale = {"domain": shown, "range": [colours[outcome] for outcome in shown]}
     tooltip = [{"field": "settings"}, {"field": "gain", "format": ".2~g"}, {"field": "outcome"}]
     layers = [

@@ -56,6 +56,10 @@ class Gain(NamedTuple):
     def exceeds(self, noise: float) -> bool:
         return self.factor > (noise if self.key in ("time", "integral") else 1)
 
+    def is_behind(self, margin: float) -> bool:
+        """Whether it is behind by more than this share. Objective values vary far less than times do."""
+        return 1 / self.factor > 1 + margin / (25 if self.key == "gap" else 1)
+
 
 class TrialRecord(NamedTuple):
     settings: str
@@ -139,6 +143,8 @@ class Tuner:
     winners: dict[Pairs, float] = field(default_factory=lambda: {YOURS: 1.0})
     """Each setting that has been the best, in order, with its estimated gain over the user's."""
     faults: dict[Pairs, tuple[Draw, Rejection]] = field(default_factory=dict)
+    effects: dict[str, Gain] = field(default_factory=dict)
+    dropped: int = 0
 
     def __post_init__(self) -> None:
         self._runs = defaultdict[Pairs, dict[Draw, Run]](dict)
@@ -147,17 +153,16 @@ class Tuner:
         self._jobs, self._draws, self._made, self._is_trimming = 1, MIN_TO_SEARCH, 0, False
 
     def tune(self) -> SearchRecord:
-        effects: dict[str, Gain] = {}
         with suppress(_OutOfTime):
             self._search()
-        found, self._is_trimming = self.best, True
+        self._is_trimming = True
         with suppress(_OutOfTime):
             self._blame()
-            self._trim(effects)
+            self._trim()
         return SearchRecord(
             changes=dict(self.best),
-            effects={name: effects[name] for name, _ in self.best if name in effects},
-            dropped=len(set(found) - set(self.best)),
+            effects={name: self.effects[name] for name, _ in self.best if name in self.effects},
+            dropped=self.dropped,
             in_own_terms=list(self.space.in_own_terms(self.best)) if self.best else [],
             rejections=[
                 rejection
@@ -198,8 +203,9 @@ class Tuner:
             if opening := next(openings, None):
                 study.enqueue_trial(self.space.for_optuna(opening))
             study.sampler = blind if repeats >= 3 else guided
-            proposed = self.space.suggest(trial := study.ask())
-            changes = tuple(change for change in proposed if not self._is_barred((change,)))
+            changes = self.space.suggest(trial := study.ask())
+            for name in [name for name, value in changes if self._is_barred(((name, value),))]:
+                changes = self.space.with_change(changes, name)
             rival, gain = tried.get(changes, (None, 0))
             # A trial that lost to wrong settings gets another chance.
             if (rival is None or self._is_barred(rival)) and not self._is_barred(changes):
@@ -255,11 +261,11 @@ class Tuner:
                 return Gain(min(1, (rival_s + 1e-6) / (sum(run.time_s for run in ours) + 1e-6)), "time"), False
             if next_look <= len(ours) < len(draws):
                 gain, next_look = self.compare(ours, theirs[:end]), 2 * len(ours)
-                if 1 / gain.factor > (3 if self._is_trimming else 1 + 1 / len(ours)):
+                if gain.is_behind((4 if self._is_trimming else 1) / len(ours)):
                     return gain, False
         return self.compare(ours, theirs), True
 
-    def _trim(self, effects: dict[str, Gain]) -> None:
+    def _trim(self) -> None:
         """Undo each change in turn. The draws are new, as the winner was chosen for its luck on the old ones."""
         if len(self.best) < 2:  # the final comparison tests a single change
             return
@@ -270,8 +276,11 @@ class Tuner:
             if name in dict(best) and len(best) > 1 and not self._is_barred(rest := self.space.with_change(best, name)):
                 self.show(f"undoing {name}")
                 loss, _ = self._race(rest, best, draws)
-                effects[name] = Gain(1 / loss.factor, loss.key)
-                if rest and not effects[name].exceeds(TO_MATTER):
+                if rest in self.faults:
+                    continue
+                self.effects[name] = Gain(1 / loss.factor, loss.key)
+                if rest and not self.effects[name].exceeds(TO_MATTER):
+                    self.dropped += len(best) - len(rest)
                     self.winners.pop(rest, None)
                     self.winners[rest] = self.winners[best]
 
@@ -366,9 +375,11 @@ class Tuner:
         """Return the time that this stage has left."""
         if not self._overheads_s:
             return self.limit_s
-        # The first run waited for the solver to load, as each round of the final comparison will.
-        loading_s = self._overheads_s[0] * (1 + self.rounds) / 2
+        # The first run waited for workers to start, as each round of the final comparison will.
+        starting_s = self._overheads_s[0]
+        usable_s, loading_s = self.budget_s - starting_s, starting_s * (0.6 + self.rounds / 2)
         final_s = loading_s + 1.25 * len(self.final_cases()) * self._final_case_s() + self.limit_s
-        trimming_s = (1.5 * self._draws * (len(self.best) + 1) * self._cost_s(self.best)) / self._jobs
-        trimming_s = 0 if self._is_trimming else min(trimming_s + 2 * self._cost_s(YOURS), 0.15 * self.budget_s)
-        return self.budget_s - min(final_s, 0.6 * self.budget_s) - trimming_s - self.bench.spent_s
+        trial_s = (self.bench.spent_s - starting_s) / (len(self.trials) + 1)
+        trimming_s = min(1.25 * (len(self.best) + 1) * trial_s + 2 * self._cost_s(YOURS), 0.15 * usable_s)
+        trimming_s *= not self._is_trimming and len(self.space.choices(self.best)) > 1
+        return self.budget_s - min(final_s, 0.6 * usable_s) - trimming_s - self.bench.spent_s
