@@ -24,8 +24,7 @@ def check_run(
 ) -> tuple[Run, list[AnySolution]]:
     """Check the waiting solutions for up to `time_s`. Return the run, and those that were valid and new or better."""
     reports = run.unchecked
-    # A model states what its solutions are worth, and reports its best last. Of another solver's, any may be the best.
-    is_ranked = task == "optimize" and all(OBJECTIVE in solution for _, solution in reports)
+    is_ranked = task == "optimize" and _is_best_last(problem, [solution for _, solution in reports])
     spare_s = SPARE_SHARE * run.time_s if is_ranked else time_s
     order = _last_then_spread(len(reports)) if task == "optimize" else list(range(len(reports)))
     completions, obstacle = _complete(problem, instance, [reports[index][1] for index in order], time_s, spare_s)
@@ -46,13 +45,12 @@ def check_run(
     has_best = is_whole or (bool(checked) and checked[-1][0] == len(reports) - 1 and is_ranked)
     if task != "optimize":
         run.answer = claim
-        run.digest = (
-            evidence.digest
-            if task == "count" and run.status == "solved" and is_whole and claim == len(checked)
-            else None
-        )
-    elif has_best and run.has_finished:
-        evidence.conclude(claim) if run.status == "solved" else evidence.conclude_unproved(claim)
+        if task == "count" and run.status == "solved" and is_whole and claim == len(checked):
+            run.digest = evidence.digest
+    elif has_best and run.status == "solved":
+        evidence.conclude(claim)
+    elif has_best and run.status == "unproved":
+        evidence.conclude_unproved(claim)
     elif run.status == "solved" and claim is not None:
         run.answer = claim  # as from a solver that gives only its answer
     elif run.status == "solved" and not run.flaw:
@@ -68,6 +66,17 @@ def give_up_checking(run: Run, task: Task, reason: str) -> Run:
     if task == "optimize" and run.status == "solved" and run.answer is None:
         run.status, run.cause = "timeout", "slow-checking"
     return run
+
+
+def _is_best_last(problem: Problem[Any], solutions: list[Assignment]) -> bool:
+    """Whether the solver states what each solution is worth, and none beats the last. If not, any may be the best.
+
+    A model with another goal than the problem's states None, and its solutions improve all the same.
+    """
+    if not all(OBJECTIVE in solution for solution in solutions):
+        return False
+    stated = [solution[OBJECTIVE] for solution in solutions if isinstance(solution[OBJECTIVE], int | float)]
+    return not any(problem.is_better(value, stated[-1]) for value in stated)
 
 
 def _last_then_spread(count: int) -> list[int]:

@@ -162,7 +162,7 @@ class _Run:
             if task == "find":
                 raise _HasSolution
         elif task != "count":
-            self.search.found(Assignment({**shared, OBJECTIVE: objective}))
+            self.search.found(Assignment({**shared, OBJECTIVE: objective if self.has_same_goal else None}))
         elif (key := _digest(shared)) not in self.passed_on:
             self.passed_on.add(key)
             self.search.found(shared)
