@@ -81,7 +81,7 @@ def test_a_users_model_is_a_model_and_its_time_for_building_is_told():
 def test_an_added_solver_is_set_against_the_best_of_the_rest():
     study = Study.of(runs(tuned=FAST, cpsat=[0.1] * 6, mip=SLOW))
     (versus,) = analysis.conclusions(replace(study, added=frozenset({"mip"})))["versus"]
-    assert versus.startswith("The best of the rest (tuned) is ahead of your solver (mip): it is 100 times as fast")
+    assert versus.startswith("The best of the rest (tuned) is ahead of the added solver (mip): it is 100 times")
 
 
 def test_sizes_have_their_unit_and_a_solver_that_gives_out_is_overtaken():

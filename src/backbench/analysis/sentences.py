@@ -221,9 +221,10 @@ def sides(study: Study, series: Series) -> tuple[Side, Side] | None:
         {name for name in order if study.kind(name) == kind} for kind in (OWN, HAND_WRITTEN, MODEL)
     )
     yours = study.added or own
+    titles = ("the added solver", "the best added solver") if study.added else ("your solver", "your best solver")
     for one, other in (
         (
-            best(yours, "your solver", "your best solver"),
+            best(yours, *titles),
             best({*order} - yours, "the other solver", "the best of the rest"),
         ),
         (
