@@ -13,7 +13,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 from typing import Any, NamedTuple
 
 from backbench.core.problem import Problem
@@ -111,7 +111,8 @@ class Cutter:
     def _cuts_of(self, values: Values, dimension: Dimension) -> Iterator[Values]:
         pointers = {name for name in values if self.indexing.domains.get(name, frozenset()) & dimension.sizes}
         guessed = {name for name in values if self._may_point(name, values[name], dimension)}
-        for span in spans(dimension.length):
+        # A half is the boldest cut, and a single one is the likeliest to keep a fault.
+        for span in dict.fromkeys([*islice(spans(dimension.length), 1), range(1), *spans(dimension.length)]):
             # The late ones go first, as the first is often special: a depot, or a source.
             dropped = {dimension.length - 1 - index for index in span}
             for pointing in [pointers | guessed, pointers] if guessed - pointers else [pointers]:
