@@ -72,6 +72,7 @@ def test_a_lost_optimum_gets_its_line_smaller_data_and_a_test(changed):
     [
         ("take[i+1] <= 1", "take[i+1] <= 2", "too weak", ["pack.mzn:7"], "i = 1, take[1] = 1, take[2] = 1"),
         ("0..sum(value): total", "0..18: total", "too strong", ["new.mzn:4"], "total = 19"),
+        ("solve", "array[1..n] of var 2..3: copy = take; solve", "too strong", ["new.mzn:9"], "loses every solution"),
         ("maximize total", "maximize total + take[1]", "objective", ["pack.mzn:9", "new.mzn:9"], "another objective"),
     ],
 )

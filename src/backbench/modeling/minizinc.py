@@ -127,7 +127,6 @@ class LoadedMiniZinc(MiniZincFiles, LoadedModel):
         return None if item.code[start:end] == widest else f"{item.text[:start]}{widest}{lines}{item.text[end:]}"
 
     def shapes(self) -> dict[str, Shape]:
-        # If compiling already shows that there is no solution, it stops before it comes to the shapes.
         return {name: tuple(self._described.get(f"shape {name}", ())) for name in self.fixable}
 
     def parameters(self) -> Assignment:
@@ -149,9 +148,14 @@ class LoadedMiniZinc(MiniZincFiles, LoadedModel):
             if self.types.get(name, {}).get("type") in ("int", "float", "bool", "string")
         }
         shown |= {f"shape {name}": self._shape_of(name) for name in [*shown, *self.fixable] if self._dimensions(name)}
-        return self._traced(shown)
+        described = self._traced(shown)
+        # If a definition does not fit its domain, MiniZinc stops before it comes to the shapes.
+        if any(f"shape {name}" not in described for name in self.fixable if self._dimensions(name)):
+            with suppress(InputError):
+                described = self._traced(shown, [part for part in self._parts if part.kind == "domain"])
+        return described
 
-    def _traced(self, shown: Mapping[str, str]) -> dict[str, Any]:
+    def _traced(self, shown: Mapping[str, str], without: Collection[Part] = ()) -> dict[str, Any]:
         """Evaluate some expressions of the parameters."""
         traces = (f'constraint trace_stdout("@{key}@" ++ showJSON({value}));\n' for key, value in shown.items())
         changes: Changes = {
@@ -159,6 +163,7 @@ class LoadedMiniZinc(MiniZincFiles, LoadedModel):
             for item in self.items
             if item.kind == "solve" or (item.kind == "constraint" and not re.match(r"constraint\s+assert\b", item.code))
         }
+        changes |= dict(self._parts[part] for part in without)
         described = {}
         for message in self._ask("".join(traces), changes, ["--compile", "--no-output-ozn"], math.inf):
             if message["type"] == "error":
@@ -213,6 +218,8 @@ class LoadedMiniZinc(MiniZincFiles, LoadedModel):
             ranges = "".join(f"\\(min({axis}))..\\(max({axis})), " for axis in self._index_sets(name))
             return f'"{name} = array{count}d({ranges}\\(array1d({name})));"'
 
+        if not {*names} <= {*self.inputs}:  # a file cannot replace what the model defines
+            return None
         traced = self._traced({name: written(name) for name in names})
         return (".dzn", "".join(f"{traced[name]}\n" for name in names)) if traced.keys() == {*names} else None
 

@@ -81,6 +81,8 @@ def _agreement(suspect: Solver, trials: Sequence[ModelTrial]) -> Iterator[str]:
         details = "; ".join(filter(None, [_sizes(proved), f"{cuts:,} cut from the data" if cuts else ""]))
         instances = counted(len(proved), "instance") + (f" ({details})" if details else "")
         yield f"{suspect.label} agrees with {witnesses} on {instances}."
+        if none := sum(trial.runs[0].answer in ("no", 0) and trial.runs[0].solution is None for trial in proved):
+            yield f"There is no solution on {none:,} of {len(proved):,}. `backbench why` names the lines that allow none."
     if any(trial.runs[0].cause == ANSWERS_ONLY for trial in trials):
         yield "They share no variable, so only their answers were compared."
     elif tried:
@@ -162,7 +164,7 @@ class WhyResult:
         yield from _indented(blamed_lines(lines, most=len(lines)))
         if lines and self.status == "no" and not self.is_of_solution:
             yield (
-                "Without any one of them, the rest have a solution."
+                "Each of them is needed for this conflict. The model may have others too."
                 if is_minimal
                 else "Some searches ran out of time, so fewer lines may be enough."
             )

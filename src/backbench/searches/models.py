@@ -298,13 +298,12 @@ class ModelExaminer(Examiner):
 
     def files_to_save(self, trial: Trial) -> dict[str, str]:
         data = trial.case.instance
-        files = {"instance.json": to_json(self.problem, data) + "\n"}
-        if len(data.files) == 1 and not data.params:
-            suffix, text = data.files[0]
-            if self.uncut.files and suffix != self.uncut.files[-1][0]:
-                arguments = _reference(self.problem), data, list(self.cutter.inputs(data))
-                suffix, text = self._call(cutting.in_own_format, *arguments) or (suffix, text)
-            files = {f"data{suffix}": text}
+        file = tuple(data.files[0]) if len(data.files) == 1 and not data.params else None
+        # A cut is JSON, and the given data may be spread over files and --param.
+        is_as_given = file and self.uncut.files and file[0] == self.uncut.files[-1][0]
+        if not is_as_given and (names := list(self.cutter.inputs(data))):
+            file = self._call(cutting.in_own_format, _reference(self.problem), data, names) or file
+        files = {f"data{file[0]}": file[1]} if file else {"instance.json": to_json(self.problem, data) + "\n"}
         if isinstance(trial, ModelTrial) and (finding := trial.finding):
             files["solution.json"] = json.dumps(to_plain(finding.solution)) + "\n"
             files |= {f"for_the_engine{finding.exported[0]}": finding.exported[1]} if finding.exported else {}

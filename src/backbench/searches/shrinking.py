@@ -78,7 +78,8 @@ def shrink(examiner: Examiner, found: Trial, rivals: Sequence[Solver], supply: S
     was_shrunk = best.case.instance != found.case.instance
     shrunk = replace(best.fault, found_on=found.case.name, was_shrunk=was_shrunk)
     unfinished = "It could not be shrunk to the end."
-    note = unfinished if monotonic() > deadline else "" if supply.problem.shrink else "The problem has no `shrink`."
+    has_steps = supply.problem.shrink or supply.problem.complete  # a model's are ours to find
+    note = unfinished if monotonic() > deadline else "" if has_steps else "The problem has no `shrink`."
 
     suspects = _suspects(best, parties)
     if _first_failure(examiner, suspects, [best.case]):
