@@ -149,6 +149,9 @@ def from_zero(n):
 def short(n, *, missing=1):
     return {"x": list(range(1, n + 1 - missing))}
 
+def helper(index):
+    return index + 1
+
 def stuck(n, search):
     search.found({"x": list(range(n, 0, -1))})
     time.sleep(100)
@@ -158,9 +161,10 @@ def stuck(n, search):
 @pytest.mark.slow
 def test_functions_get_the_parameters_and_give_the_variables_by_name():
     write(order_mzn=ORDER, mine_py=HAND_WRITTEN)
-    names = ["falling", "every", "until_best[exact=false]", "from_zero", "short[missing=2]"]
+    names = ["falling", "every", "until_best[exact=false]", "from_zero", "short[missing=2]", "helper"]
     runs, _ = compared(params={"n": 4}, solvers=[f"{name.partition('[')[0]}=mine.py:{name}" for name in names])
-    assert runs["verdict"].tolist() == ["ok", "ok", "", "wrong", "wrong"]
+    assert runs["verdict"].tolist() == ["ok", "ok", "", "wrong", "wrong", ""]
+    assert runs.at["helper", "status"] == "unsupported"
     assert runs.loc["every", ["answer", "solutions_checked"]].tolist() == ["20", 24]
     assert runs.loc["until_best", ["answer", "bound"]].tolist() == ["30", "20"]
     assert runs.at["from_zero", "detail"] == "its solution (x = [0, 1, 2, 3]) is invalid: order.mzn rejects it"

@@ -291,7 +291,7 @@ class LoadedMiniZinc(MiniZincFiles, LoadedModel):
             search.decline(engines.TOO_LARGE)
         # These say that the model is meant for other instances, as does an error in the data.
         is_misfit = error.get("what") == "assertion failed" or re.search("out of range|must be defined", complaint)
-        file = os.path.basename((error.get("location") or {"filename": "?"})["filename"])
+        file = os.path.basename((error.get("location") or {"filename": "?"})["filename"] or "")
         if is_misfit or not file or file.startswith(("data", "params")):
             search.decline(complaint)
         raise ProgramError(complaint)

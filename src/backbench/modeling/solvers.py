@@ -29,6 +29,7 @@ from .minizinc_text import from_json, read_assignments
 from .model import Data, LoadedModel, Model
 from .problem import GOALS, READING_S, has_shape, listed, model_of
 
+WHOLE_DATA = ("instance", "data", "params", "parameters")
 READS_INPUT = re.compile(r"\b(argv|stdin|argparse|input\()")
 
 
@@ -277,16 +278,15 @@ def _arguments(signature: inspect.Signature, data: Data, search: Any, settings: 
     named = [argument for argument in arguments if argument.kind not in (kinds.VAR_KEYWORD, kinds.VAR_POSITIONAL)]
     wanted = {name: value for name, value in data.parameters.items() if takes_all or name in signature.parameters}
     values: dict[str, Any] = _for_python(assignment(wanted))
-    if not values and named and named[0].name != "search":
+    first, second, *_ = [*signature.parameters, "", ""]
+    if not values and named and (first in WHOLE_DATA or second == "search"):
         values[named[0].name] = _Parameters(_for_python(assignment(data.parameters)))
     if not values and (data.files or data.params):
-        raise TypeError(
-            f"it has no argument for the data; name them after the parameters {listed(list(data.parameters))}"
-        )
+        search.decline(f"none of its arguments is named after a parameter: {listed(list(data.parameters))}")
     values |= ({"search": search} if "search" in signature.parameters else {}) | dict(settings)
     for argument in named:
         if argument.name not in values and argument.default is kinds.empty:
-            raise TypeError(str(unknown("parameter", argument.name, data.parameters)))
+            search.decline(str(unknown("parameter", argument.name, data.parameters)))
     return values
 
 
