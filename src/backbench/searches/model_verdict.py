@@ -82,7 +82,7 @@ def _agreement(suspect: Solver, trials: Sequence[ModelTrial]) -> Iterator[str]:
         instances = counted(len(proved), "instance") + (f" ({details})" if details else "")
         yield f"{suspect.label} agrees with {witnesses} on {instances}."
         if none := sum(trial.runs[0].answer in ("no", 0) and trial.runs[0].solution is None for trial in proved):
-            yield f"There is no solution on {none:,} of {len(proved):,}. `backbench why` names the lines that allow none."
+            yield f"There is no solution on {none:,} of {len(proved):,}. For the reason, run `backbench why`."
     if any(trial.runs[0].cause == ANSWERS_ONLY for trial in trials):
         yield "They share no variable, so only their answers were compared."
     elif tried:
