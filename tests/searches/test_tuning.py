@@ -101,6 +101,10 @@ def test_a_slow_trial_is_stopped_in_its_first_run(world):
     assert not found.better and found.settings == {} and str(found).startswith("Keep your settings")
 
 
+def test_if_nothing_finishes_it_says_so(world):
+    assert "Raise --time-limit" in str(world.tune("[a=[1,2]]", lambda *_: (100, OPTIMUM)))
+
+
 @pytest.mark.parametrize(("time_s", "limit_s"), [(1.9, None), (100, None), (1.9, 10), (1.9, 1000), (100, 1000)])
 @pytest.mark.slow
 def test_the_budget_is_kept(world, time_s, limit_s):
@@ -128,7 +132,9 @@ def test_settings_without_effect_are_called_better_in_at_most_5_percent_of_tries
     assert false_claims(world, 40) <= 2
 
 
-@pytest.mark.parametrize("wrong_on", [range(18), *([instance] for instance in range(0, 18, 5))], ids=str)
+@pytest.mark.parametrize(
+    "wrong_on", [range(18), *(pytest.param([instance], marks=pytest.mark.slow) for instance in (0, 5, 10, 15))], ids=str
+)
 def test_a_setting_that_is_fast_because_it_is_wrong_is_never_advised(world, wrong_on):
     def behave(settings, instance, seed):
         time_s = (0.01 if settings.get("cheat") else 0.2) / (2 if settings.get("a") == 2 else 1)

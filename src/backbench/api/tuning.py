@@ -115,7 +115,7 @@ def tune(
         jobs=jobs,
         cluster=cluster is not None,
         known=None if known is None else str(known),
-        tuning={"budget": budget, "rank_by": rank_by, "space": json.dumps(choices)},
+        tuning={"budget": budget, "rank_by": rank_by, "space": repr(choices)},
     )
     if folder := None if out is None else Path(out):
         require_exportable(folder)
@@ -198,8 +198,10 @@ def _search(job: Job, space: Space, folder: Path | None, began: float, bar: Bar)
     seeded = [rival.with_setting("seed", solver.seed(NEW_SEEDS) % MAX_SEED) for rival in rivals]
     found = {**record._asdict(), "labels": [rival.label for rival in rivals], "advised": [*rivals][-1].relative_spec}
     found = json.loads(json.dumps(settings.tuning | search | found))
-    final = replace(settings, solvers=[rival.relative_spec for rival in seeded], repeat=tuner.rounds, tuning=found)
-    series = Series(problem, space.task, seeded, tuner.final_cases(), notes=job.plan[0].notes)
+    # With nothing to test, a few runs will do for the report.
+    cases, rounds = (tuner.final_cases(), tuner.rounds) if tuner.best else (tuner.final_cases()[:3], 1)
+    final = replace(settings, solvers=[rival.relative_spec for rival in seeded], repeat=rounds, tuning=found)
+    series = Series(problem, space.task, seeded, cases, notes=job.plan[0].notes)
     return replace(job, settings=final, plan=[series], experiment=None), trials.began + budget_s - settings.time_limit
 
 

@@ -192,10 +192,11 @@ def search_chart(trials: pd.DataFrame) -> Spec:
     shown = [outcome for outcome in colours if outcome in set(trials["outcome"])]
     best = trials["gain"].where(trials["outcome"] == "best so far").ffill().fillna(1)
     points = trials.assign(gain=trials["gain"].clip(lower=best / 100), best=best)
-    x = {"field": "spent_s", "type": "quantitative", "title": "seconds of the budget"}
+    x = {"field": "spent_s", "type": "quantitative", "title": "seconds of the budget", "scale": {"zero": True}}
     low, high = min(1, points["gain"].min()) / 1.01, max(1, points["gain"].max()) * 1.01
     y: Spec = {"field": "gain", "type": "quantitative", "title": "times as good as your settings"}
     y["scale"] = {"type": "log" if high > 4 * low else "linear", "domain": [low, high], "nice": False, "padding": 8}
+    y["scale"]["zero"] = False
     ticks = {"values": [step * power for power in POWERS_OF_TEN for step in (1, 2, 5)], "tickCount": 60}
     y["axis"] = {"format": ".3~g"} | (ticks if high > 4 * low else {})
     scale = {"domain": shown, "range": [colours[outcome] for outcome in shown]}
@@ -211,7 +212,7 @@ def search_chart(trials: pd.DataFrame) -> Spec:
             "encoding": {"x": x, "y": y, "color": {"field": "outcome", "scale": scale}, "tooltip": tooltip},
         },
     ]
-    subtitle = "A dot for each trial. These are rough estimates; only the final comparison is a test"
+    subtitle = "A rough estimate for each trial. Only the final comparison is a test"
     return _chart("The search", subtitle, points, layer=layers, **SIZE)
 
 

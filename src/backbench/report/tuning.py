@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -115,6 +116,9 @@ class Tuning:
             return "The final comparison is unfinished, so there is no advice yet."
         if not search.trials or (search.changes and (not sample or sample.shared.sum() < MIN_PAIRS)):
             return "Keep your settings for now: time ran out before a test. Raise --budget, or lower --time-limit."
+        runs = self.results.runs
+        if (runs["status"] == "timeout").all() and runs["gap"].isna().all():
+            return "Keep your settings for now: the runs ran out of time with nothing to show. Raise --time-limit."
         if not search.changes:
             return "Keep your settings: the search found none that are better."
         return (
@@ -145,23 +149,29 @@ class Tuning:
         if search.in_own_terms:
             lines += [*(f"  {line}" for line in search.in_own_terms), "Or, as a solver for backbench:"]
         lines.append(f"  {shlex.quote(ours)}")
-        for name in search.changes:
-            if len(search.changes) == 1:
-                lines.append("Undoing that change loses all of the gain.")
-            elif (effect := Gain(*search.effects.get(name, ()))).factor > 1:
-                lines.append(f"Without the change to {name}, {WITHOUT[effect.key].format(effect.factor)}.")
-            else:
-                lines.append(f"The effect of {name} alone was not measured.")
-        if search.dropped:
-            were = "was" if search.dropped == 1 else "were"
-            lines.append(f"{counted(search.dropped, 'other change')} made no difference and {were} dropped.")
+        lines.append(" ".join(self._effects()))
         if not search.is_held_back:
             lines.append("This holds for these instances only. With 9 or more, some are held back for the test.")
         runs = self.results.runs
         proved = runs[(runs["status"] == "solved") & ~runs["confirmed"]].groupby("instance")["solver"].agg(set)
         if alone := sum(labels == {tuned} for labels in proved):
-            lines.append(f"Only the new settings solved {counted(alone, 'instance')}, so nothing confirms them there.")
+            lines.append(
+                f"Yours did not finish on {counted(alone, 'instance')}, so no other run confirms those answers."
+            )
         return lines
+
+    def _effects(self) -> Iterator[str]:
+        search = self._search
+        for name in search.changes:
+            if len(search.changes) == 1:
+                yield "Undoing that change loses all of the gain."
+            elif (effect := Gain(*search.effects.get(name, ()))).factor > 1:
+                yield f"Without the change to {name}, {WITHOUT[effect.key].format(effect.factor)}."
+            else:
+                yield f"The effect of {name} alone was not measured."
+        if search.dropped:
+            were = "was" if search.dropped == 1 else "were"
+            yield f"{counted(search.dropped, 'other change')} made no difference and {were} dropped."
 
     def to_json(self) -> str:
         effects = {name: Gain(*effect)._asdict() for name, effect in self._search.effects.items()}

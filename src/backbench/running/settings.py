@@ -56,7 +56,7 @@ def apply_settings(
                 raise InputError(str(error)) from None
     for name, parameter in declared.items():
         if parameter.default is parameter.empty and name not in keywords:
-            raise InputError(f"its setting {name} has no default, so add [{name}=VALUE] to its name")
+            raise InputError(f"its setting {name} has no default, so give it one, or add [{name}=VALUE] to its name")
     return partial(solve, **keywords) if keywords else solve, for_engine
 
 
