@@ -293,3 +293,12 @@ def test_cpmpy_variables_in_no_constraint_are_no_part_of_a_solution(load):
 def test_a_variable_that_is_the_objective_is_known(load):
     text = CPSAT + "model = cp_model.CpModel()\nmodel.maximize(model.new_int_var(0, 3, 'profit'))"
     assert (load(text).objective_name, load(CPSAT + BUILD, SACK).objective_name) == ("profit", "")
+
+
+@needs_cpmpy
+def test_solutions_are_checked_in_the_original_model_whatever_the_engine(load):
+    reservoir = "model = build([2, 3], [3, 4], 5)\nmodel.add_reservoir_constraint([0], [1], 0, 1)"
+    loaded = load(CPSAT + BUILD + reservoir, engine="highs")
+    assert best(loaded) == "unknown"  # it cannot be translated
+    ((outcome,),) = loaded.complete([{"take": (0, 1)}], [], 60)
+    assert (outcome.status, outcome.solutions[-1][1]) == ("optimal", 4)

@@ -8,8 +8,9 @@ line, so that fixing values or leaving out lines is a quick edit of a copy.
 import linecache
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import asdict, is_dataclass
 from functools import cached_property
 from hashlib import sha256
@@ -270,6 +271,14 @@ class LoadedScript(LoadedModel):
             return Outcome("optimal" if is_best else "solution", solutions[-count:])
         return Outcome("unsatisfiable" if search.is_complete else "unknown", complaint=search.complaint)
 
+    def complete(
+        self, solutions: Sequence[Assignment], without: Collection[Part], time_s: float
+    ) -> Iterator[list[Outcome]]:
+        """Check solutions on CP-SAT, in the original model, whichever engine and settings it was loaded with."""
+        plain = copy(self)
+        plain._chosen_engine, plain._settings = None, {}
+        return LoadedModel.complete(plain, solutions, without, time_s)
+
     def breach(self, part: Part, fixed: Mapping[str, Any], without: Collection[Part], time_s: float) -> str:
         """Give the fixed values in the first constraint of a line at which no solution is left."""
         deadline = perf_counter() + time_s
@@ -281,9 +290,9 @@ class LoadedScript(LoadedModel):
         model.proto.clear_floating_point_objective()
 
         def has_no_solution(last: int) -> bool:
-            _leave_out(copy := model.clone(), own[last + 1 :])
+            _leave_out(shorter := model.clone(), own[last + 1 :])
             with suppress(Stop):
-                run_cpsat(copy, [], _Collector("find", True, 1, deadline), lambda _: {})  # type: ignore[arg-type]
+                run_cpsat(shorter, [], _Collector("find", True, 1, deadline), lambda _: {})  # type: ignore[arg-type]
                 return True
             return False
 
