@@ -14,6 +14,7 @@ from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from random import Random
 from time import perf_counter
 from typing import Any
 
@@ -472,7 +473,7 @@ class LoadedMiniZinc(MiniZincFiles, LoadedModel):
         """Return the annotations of the solve item: a random order, or else the author's if that is complete."""
         if seed is None:
             return "" if re.search("restart|relax", self.annotations) else f"{self.annotations}\n"
-        searches = []
+        searches, extremes = [], []
         for name in self.decisions:
             described = self.types[name]
             kind = "set" if described.get("set") else described["type"]
@@ -481,6 +482,13 @@ class LoadedMiniZinc(MiniZincFiles, LoadedModel):
                 searches.append(
                     f"{kind}_search({array}, dom_w_deg, {'indomain_min' if kind == 'set' else 'indomain_random'})"
                 )
+                if kind == "int":
+                    chosen = f"backbench_at in 1..length({array}) where backbench_at mod 3 = {seed % 3}"
+                    some = f"[{array}[backbench_at] | {chosen}]"
+                    extremes.append(f"int_search({some}, input_order, indomain_{'max' if seed % 4 else 'min'})")
+        # Chance seldom reaches the ends of a wide domain, so every other seed starts some variables there.
+        if seed % 2 == 0:
+            searches = [*Random(seed).sample(extremes, len(extremes)), *searches]
         # A restart after each solution makes the next one unlike it.
         restarts = " :: restart_luby(100)" if self.engine.name == "gecode" else ""
         return f":: seq_search([{', '.join(searches)}]){restarts}" if searches else ""
