@@ -92,7 +92,7 @@ def test_the_reader_picks_an_instance_whose_optimum_is_zero(page):
     figure.locator("select").select_option(label="n50.json")
     figure.locator("svg >> text=Gap of each run").wait_for()
     ends = [dot.get_attribute("aria-label") for dot in figure.locator(".mark-symbol.role-mark path").all()]
-    assert sorted(end.partition("gap: ")[2] for end in ends) == ["0; solver: second"] * 2 + ["3; solver: first"] * 2
+    assert sorted(end.partition("gap to best known value: ")[2] for end in ends) == ["0; solver: second"] * 2 + ["3; solver: first"] * 2
 
 
 @pytest.fixture(scope="module")
@@ -112,7 +112,8 @@ def specs(results):
     return {name.rpartition("-")[2]: spec for name, spec in figures(Layout(results).sections())}
 
 
-SOLVERS = ["sat", "cpsat", "my own", *(f"a_solver_with_a_long_name_{letter}" for letter in "abcdefg")]
+SOLVERS = ["sat", "cpsat", "my own", "mip[a=1,b=1]", "mip[a=1,b=2]"]
+SOLVERS += [f"a_solver_with_a_long_name_{letter}" for letter in "abcde"]
 
 
 @pytest.fixture(scope="module")
@@ -147,6 +148,7 @@ def desktop(browser, wide_report):
         ("my own", {"my own"}),
         ('"my own" third', {"my own"}),
         ("psa", {"cpsat"}),
+        ("mip[a=1,b=2]", {"mip[b=2]"}),
         ("solver=sat timeout", set()),
     ],
 )

@@ -83,10 +83,14 @@ function filterOf({ columns, data }) {
   for (const column of ["verdict", "status", "solver"].map(at)) {
     for (const value of new Set(data.map((row) => row[column]))) columnOf.set(plain(value), column);
   }
+  // The table has the short labels of a grid, and the full ones find them too.
+  const shortLabels = new Map(Object.entries(JSON.parse(find("#runs").dataset.labels)).map((pair) => pair.map(plain)));
+  const shortened = (word) => shortLabels.get(word) ?? word;
 
   function columnAndValue(word) {
+    if (columnOf.has(shortened(word))) return [columnOf.get(shortened(word)), shortened(word)];
     const [, name, value] = word.match(/^(\w+)=(.*)/) ?? [];
-    return columnOf.has(word) ? [columnOf.get(word), word] : [at(name), value];
+    return [at(name), name === "solver" ? shortened(value) : value];
   }
 
   function mentions(row, word) {

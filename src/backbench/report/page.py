@@ -46,7 +46,7 @@ def render_page(results: Results, shown: Results | None = None) -> str:
         tuning=tuning,
         files=results.files.head(MAX_FILES).to_dict("records"),
         failures=results.failures.head(MAX_FAILURES).to_dict("records"),
-        runs=_packed(_runs_table(shown, answer.swept)),
+        runs=_packed(answer.relabelled(_runs_table(shown, answer.swept))),
         traces=_packed(answer.relabelled(traces)),
         vega=chart_library(),
     )
