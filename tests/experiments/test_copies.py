@@ -51,6 +51,12 @@ def test_files_count_once_for_each_content(sizes, expected):
     assert evidence(compare(PROBLEM, "files", out=None)) == expected
 
 
+def test_an_instance_that_ran_under_two_limits_is_still_one():
+    for limit in (5, 10):
+        compare(PROBLEM, seeds=1, time_limit=limit)
+    assert merge(["results"], "merged").verdict.startswith("1 instance: 1 agree. That leaves out 1 duplicate")
+
+
 def test_a_fault_on_any_copy_counts():
     def wrong_on_its_third_call(board, search):
         with open("calls", "a") as calls:

@@ -92,7 +92,10 @@ def test_the_reader_picks_an_instance_whose_optimum_is_zero(page):
     figure.locator("select").select_option(label="n50.json")
     figure.locator("svg >> text=Gap of each run").wait_for()
     ends = [dot.get_attribute("aria-label") for dot in figure.locator(".mark-symbol.role-mark path").all()]
-    assert sorted(end.partition("gap to best known value: ")[2] for end in ends) == ["0; solver: second"] * 2 + ["3; solver: first"] * 2
+    assert (
+        sorted(end.partition("gap to best known value: ")[2] for end in ends)
+        == ["0; solver: second"] * 2 + ["3; solver: first"] * 2
+    )
 
 
 @pytest.fixture(scope="module")

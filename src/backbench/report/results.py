@@ -130,7 +130,8 @@ class Results:
         sentences = [self.unfinished] if self.unfinished else []
         sentences.append(f"{counted(len(verdicts), 'instance')}: {', '.join(parts) or 'none finished'}.")
         if self.copies:
-            sentences.append(f"That leaves out {counted(len(self.copies), 'duplicate')} from other seeds or files.")
+            origins = "seeds, files or conditions" if self.experiment.settings["sweep"] else "seeds or files"
+            sentences.append(f"That leaves out {counted(len(self.copies), 'duplicate')} from other {origins}.")
         for what, rows in (
             ("Wrong", runs[runs["verdict"] == "wrong"]),
             ("Disputed", runs[runs["verdict"] == "disputed"]),
@@ -208,7 +209,7 @@ def load_results(store: Store, number: int | None = None, out: Path | None = Non
 def _copies(instances: pd.DataFrame) -> list[str]:
     """Name the instances that repeat another. The one that counts is the first, unless another shows a fault."""
     ordered = instances.sort_values("verdict", key=lambda verdicts: verdicts != "disagree", kind="stable")
-    return ordered["instance"][ordered.duplicated(["problem", "content", "swept"])].tolist()
+    return ordered["instance"][ordered.duplicated(["problem", "content"])].tolist()
 
 
 def _answers(runs: pd.DataFrame) -> pd.DataFrame:
