@@ -33,7 +33,8 @@ class World:
             raise KeyboardInterrupt
         settings = {name: value for name, value in solver.settings if name != "seed"}
         time_s, value = self.behave(settings, case.seed, seed := solver.seed(repeat))
-        self.made.append(SimpleNamespace(settings=settings, instance=case.seed, seed=seed, limit_s=limits.time_s))
+        limit_s = round(limits.time_s, 4)  # the store keeps the clock to a microsecond
+        self.made.append(SimpleNamespace(settings=settings, instance=case.seed, seed=seed, limit_s=limit_s))
         self.now += min(time_s, limits.time_s) + 0.001
         if time_s > limits.time_s:
             return Run(solver.label, repeat, "timeout", time_s=limits.time_s, seed=seed)

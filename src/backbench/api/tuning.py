@@ -194,7 +194,7 @@ def _search(job: Job, space: Space, folder: Path | None, began: float, bar: Bar)
         search = {"search": execution.experiment, "began": store.experiment(execution.experiment).started}
         store.finish(execution.experiment, [])
 
-    rivals = dict.fromkeys([solver, changed(solver, tuner.best)])
+    rivals = dict.fromkeys([solver, replace(changed(solver, tuner.best), label=f"{solver.label} (new settings)")])
     seeded = [rival.with_setting("seed", solver.seed(NEW_SEEDS) % MAX_SEED) for rival in rivals]
     found = {**record._asdict(), "labels": [rival.label for rival in rivals], "advised": [*rivals][-1].relative_spec}
     found = json.loads(json.dumps(settings.tuning | search | found))

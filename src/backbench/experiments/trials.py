@@ -60,7 +60,7 @@ class Trials:
         execution, problem = self._execution, self._problem
         ruling = judge(problem, case, [run], self.references(case))
         # Under the tuned solver's own label, `--resume` checks that the files of every trial are unchanged.
-        run.solver, run.jobs, run.started = self._label, execution.runner.jobs, f"{perf_counter() - self.began:.3f}"
+        run.solver, run.jobs, run.started = self._label, execution.runner.jobs, f"{perf_counter() - self.began:.6f}"
         named, setup = replace(case, name=_name(solver, case)), execution.setup._replace(time_limit_s=limit_s)
         instance = StoredInstance(problem.name, problem.goal, named, "{}", (), setup)
         execution.store.record((execution.experiment, next(self._positions)), JudgedInstance(instance, [run], ruling))

@@ -195,8 +195,8 @@ def search_chart(trials: pd.DataFrame) -> Spec:
     x = {"field": "spent_s", "type": "quantitative", "title": "seconds of the budget", "scale": {"zero": True}}
     low, high = min(1, points["gain"].min()) / 1.01, max(1, points["gain"].max()) * 1.01
     y: Spec = {"field": "gain", "type": "quantitative", "title": "times as good as your settings"}
-    y["scale"] = {"type": "log" if high > 4 * low else "linear", "domain": [low, high], "nice": False, "padding": 8}
-    y["scale"]["zero"] = False
+    y["scale"] = {"domain": [low, high], "nice": False, "padding": 8}
+    y["scale"] |= {"type": "log"} if high > 4 * low else {"zero": False}
     ticks = {"values": [step * power for power in POWERS_OF_TEN for step in (1, 2, 5)], "tickCount": 60}
     y["axis"] = {"format": ".3~g"} | (ticks if high > 4 * low else {})
     scale = {"domain": shown, "range": [colours[outcome] for outcome in shown]}
