@@ -1,7 +1,7 @@
 """Plants faults in public models, makes harmless changes to them, and sees what `check` says with no option.
 
 BACKBENCH_MODELS names a folder with clones of MiniZinc/minizinc-benchmarks, DCP-Bench/DCP-Bench-Open and
-hakank/hakank. `planted_in_models:minizinc,5` takes one kind of model, and only its first five.
+hakank/hakank. `planted_in_models:minizinc,5..10` takes one kind of model, and only its second five.
 
 Whether a fault changes the solutions is settled apart from `check`: by listing all the solutions of both models, or by
 their optima. Where neither settles it, the fault is counted on a line of its own. Only models that solve in a second
@@ -173,10 +173,11 @@ def targets(part: str = "") -> Iterator[Target]:
     if "BACKBENCH_MODELS" not in os.environ:
         yield Target("faults planted in public models", "95% found", "skipped: BACKBENCH_MODELS is not set", None)
         return
-    kind, _, most = part.partition(",")
+    kind, _, which = part.partition(",")
+    first, _, last = which.rpartition("..")
     counts = Counter[str]()
     for pattern in [SOURCES[kind]] if kind else SOURCES.values():
-        for path, data, loaded in islice(usable(pattern), int(most or MODELS_OF_EACH_KIND)):
+        for path, data, loaded in islice(usable(pattern), int(first or 0), int(last or MODELS_OF_EACH_KIND)):
             rng = Random(path.name)
             for change in [*faults(path, loaded, rng), *harmless(path, loaded, rng)]:
                 if miss := try_change(path, data, loaded, change, counts):
