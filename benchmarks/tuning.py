@@ -62,10 +62,11 @@ def _script(budget: float) -> Target:
     with TemporaryDirectory() as folder:
         data, began = _written(Path(folder), map(places, GIVEN)), perf_counter()
         found = backbench.tune(SCRIPT, data, budget=budget, out=None)
-    standings = as_one_sample(found.results.runs).standings
-    yours, *tuned = (standings[label].mean_time_s for label in found.results.runs["solver"].unique())
-    factor = yours / tuned[0] if found.better else 1
-    measured = f"{factor:.1f} times, with time-outs at the limit, in {perf_counter() - began:.0f} s.\n{found}"
+    tuning_s, factor = perf_counter() - began, 1.0
+    if found.better:  # with a longer limit than the tuning's own, which would hide most of the gain
+        sample = _timed_afresh(str(SCRIPT), map(places, FRESH[:6]), {"defaults": {}, "ours": found.settings}, 6)
+        factor = sample.standings["defaults"].mean_time_s / sample.standings["ours"].mean_time_s
+    measured = f"{factor:.1f} times, with time-outs at the limit, after {tuning_s:.0f} s of tuning.\n{found}"
     return Target(f"a TSP script with 35 places, budget {budget:g} s", "10 times as fast", measured, factor >= 10)
 
 
@@ -76,23 +77,24 @@ def _written(folder: Path, instances: Any) -> Path:
     return folder
 
 
+def _timed_afresh(model: str, instances: Any, settings: dict[str, dict[str, Any]], limit_s: float) -> Sample:
+    # A seed of its own makes each a different solver, even if two have the same settings.
+    solvers = {label: model + write_grid(settings[label] | {"seed": seed}) for seed, label in enumerate(settings, 1)}
+    with TemporaryDirectory() as folder:
+        data = _written(Path(folder), instances)
+        results = backbench.compare(model, data, solvers=solvers, time_limit=limit_s, out=None)
+    assert results.ok, results
+    return as_one_sample(results.runs)
+
+
 def _against_autotune(name: str, budget: float) -> tuple[Sample, str]:
     model = f"{tuning_models.__file__}:{name}"
     with TemporaryDirectory() as folder:
         given, began = _written(Path(folder, "given"), ({"seed": seed} for seed in GIVEN)), perf_counter()
         ours = backbench.tune(model, given, budget=budget, time_limit=LIMIT_S, out=None).settings
-        our_s, (theirs, their_s) = perf_counter() - began, _autotune(name, budget)
-        # A seed of its own makes each a different solver, even if two have the same settings.
-        solvers = {"defaults": {"seed": 1}, "ours": ours | {"seed": 2}, "theirs": theirs | {"seed": 3}}
-        results = backbench.compare(
-            model,
-            _written(Path(folder, "fresh"), ({"seed": seed} for seed in FRESH)),
-            solvers={label: model + write_grid(settings) for label, settings in solvers.items()},
-            time_limit=3 * LIMIT_S,
-            out=None,
-        )
-    assert results.ok, results
-    sample = as_one_sample(results.runs)
+    our_s, (theirs, their_s) = perf_counter() - began, _autotune(name, budget)
+    solvers = {"defaults": {}, "ours": ours, "theirs": theirs}
+    sample = _timed_afresh(model, ({"seed": seed} for seed in FRESH), solvers, 3 * LIMIT_S)
     times = ", ".join(f"{label} {sample.standings[label].mean_time_s:.4f} s" for label in solvers)
     return sample, f"{times}. Ours: {ours}, in {our_s:.0f} s. Theirs: {theirs}, in {their_s:.0f} s"
 
