@@ -1,5 +1,7 @@
 """No old build runs, and neither `--reuse` nor `--resume` accepts a run of code that has changed since."""
 
+import os
+import py_compile
 import shutil
 import subprocess
 import sys
@@ -38,7 +40,7 @@ def files(here, monkeypatch):
     monkeypatch.setattr("backbench.api.comparing.export", lambda *_, **__: None)  # the page takes longer than all else
     monkeypatch.setattr("backbench.api.comparing.chart_library", lambda: None)
     monkeypatch.setenv("XDG_CACHE_HOME", str(here / "cache"))
-    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # Python misses an edit of equal length within one second
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # a Python program misses a quick edit of equal length
     write(HELPERS)
 
 
@@ -154,6 +156,16 @@ def test_a_run_is_kept_until_anything_that_it_used_changes(solver, sources, edit
     with pytest.raises(InputError, match=r"(?i)(helper\.\w+|main), which \S+ uses"):
         compare(resume=True)
     assert answer_and_reuse(solver) == ("93", False)
+
+
+@pytest.mark.parametrize("loading", [f"{FAR}import helper\n", BY_PATH], ids=["imported", "loaded by path"])
+def test_cached_bytecode_hides_no_edit(loading):
+    write({"mine.py": f"{loading}def solve(board, search):\n    return helper.COUNT"})
+    py_compile.compile("far/helper.py", invalidation_mode=py_compile.PycInvalidationMode.TIMESTAMP)
+    before = os.stat("far/helper.py")
+    edit("far/helper.py")
+    os.utime("far/helper.py", ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert solve("queens", size=8, solver="mine.py").answer == 93
 
 
 def test_what_a_shell_ran_is_run_again_unless_the_user_says_where_its_code_is():

@@ -3,6 +3,7 @@
 import ast
 import os
 import sys
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
@@ -14,6 +15,8 @@ from typing import Any, cast
 
 from backbench.core.errors import InputError, describe
 from backbench.core.problem import Problem
+
+STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 
 
 def existing_file(path: str | Path) -> Path:
@@ -43,9 +46,24 @@ def load_file(path: Path, tree: ast.Module | None = None) -> ModuleType:
     spec = spec_from_loader(name, SourceFileLoader(name, str(path)))
     assert spec
     module = sys.modules[name] = module_from_spec(spec)
-    # Compile from source: cached bytecode is validated by size and time in whole seconds, so it can miss a quick edit.
     exec(compile(tree or path.read_bytes(), path, "exec"), vars(module))
     return module
+
+
+def distrust_bytecode() -> None:
+    """Have this process compile the user's modules from their source, and leave no `__pycache__` beside them.
+
+    Python trusts cached bytecode by its source's size and time in whole seconds. So it misses a quick edit, or a file
+    that is unpacked or copied with its old time. Libraries keep their caches, as they are slow to compile.
+    """
+    read_stats = SourceFileLoader.path_stats
+
+    def path_stats(loader: SourceFileLoader, path: str) -> Mapping[str, Any]:
+        if "-packages/" in path or path.startswith(STANDARD_LIBRARY) or loader.name.partition(".")[0] == "backbench":
+            return read_stats(loader, path)
+        raise OSError  # by which a loader says that it cannot check a cache
+
+    SourceFileLoader.path_stats = path_stats  # type: ignore[assignment, method-assign]
 
 
 def problem_at(reference: str) -> Problem[Any]:

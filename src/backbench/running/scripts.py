@@ -206,7 +206,7 @@ def _load(path: Path, tree: ast.Module, setup: list[ast.stmt]) -> dict[str, Any]
 
     Those under its `__main__` guard may fail, and so may the import of a library that only draws plots.
     """
-    sys.dont_write_bytecode, sys.argv = True, [str(path)]
+    sys.argv = [str(path)]
     os.environ["MPLBACKEND"] = "agg"  # a plot's window would wait to be closed
     body = ast.parse("from __future__ import annotations").body  # online judges import the names of types for you
     for statement in top_level(tree):

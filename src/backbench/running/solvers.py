@@ -64,7 +64,6 @@ class FileSolver(Solver):
     function: str
 
     def load(self, problem: Problem[Any]) -> Loaded:
-        sys.dont_write_bytecode = True  # stale bytecode of a module that it imports would hide a quick edit
         sys.argv = [os.path.abspath(self.path)]
         return _function_in(vars(load_file(Path(sys.argv[0]))), self.function)
 

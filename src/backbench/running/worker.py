@@ -26,7 +26,7 @@ from backbench.core.solver import Solver
 
 from . import measuring
 from .measuring import Clock
-from .python_files import problem_at
+from .python_files import distrust_bytecode, problem_at
 from .recorder import Recorder
 from .settings import apply_settings
 
@@ -90,6 +90,7 @@ def serve(descriptor: int, clock_descriptor: int) -> None:
     os.close(clock_descriptor)
     os.set_inheritable(descriptor, False)
     measuring.adopt_orphans()
+    distrust_bytecode()
     sys.setrecursionlimit(RECURSION_LIMIT)
     with suppress(ValueError, OSError):  # the hard limit may be lower
         resource.setrlimit(resource.RLIMIT_STACK, (STACK_BYTES, resource.getrlimit(resource.RLIMIT_STACK)[1]))
