@@ -12,12 +12,13 @@ from commands import ROOT
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from backbench import merge
+from backbench import compare, merge
 from backbench.core.records import Case, Run
 from backbench.core.values import Assignment, Goal
 from backbench.experiments import merging
 from backbench.experiments.store import JudgedInstance, Setup, StoredInstance, open_store
 from backbench.judging.judge import judge
+from backbench.report.results import load_results
 
 SETUP = Setup("here", 10, 2**30, 1, 1)
 SETTINGS = {"problem": "pick", "params": {}, "sweep": {}, "sizes": [], "repeat": 1}
@@ -194,3 +195,25 @@ def test_a_version_4_store_is_merged_with_its_verdicts():
     shutil.copytree(ROOT / "tests/stores/version-4", "old")
     runs = merge(["old"], "new").runs
     assert dict(runs[["solver", "verdict"]].values) == {"textbook": "ok", "greedy": "", "tight": "wrong"}
+
+
+@pytest.mark.parametrize("version", [1, 2, 3, 4])
+def test_an_older_store_takes_a_new_experiment_and_merges_with_a_new_store(version, monkeypatch):
+    monkeypatch.setattr("backbench.api.comparing.export", lambda *_, **__: None)
+    shutil.copytree(ROOT / f"tests/stores/version-{version}", "old")
+    shutil.copytree(ROOT / "tests/stores/version-5", "new")
+
+    def runs_in(folder):
+        with open_store(Path(folder)) as store:
+            return [load_results(store, experiment.id, None).runs for experiment in store.experiments()]
+
+    before, said = runs_in("old"), []
+    compare("queens", family="empty", sizes=4, solvers="textbook", out="old")
+    *after, added = runs_in("old")
+    assert [runs.to_csv() for runs in after] == [runs.to_csv() for runs in before]
+
+    merged = merge(["old", "new"], "both", tell=said.append).runs
+    parts = [added, merge(["new"], "alone").runs, *(before if version == 4 else [])]
+    facts = ["problem", "status", "answer", "verdict"]
+    assert {*map(tuple, merged[facts].values)} == {tuple(row) for runs in parts for row in runs[facts].values}
+    assert sum(sentence.startswith("Left out old#") for sentence in said) == (0 if version == 4 else len(before))
