@@ -1,11 +1,13 @@
 """Tables of best-known values, and a problem that has only files."""
 
 from dataclasses import replace
+from itertools import pairwise, permutations
+from math import dist
 from pathlib import Path
 
 import pytest
 
-from backbench import InputError, compare, solve
+from backbench import InputError, compare, merge, solve
 from backbench.catalog.known_values import with_known_values
 from backbench.catalog.problems import load_problem
 from backbench.core.records import Case, Notation
@@ -100,3 +102,59 @@ def test_a_problem_of_files_only_with_known_values(here):
     for command in (compare, solve):
         with pytest.raises(InputError, match="has no families"):
             command("smallest.py")
+
+
+LARGEST = """
+from dataclasses import dataclass
+from backbench import Problem, Reading
+
+@dataclass(frozen=True)
+class Share:
+    whole: int
+
+def read(source):
+    (row,) = source.rows()
+    optimum, whole = source.numbers(row, "optimum", "whole")
+    yield Reading({"whole": whole}, optimum=optimum)
+
+PROBLEM = Problem(
+    name="share", instance=Share, tasks=("optimize",), read=read,
+    check=lambda share, solution: None, objective=lambda share, solution: share.whole / 6,
+    solvers={"bare": lambda share, search: share.whole / 6},
+)
+"""
+
+
+@pytest.mark.parametrize("optimum, verdict", [("1.17", "ok"), ("1.18", "wrong")])
+def test_a_real_optimum_in_a_file_keeps_its_decimals(here, optimum, verdict):
+    (here / "share.py").write_text(LARGEST)
+    (here / "a.txt").write_text(f"{optimum} 7")
+    assert solve("share.py", "a.txt").judged.verdict == verdict
+
+
+# On a map of this width, each of the four diagonals is rounded from 5.657 to 5.7.
+ZIGZAG = [(0, 0), (1000, 0), (1000, 4), (996, 8), (992, 12), (988, 16), (984, 20)]
+
+
+def test_a_published_tour_is_not_held_to_our_rounding_of_each_leg(here):
+    tours = ([ZIGZAG[0], *rest, ZIGZAG[0]] for rest in permutations(ZIGZAG[1:]))
+    shortest = min(sum(dist(*leg) for leg in pairwise(tour)) for tour in tours)
+    (here / "map.csv").write_text("x,y\n" + "".join(f"{x},{y}\n" for x, y in ZIGZAG))
+
+    def against(length, out=None):
+        (here / "known.csv").write_text(f"instance,lower,upper\nmap,{length:.4f},{length:.4f}\n")
+        return compare("tsp", "map.csv", known="known.csv", solvers="textbook", out=out)
+
+    for results in (against(shortest, "results"), merge(["results"], "merged")):
+        (run,) = results.runs.itertuples()
+        assert float(run.answer) - shortest > 0.1
+        assert (results.ok, run.verdict, run.gap) == (True, "ok", 0)
+    assert not against(shortest - 1).ok
+
+
+def test_our_rounding_hides_no_gap(here):
+    (here / "map.csv").write_text("x,y\n" + "".join(f"{x * 10},0\n" for x in range(101)))
+    (here / "known.csv").write_text("instance,lower,upper\nmap,,1996.0\n")
+    solvers = {"in_order[exact=false]": lambda cities, search: search.found(range(cities.n))}
+    runs = compare("tsp", "map.csv", known="known.csv", solvers=solvers, out=None).runs
+    assert runs["gap"].tolist() == [pytest.approx(4 / 1996)]

@@ -67,10 +67,26 @@ def test_an_optimum_that_is_a_thousandth_off_is_convicted_by_each_kind_of_eviden
     assert rule(prices, takes(answer=best), takes(answer=off)).verdicts[0].verdict == "disputed"
 
 
-@pytest.mark.parametrize("prices", [(0.3, 0.1 + 0.2), (0.0, 0.1 + 0.2 - 0.3), (5.0, 5.000001), (1e17, 1e17 + 64)])
+@pytest.mark.parametrize(
+    "prices",
+    [
+        (0.3, 0.1 + 0.2),
+        (0.0, 0.1 + 0.2 - 0.3),
+        (5.0, 5.000001),
+        (1e17, 1e17 + 64),
+        (7 / 6, 1.16667),  # as C++ prints it
+        (1 / 70, 0.014286),  # as C prints it
+        (1.8e-12, 7.3e-12),  # what is left of two even splits of sums near 10,000
+    ],
+)
 def test_the_noise_of_floats_convicts_nobody(prices):
     ruling = rule(prices, takes(0, bound=prices[1]), takes(1, answer=prices[0]), takes(answer=prices[1]))
     assert (ruling.verdict, ruling.answer) == ("agree", prices[0])
+
+
+def test_an_answer_beside_its_solution_may_be_rounded():
+    assert rule((7 / 6,), takes(0, answer=1.17)).answer == 7 / 6
+    assert [rule((7 / 6,), takes(0, answer=answer)).culprits for answer in (1.16, 1, 1.168)] == [("a",)] * 3
 
 
 def test_a_problem_sets_its_own_tolerance_and_whole_numbers_stay_exact():

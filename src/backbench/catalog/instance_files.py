@@ -21,6 +21,7 @@ from backbench.core.errors import InputError, blaming, counted, unknown
 from backbench.core.instances import with_floats
 from backbench.core.problem import Problem
 from backbench.core.records import STORE_NAME, Case, FileNote, Known, Notation
+from backbench.core.values import as_number
 from backbench.formats.detection import Outcome, with_advice
 from backbench.formats.json_text import is_json, read_json
 from backbench.formats.layouts import Layout
@@ -105,11 +106,10 @@ def _read_file(
         with blaming(name):
             instance, places = _instance(problem, reading, source.params)
             problem.require_fields(instance, task)
-        known = None
-        if reading.optimum is not None and task == "optimize":
-            known = Known(shifted(reading.optimum, places.get("answer", 0)), "the optimum in the file")
+        notation = Notation(reading.names, places, reading.drift)
+        known = _optimum(problem, reading, notation) if task == "optimize" else None
         own_family, size = Path(source.path).name if several else family, problem.size_of(instance)
-        cases.append(Case(task, instance, name, own_family, size, None, {}, known, Notation(reading.names, places)))
+        cases.append(Case(task, instance, name, own_family, size, None, {}, known, notation))
     largest = max(cases, key=lambda case: case.size or 0)
     facts = f"size {largest.size}" if largest.size is not None else "one instance"
     if problem.describe:
@@ -118,6 +118,16 @@ def _read_file(
         facts = f"{len(cases):,} instances" if largest.size is None else f"{len(cases):,} instances, up to {facts}"
     detail = "; ".join([facts, *(f"kept its own {name}" for name in own), *readings[0].remarks])
     return cases, FileNote(source.path, readings[0].format, len(cases), detail)
+
+
+def _optimum(problem: Problem[Any], reading: Reading, notation: Notation) -> Known | None:
+    """Returns the optimum that a file states. That of a real objective may have been rounded."""
+    if reading.optimum is None:
+        return None
+    basis, places = "the optimum in the file", notation.places.get("answer", 0)
+    if places or problem.goal.is_whole:
+        return Known(shifted(reading.optimum, places), basis)
+    return Known(as_number(reading.optimum), basis, str(reading.optimum))
 
 
 def _readings(problem: Problem[Any], source: Source) -> list[Reading]:

@@ -105,13 +105,13 @@ def _headings(row: Row) -> list[str]:
 
 
 def _best_known(problem: Problem[Any], case: Case, limits: _Limits, source: Source) -> BestKnown | None:
-    """Scale a row's numbers like the instance. If objectives are whole there, a fraction is rounded inward."""
+    """Scale a row's numbers like the instance. If objectives are whole and exact there, round a fraction inward."""
 
     def scaled(number: Decimal | None, inward: Callable[[Decimal], int]) -> Number | None:
         if number is None:
             return None
         exact = EXACT.scaleb(number, case.notation.places.get("answer", 0))
-        return inward(exact) if problem.goal.is_whole else as_number(Fraction(exact))
+        return inward(exact) if problem.goal.is_whole and not case.notation.drift else as_number(Fraction(exact))
 
     lower, upper = scaled(limits.lower, math.ceil), scaled(limits.upper, math.floor)
     if lower is not None and upper is not None and lower > upper:

@@ -87,8 +87,9 @@ class Problem(Generic[Instance]):
     tolerance: float | None = None
     """Objective values that differ by no more than this share count as equal.
 
-    By default that is one part in a million, and whole numbers are compared exactly. With 0, or an `objective` that is
-    annotated `-> int`, all values must be whole, and so a solver's bound of 6.2 can be rounded to 7.
+    By default that is one part in a million, a float may be rounded to six digits as C prints it, and whole numbers are
+    compared exactly. With 0, or an `objective` that is annotated `-> int`, all values must be whole, and so a solver's
+    bound of 6.2 can be rounded to 7. Values below 1e-9 count as 0, so give a tiny probability as its logarithm.
     """
 
     size: Callable[[Instance], int] | None = None

@@ -29,6 +29,8 @@ class Known(NamedTuple):
 
     answer: Answer
     basis: str
+    given: str = ""
+    """If the answer was rounded, its published digits, such as "592.06". It then stands for all that rounds to them."""
 
 
 class BestKnown(NamedTuple):
@@ -48,6 +50,8 @@ class Notation:
     names: Sequence[object] = ()
     places: Mapping[str, int] = field(default_factory=dict)
     """The decimal places by which each field, and "answer", was scaled up."""
+    drift: float = 0
+    """How far a reader's own rounding, as of each leg of a tour, may have moved an objective from the file's."""
 
     def name(self, index: int) -> str:
         return str(self.names[index] if self.names else "") or str(index)
@@ -202,6 +206,8 @@ class Run:
     """The time and values of those that wait for their check. It is empty by the time the run is judged."""
     given: tuple[str, str] = ("", "")
     """For a table of best-known values that stands as a run: its answer and its bound as it wrote them."""
+    drift: float = 0
+    """For such a table: the `Notation.drift` of the instance, by which its values may differ from ours."""
 
     @property
     def has_finished(self) -> bool:

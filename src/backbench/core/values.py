@@ -21,7 +21,7 @@ OBJECTIVE = "_objective"
 UNNAMED = "_"
 """The name of a list that was reported alone, for a model's only variable."""
 DEFAULT_TOLERANCE = 1e-6
-NOISE = 1e-12  # about what is left when floats of ordinary size cancel
+NOISE = 1e-9  # about what is left when floats of up to a million cancel
 MAX_SET_RANGE = 10**6
 MAX_BRIEF = 300
 
@@ -150,6 +150,11 @@ def as_number(value: Any) -> Number:
     return int(value) if is_whole else float(value)
 
 
+def _as_printed(value: Number) -> tuple[float, float]:
+    """Return what a program in C or C++ prints for a float by default: six digits, or six decimals."""
+    return float(f"{value:g}"), float(f"{value:f}")
+
+
 class Goal(NamedTuple):
     """Which of two objective values is better. A `margin` allows for the rounding of a published value."""
 
@@ -167,10 +172,13 @@ class Goal(NamedTuple):
         is_exact = self.tolerance is None and isinstance(value, int) and isinstance(other, int)
         tolerance = 0 if is_exact else DEFAULT_TOLERANCE if self.tolerance is None else self.tolerance
         try:
+            if tolerance and max(abs(value), abs(other)) <= NOISE:
+                return True
+            if tolerance and self.tolerance is None and (value in _as_printed(other) or other in _as_printed(value)):
+                return True
             # A share of 0 is no allowance, so next to 0 the tolerance is absolute.
             scale = max(abs(value), abs(other)) if value and other else 1
-            allowed = max(tolerance * scale, NOISE) if tolerance else 0
-            return abs(value - other) <= margin + allowed
+            return abs(value - other) <= margin + tolerance * scale
         except OverflowError:  # a whole number past any float
             return value == other
 

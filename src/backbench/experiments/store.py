@@ -348,7 +348,7 @@ def _instance_row(instance: StoredInstance) -> tuple[Any, ...]:
     """Return the columns `INSTANCE`."""
     case = instance.case
     references = [
-        (run.solver, run.status, to_plain(run.solution), _reported(run), run.started, run.given)
+        (run.solver, run.status, to_plain(run.solution), _reported(run), run.started, run.given, run.drift)
         for run in instance.outside
     ]
     return (
@@ -372,10 +372,10 @@ def _read_instance(row: Sequence[Any]) -> StoredInstance:
 
 
 def _read_reference(
-    solver: str, status: Any, solution: Any, reported: list[Any], started: str = "", given: Any = ("", "")
+    solver: str, status: Any, solution: Any, reported: Any, started: str = "", given: Any = ("", ""), drift: float = 0
 ) -> Run:
-    claims = dict(zip(REPORTED, reported))
-    return Run(solver, status=status, solution=_solution(solution), started=started, given=tuple(given), **claims)
+    claims: dict[str, Any] = dict(zip(REPORTED, reported), given=tuple(given), drift=drift)
+    return Run(solver, status=status, solution=_solution(solution), started=started, **claims)
 
 
 def _run_row(run: Run, notation: Notation, *, with_list: bool) -> tuple[Any, ...]:

@@ -58,6 +58,7 @@ class Reading:
     format: str = "text"
     remarks: Sequence[str] = ()  # what the reader assumed or left out, for the user to see
     places: int = 0  # the decimal places by which the reader itself has scaled the answer up
+    drift: float = 0  # how far the reader's own rounding may have moved that scaled answer
 
 
 @dataclass(frozen=True)

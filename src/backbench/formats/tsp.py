@@ -98,7 +98,8 @@ def _with_rounding(source: Source, reading: Reading, points: Points, is_on_globe
     places = 3 if is_great_circle else max(0, DIGITS - 1 - Decimal(width).adjusted()) if width else 0
     lengths = "kilometres" if is_great_circle else "straight lines on a flat map"
     remark = f"{lengths}, each rounded to {Decimal(1).scaleb(-places):f}"
-    return replace(reading, fields={**fields, "scale": 10**places}, remarks=[*reading.remarks, remark], places=places)
+    fields["scale"], drift = 10**places, len(points) / 2  # rounding moves each leg by up to half a unit
+    return replace(reading, fields=fields, remarks=[*reading.remarks, remark], places=places, drift=drift)
 
 
 def _may_be_degrees(points: Points) -> bool:

@@ -108,7 +108,7 @@ class Evidence:
             )
         elif run.unchecked and self.task == "optimize":
             run.answer = claim  # it is held against the solutions when they are checked
-        elif run.value is not None and isinstance(claim, int | float) and self.problem.goal.agrees(claim, run.value):
+        elif self._is_worth_of_best(claim):
             run.answer = run.value
         else:
             # A bare count may come with a few of its solutions.
@@ -120,6 +120,14 @@ class Evidence:
             run.answer = claim
         if self.task == "count" and run.answer == self.reported:
             run.digest = self.digest
+
+    def _is_worth_of_best(self, claim: Answer) -> bool:
+        """Whether an answer is the value of the run's best solution, perhaps rounded to fewer decimals."""
+        value = self.run.value
+        if value is None or isinstance(claim, str):
+            return False
+        margin = Notation().margin(repr(claim)) if isinstance(claim, float) and isinstance(value, float) else 0
+        return self.problem.goal.agrees(claim, value, margin)
 
     @property
     def _may_be_real(self) -> bool:

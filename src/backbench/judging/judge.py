@@ -1,7 +1,7 @@
 """Decides verdicts from evidence alone: no solver is trusted as the reference, and a majority proves nothing."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol
 
 from backbench.core.errors import blaming
@@ -26,14 +26,15 @@ class _Figure(NamedTuple):
 
     value: Answer | None
     given: str = ""
+    drift: float = 0
 
 
 def _answer(run: Run) -> _Figure:
-    return _Figure(run.answer, run.given[0])
+    return _Figure(run.answer, run.given[0], run.drift)
 
 
 def _bound(run: Run) -> _Figure:
-    return _Figure(run.bound, run.given[1])
+    return _Figure(run.bound, run.given[1], run.drift)
 
 
 def _limit(run: Run) -> _Figure:
@@ -59,10 +60,12 @@ def references(problem: Problem[Any], case: Case) -> list[Run]:
             evidence.conclude(None)
         published = problem.known(case.instance, case.task) if problem.known else None
     runs = [run]
-    runs += [Run(known.basis, status="solved", answer=known.answer) for known in (published, case.known) if known]
+    for known in filter(None, (published, case.known)):
+        runs.append(Run(known.basis, status="solved", answer=known.answer, given=(known.given, "")))
     if best := case.best_known:
         status: Status = "solved" if best.value == best.bound else "unproved"
-        runs.append(Run(best.basis, status=status, answer=best.value, bound=best.bound, given=best.given))
+        table = Run(best.basis, status=status, answer=best.value, bound=best.bound, given=best.given)
+        runs.append(replace(table, drift=case.notation.drift))
     return runs
 
 
@@ -152,7 +155,7 @@ class _Refuter:
             if isinstance(limit.value, int | float) and (bound.value is None or self._beats(bound, limit)):
                 bound = limit
         known = {"best_known": value.value, "known_bound": bound.value, "given": (value.given, bound.given)}
-        return known | {"known_margin": self.case.notation.margin(value.given)}
+        return known | {"known_margin": self._margin(value)}
 
     def _past_bound(self, run: Run, references: Sequence[Run]) -> str | None:
         """Describe a checked solution or an answer that beats this run's bound, or return None."""
@@ -205,9 +208,11 @@ class _Refuter:
 
     def _beats(self, figure: _Figure, other: _Figure) -> bool:
         if isinstance(figure.value, int | float) and isinstance(other.value, int | float):
-            margin = self.case.notation.margin
-            return self.goal.beats(figure.value, other.value, margin(figure.given) + margin(other.given))
+            return self.goal.beats(figure.value, other.value, self._margin(figure) + self._margin(other))
         return other.value == "no" and figure.value not in (None, "no")
+
+    def _margin(self, figure: _Figure) -> float:
+        return self.case.notation.margin(figure.given) + figure.drift
 
     def _differ(self, figure: _Figure, other: _Figure) -> bool:
         if isinstance(figure.value, int | float) and isinstance(other.value, int | float):

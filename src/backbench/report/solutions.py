@@ -131,6 +131,9 @@ class _Instance:
         self.known, margin = notation.parse(self.stored.best_known), self.stored.known_margin
 
         found = self.pick((progress.trace[-1][1] for progress in runs if progress.trace), default=None)
+        # Our own rounding of the data could explain a wide gap, but seldom does. Only a proof shows that it did.
+        if margin and not any(own.bound == found for own in runs if not own.run.doubted):
+            margin = notation.margin(self.stored.best_known)
         is_reached = found is not None and (self.known is None or not self.goal.beats(self.known, found, margin))
         self.best = found if is_reached else self.known
         is_known = self.known is not None and not self._is_record(found)
