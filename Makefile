@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: compare test lint bench example
+.PHONY: compare test lint bench docs example
 
 compare: .venv/has-base  # make compare ARGS="queens --sizes 4..10"
 	$(BIN)/python compare.py $(ARGS)
@@ -17,6 +17,9 @@ lint: .venv/has-test .venv/has-lint
 
 bench: .venv/has-bench
 	$(BIN)/python -m benchmarks $(ARGS)
+
+docs: .venv/has-test  # the reference of commands and Python names
+	$(BIN)/python docs/generate.py
 
 example: .venv/has-base  # results/example/, from the default suite
 	rm -rf build/example results/example

@@ -2,8 +2,8 @@
 
 import doctest
 import os
-import pkgutil
 import re
+import runpy
 import shutil
 import signal
 import socket
@@ -22,7 +22,7 @@ from backbench.catalog.problems import PROBLEMS, load_problem
 from backbench.cli import app
 from backbench.core import input_limits as limits
 
-PAGES = {page.name: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+PAGES = {str(page.relative_to(ROOT)): page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]}
 TEXTS = {name: page.read_text(encoding="utf-8") for name, page in PAGES.items()}
 FOUND = re.compile(
     r"(?m)(?<=^  instance ).*|(?<=^  it returned ).*|(?<=^  its answer ).*|(?<=^  right answer ).*|(?<=^  evidence ).*"
@@ -69,7 +69,7 @@ def shell(here):
         server.wait()
 
 
-@pytest.mark.parametrize("name", [name for name in PAGES if blocks(name)])
+@pytest.mark.parametrize("name", [name for name in PAGES if any(block.info != "text" for block in blocks(name))])
 @pytest.mark.slow
 def test_the_code_on_a_page_runs_in_order(shell, name):
     for block in blocks(name):
@@ -85,7 +85,7 @@ def test_the_code_on_a_page_runs_in_order(shell, name):
             case ["python"]:
                 Path("snippet.py").write_text(block.content, encoding="utf-8")
                 shell("python snippet.py")
-            case ["text"]:  # a diagram
+            case ["text"]:  # a diagram or a fragment
                 pass
             case ["diff", file]:
                 old, new = (line[1:] for line in block.content.splitlines())
@@ -117,34 +117,35 @@ def test_the_examples_in_the_help_run(shell, command):
 def test_links_lead_somewhere(name):
     for link in re.findall(r'(?:\]\(|src=")([^)"]+)', TEXTS[name]):
         path, _, anchor = link.partition("#")
-        target = PAGES[name].parent / (path or name)
+        target = PAGES[name].parent / path if path else PAGES[name]
         assert target.exists(), link
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], link
-    assert f"(docs/{name})" in TEXTS["README.md"] or name == "README.md"
+    assert f"({name})" in TEXTS["README.md"] or name == "README.md"
 
 
-def test_every_option_is_documented():
-    options = {option for command in [MAIN, *MAIN.commands.values()] for each in command.params for option in each.opts}
-    written = set(re.findall(r"--[a-z][a-z-]*", TEXTS["commands.md"] + TEXTS["checking.md"]))
-    assert {option for option in options if option.startswith("--")} == written - {"--help"}
+def test_the_generated_reference_is_up_to_date():
+    for path, text in runpy.run_path(str(ROOT / "docs/generate.py"))["pages"]().items():
+        assert path.read_text(encoding="utf-8") == text, "run make docs"
 
 
-def test_the_public_names_are_those_listed():
-    listed = set(re.findall(r"`(backbench\.[\w.]+)`", TEXTS["commands.md"].partition("These names are public")[2]))
-    assert all(map(pkgutil.resolve_name, listed))
-    assert {f"backbench.{name}" for name in backbench.__all__} <= listed
+def test_every_column_of_runs_and_ranking_is_described():
+    results = backbench.compare("queens", sizes=4, solvers="textbook", out=None)
+    described = set(re.findall(r"`(\w+)`", TEXTS["docs/reference/results.md"]))
+    assert {*results.runs.columns, *results.ranking.columns} <= described
 
 
 def test_the_limits_are_those_stated():
-    stated = re.findall(r"\| (?:10\^)?([\d,]+) \|", TEXTS["problems.md"].partition("## Limits")[2])
+    stated = re.findall(r"\| (?:10\^)?([\d,]+) \|", TEXTS["docs/reference/problems.md"].partition("## Limits")[2])
     actual = [value for name, value in vars(limits).items() if name.startswith("MAX_")]
     assert [int(each.replace(",", "")) for each in stated] == actual
 
 
 @pytest.mark.parametrize("problem", [*map(load_problem, PROBLEMS)], ids=PROBLEMS)
 def test_each_problem_is_described(problem):
-    row = next(line for line in TEXTS["problems.md"].splitlines() if line.startswith(f"| `{problem.name}` |"))
+    row = next(
+        line for line in TEXTS["docs/reference/problems.md"].splitlines() if line.startswith(f"| `{problem.name}` |")
+    )
     assert all(name in row for name in [*problem.tasks, *problem.field_names, *problem.families])
-    assert all(f"`{name}`" in TEXTS["problems.md"] for name in problem.format_names)
+    assert all(f"`{name}`" in TEXTS["docs/reference/problems.md"] for name in problem.format_names)
