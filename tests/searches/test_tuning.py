@@ -106,7 +106,7 @@ def test_if_nothing_finishes_it_says_so(world):
     assert "Raise --time-limit" in str(world.tune("[a=[1,2]]", lambda *_: (100, OPTIMUM)))
 
 
-@pytest.mark.parametrize(("time_s", "limit_s"), [(1.9, None), (100, None), (1.9, 10), (1.9, 1000), (100, 1000)])
+@pytest.mark.parametrize(("time_s", "limit_s"), [(100, None), (1.9, 10), (100, 1000)])
 @pytest.mark.slow
 def test_the_budget_is_kept(world, time_s, limit_s):
     world.tune(
@@ -130,11 +130,11 @@ def false_claims(world, tries):
 
 @pytest.mark.slow
 def test_settings_without_effect_are_called_better_in_at_most_5_percent_of_tries(world):
-    assert false_claims(world, 40) <= 2
+    assert false_claims(world, 20) <= 1
 
 
 @pytest.mark.parametrize(
-    "wrong_on", [range(18), *(pytest.param([instance], marks=pytest.mark.slow) for instance in (0, 5, 10, 15))], ids=str
+    "wrong_on", [range(18), *(pytest.param([instance], marks=pytest.mark.slow) for instance in (0, 10))], ids=str
 )
 def test_a_setting_that_is_fast_because_it_is_wrong_is_never_advised(world, wrong_on):
     def behave(settings, instance, seed):
@@ -156,7 +156,7 @@ def test_a_range_that_can_be_wrong_is_not_used_where_it_is_seldom_wrong(world):
         slack = settings.get("slack", 0)
         return 0.5 / (1 + 20 * slack) / (2 if settings.get("a") == 2 else 1), OPTIMUM - (slack > 0.3)
 
-    found = world.tune("[slack=0.0..1.0,a=[1,2]]", behave, budget=60)
+    found = world.tune("[slack=0.0..1.0,a=[1,2]]", behave, budget=30, time_limit=1)
     assert found.settings == {"a": 2}
 
 

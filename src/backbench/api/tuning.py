@@ -135,6 +135,9 @@ def tune(
         # A finished test is never taken further, as a second look would give chance a second try.
         final.experiment = same[-1] if final.resume and same[-1].finished else None
         if not final.experiment:
+            if final.resume:
+                done = load_results(store, same[-1].id).runs
+                deadline -= (done["time_s"] / done["jobs"]).sum()
             with suppress(_BudgetUsed), final.run(store, partial(_advance, bar, deadline, budget)):
                 pass
             assert final.experiment
