@@ -23,6 +23,8 @@ JOBS = (((0, 3), (1, 2)), ((1, 4), (0, 1)))
         "a,saw,3\nA.,drill,2\nb,drill,4\nb,saw,1\n",
         "Our shop\nJob;Machine;Duration (min)\na;saw;3\n;drill;2\nb;drill;4\n;saw;1\n",
         "job_id,operation,machine_id,processing_time\n1,10,2,2\n2,1,2,4\n1,9,1,3\n2,2,1,1\n",
+        "job,task,machine,time\na,Trim 1,saw,3\na,Bore 1,drill,2\nb,Bore 2,drill,4\nb,Trim 2,saw,1\n",
+        "job,task,machine,time\na,A1,saw,3\na,A2,drill,2\nb,B2,saw,1\nb,B1,drill,4\n",
         "Nb of jobs, Nb of Machines, Time seed, Machine seed, Upper bound, Lower bound\n"
         "   2   2  12345  678  6  6\nTimes\n 3 2\n 4 1\nMachines\n 1 2\n 2 1\n",
     ],
@@ -60,6 +62,7 @@ def test_jobs_of_different_lengths_are_pointed_out(read):
         ("job,machine,duration\na,saw,1.5\n", "line 2: expected a duration, a whole number"),
         ("job,machine,duration\na,saw,1\nTotal,,1\n", "line 3: expected a machine"),
         ("job,step,machine,duration\na,1,saw,1\na,1,drill,2\n", "line 3: the job 'a' has step 1 twice"),
+        ("job,step,machine,duration\na,2,saw,1\na,,drill,2\n", "line 3: expected the number of a step, but found an"),
         ("2 2\n0 3 1 2\n1 4 0 1\ninstance b\n1 1\n0 1\n", "line 1: .*above the line that starts the first"),
         ("2 2\nTimes\n3 2\n4 1\nMachines\n1 1\n2 1\n", "line 6: expected each machine once"),
         ("1 2\nTimes\n3 2\nMachines\n1 2\n" * 2, "give each instance its own file"),

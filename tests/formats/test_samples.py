@@ -169,3 +169,10 @@ def test_json_gives_a_users_problem_floats(here):
 def test_unclear_queens(read, text, cause):
     with pytest.raises(InputError, match=cause):
         read("queens", text)
+
+
+@pytest.mark.parametrize("between, quote", [(",", ""), ("\t", ""), (",", '"')])
+def test_a_board_from_a_spreadsheet_keeps_its_empty_rows(read, between, quote):
+    board = [["", "Q", ""], ["", "", ""], ["", "", "Q"]]
+    text = "".join(between.join(f"{quote}{square}{quote}" for square in row) + "\n" for row in board)
+    assert read("queens", text)[0].instance.fixed == ((0, 1), (2, 2))

@@ -13,7 +13,7 @@ from .source import Reading, Row, Source
 
 LETTING = re.compile(r"(?m)^[ \t]*(?:letting\s+)?(\w+)\s*(?:=|\bbe\b)")
 QUEENS, EMPTY = set("Qq1♛♕"), {"", *".-_0·□"}
-NO_ROW = re.compile(r"\s*+(# .*|[-=]*+\+[-+=]*+)?\s*+")  # a blank line, a comment, or a border such as +---+
+NO_ROW = re.compile(r"\s*+(# .*|[-=]*+\+[-+=]*+)\s*+|[^\S\t]*+")  # a comment, a border such as +---+, or a blank line
 
 
 def _read_text(source: Source) -> Iterator[Reading]:
@@ -82,7 +82,7 @@ def _picture(source: Source) -> list[Row]:
 
 def _is_picture(source: Source) -> bool:
     """Returns whether the file has a row with a dot or a Q for a square, or is a square of zeros and ones."""
-    if re.search(r"(?m)^[-+ |,;\t]*+[Qq♛♕._·□][-Qq♛♕._·□xX*# |,;\t]*+$", source.text[:100_000]):
+    if re.search(r"(?m)^[-+ |,;\t\"]*+[Qq♛♕._·□][-Qq♛♕._·□xX*# |,;\t\"]*+$", source.text[:100_000]):
         return True
     if not re.fullmatch(r'[-01\s,;|"]*', source.text.lstrip().partition("\n")[2]):
         return False

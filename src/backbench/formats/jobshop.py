@@ -31,6 +31,7 @@ HEADINGS = {
 }
 NO_START = "expected 'jobs machines', or a header such as 'job,machine,duration'"
 NEEDED = ("job", "machine", "duration")
+NUMBERED_STEP = re.compile(r"(\D*)\d[\d\W_]*")
 DURATION_SHEET = re.compile(r"(?i)time|duration|processing")
 CORNER = re.compile(r"(?i)|(job|order|time|duration|machine)\D*")  # the heading above the jobs' names
 
@@ -199,7 +200,7 @@ def _read_operations(source: Source) -> Iterator[Reading]:
     within(source.length - columns.above, MAX_ITEMS, "operations")
     has_steps = columns.places.get("step") not in (None, columns.places["job"])
     rows = list(columns.rows(*NEEDED, "step" if has_steps else "job"))
-    has_steps = has_steps and all(re.fullmatch(r"\D*\d[\d\W_]*", row.words[3][:100]) for row in rows)
+    has_steps = has_steps and _are_numbered(source, rows)
     names, steps, job = dict[str, str](), defaultdict[str, dict[str, Step]](dict), ""
     for line, (name, machine, duration, step) in rows:
         if not (job := names.setdefault(_key(name), name) or job):  # a merged cell is filled in its first row only
@@ -211,6 +212,20 @@ def _read_operations(source: Source) -> Iterator[Reading]:
     order = f"the order of {columns.headings[columns.places['step']][:40]!r}" if has_steps else "the order of the rows"
     ignored = columns.ignored(*NEEDED, *["step"] * has_steps)
     yield _named_shop(source, jobs, [f"operations in {order}", *ignored, *title_remarks(columns.titles)])
+
+
+def _are_numbered(source: Source, rows: Sequence[Row]) -> bool:
+    """Returns whether the rows' last cells number the steps, as 2 and "Op 2" do, rather than name them."""
+    steps = [NUMBERED_STEP.fullmatch(row.words[-1][:100]) for row in rows]
+    stray = next((row for row, step in zip(rows, steps) if not step), None)
+    if stray and any(is_number(row.words[-1]) for row in rows):
+        found = repr(stray.words[-1][:40]) if stray.words[-1] else "an empty cell"
+        raise source.error(stray.line, f"expected the number of a step, but found {found}")
+    # Each job may have a word of its own, as in A1 and B1. In "Weld 1" and "Paint 1", the words are the steps.
+    words, job = defaultdict[str, set[str]](set), ""
+    for row, step in zip(rows, steps):
+        words[job := _key(row.words[0]) or job].add(_key(step[1]) if step else "")
+    return not stray and all(len(own) == 1 for own in words.values())
 
 
 def _read_pairs(source: Source, machine_at: int) -> Iterator[Reading]:
