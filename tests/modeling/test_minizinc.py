@@ -141,6 +141,7 @@ def test_seeds_give_varied_solutions(minizinc):
             "says: INCORRECT: x starts high",
         ),
         ("constraint x[1] < n;", "rejects it"),
+        ('output [if x[1] < n then "no errors" else trace_stdout("Error: high", "") endif];', "says: Error: high"),
     ],
 )
 def test_a_solution_checker_is_asked_too(minizinc, checker, complaint):
@@ -149,6 +150,22 @@ def test_a_solution_checker_is_asked_too(minizinc, checker, complaint):
     good, bad = (outcome for batch in loaded(ORDER).complete(solutions, [], 60) for outcome in batch)
     assert (good.status, bad.status) == ("optimal", "unsatisfiable")
     assert f"model.mzc.mzn {complaint}" in bad.complaint
+
+
+def test_a_checker_gets_arrays_with_their_index_sets_and_must_fit_the_model(minizinc):
+    model = loaded("enum E = {A, B}; array[0..1, E] of var 1..2: x;")
+    Path("model.mzc.mzn").write_text("enum E; array[0..1, E] of int: x; constraint x[0, B] = 2;")
+    solutions = [assignment({"x": x}) for x in ([[1, 2], [1, 1]], [[1, 1], [2, 1]])]
+    assert [batch[0].status for batch in model.complete(solutions, [], 60)] == ["optimal", "unsatisfiable"]
+    Path("model.mzc.mzn").write_text("int: y;")
+    with pytest.raises(InputError, match="needs y, which the model does not declare"):
+        next(model.complete(solutions, [], 60))
+
+
+def test_a_float_that_is_left_out_is_completed(minizinc):
+    model = loaded("var 0.0..9.0: x; var 0.0..9.0: y; constraint x + y = 1.0; solve minimize 3 * x + y;")
+    outcome = model.solve({"x": 0.25}, time_s=20)
+    assert (outcome.status, outcome.solutions[-1][1]) == ("optimal", pytest.approx(1.5))
 
 
 def test_a_setting_replaces_a_parameter_or_sets_a_flag(minizinc):

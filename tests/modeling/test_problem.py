@@ -10,6 +10,9 @@ import pytest
 from commands import EXAMPLES
 
 from backbench import InputError, compare, solve
+from backbench.core.values import assignment
+from backbench.modeling.model import Data
+from backbench.modeling.problem import model_problem
 
 pytestmark = pytest.mark.usefixtures("minizinc")
 
@@ -71,6 +74,49 @@ def test_a_folder_may_hold_shared_data_and_other_files():
     runs, said = compared("data", sweep={"tax": [0, 200]})
     assert runs["answer"].tolist() == ["110", "310", "120", "320"]
     assert "data/common.dzn as data: shared by all instances" in said and "Skipped 3 files" in said
+
+
+@pytest.mark.parametrize(
+    "name, text, complaint",
+    [
+        ("b_dzn", "nn = 4;", "b.dzn, line 1: undefined identifier `nn'"),
+        ("b_json", '{"nn": 4}', r"b.json: order.mzn has no parameter nn \(did you mean n\?\)"),
+    ],
+)
+def test_a_file_with_a_mistyped_parameter_is_neither_skipped_nor_filled_in(name, text, complaint):
+    write(order_mzn=ORDER, data__a_dzn="n = 3;", **{f"data__{name}": text})
+    with pytest.raises(InputError, match=complaint):
+        compared("data")
+
+
+COLOURS = """enum Colour = {Red, Green}; enum Size = {Small, Large}; int: n = 2;
+var Colour: c; array[1..2] of var set of 1..3: s; int: shown :: output_only = fix(c) + 1;
+constraint card(s[1]) = 2; solve maximize c;
+"""
+
+
+@pytest.mark.parametrize(
+    "solution, worth, complaint",
+    [
+        ({"c": "Green", "s": [[1, 2], []], "shown": 3}, 2, ""),
+        ({"c": "Red", "s": [[1, 2], [2, 3]]}, 1, ""),
+        ({"c": "Red", "s": [[1], [2]]}, 0, "colours.mzn rejects it"),
+        ({"c": "Red", "s": [None, [2]]}, 0, "a value of s is missing, and it is not optional"),
+        ({"c": "n"}, 0, "c cannot hold n"),
+        ({"c": "Blue"}, 0, "Blue is no member of its variable's enum"),
+        ({"c": "Large"}, 0, "a value is no member of its variable's enum"),
+    ],
+)
+def test_values_are_read_by_the_types_of_their_variables(solution, worth, complaint):
+    write(colours_mzn=COLOURS)
+    data = Data(shapes={"c": [], "s": [2]}, decisions=["c", "s"])
+    (done,) = next(model_problem("colours.mzn[goal=maximize]").complete(data, [assignment(solution)], 60))
+    assert (done.value, done.complaint) == (worth, complaint)
+
+
+def test_an_enum_as_the_objective_is_a_number():
+    write(colours_mzn=COLOURS)
+    assert solve("colours.mzn", time_limit=30).answer == 2
 
 
 @pytest.mark.slow

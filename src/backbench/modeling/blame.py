@@ -356,7 +356,7 @@ def compare_on(
         return comparison.on(solution, was_impossible=claim == "impossible", was_reported=claim == "reported")
     reference = Reference(problem, data)
     try:
-        solution = fit_to_reference(solution, data, problem.name)
+        solution = fit_to_reference(solution, reference.loaded, data, problem.name)
     except ValueError:  # the judge has said which name or shape is wrong
         return None
     outcome = reference.check(solution)
@@ -385,7 +385,7 @@ class Reason(NamedTuple):
 def why_rejected(problem: Problem[Any], data: Data, solution: Assignment, time_s: float) -> Reason:
     reference = Reference(problem, data)
     try:
-        solution = fit_to_reference(solution, data, problem.name)
+        solution = fit_to_reference(solution, reference.loaded, data, problem.name, may_have_gaps=True)
     except ValueError as error:
         raise InputError(f"the solution does not fit: {error}") from None
     outcome = reference.check(solution, time_s)

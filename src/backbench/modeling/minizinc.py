@@ -18,7 +18,7 @@ from random import Random
 from time import perf_counter
 from typing import Any
 
-from backbench.core.errors import InputError
+from backbench.core.errors import InputError, nearest
 from backbench.core.values import OBJECTIVE, Assignment, Number, assignment, value_text
 from backbench.judging.evidence import size_of
 from backbench.running.launcher import QUIET_S, Program, ProgramError
@@ -37,7 +37,11 @@ MAX_DERIVED = 10_000  # the most numbers in a parameter that the model defines i
 MAX_BATCH, MAX_BATCH_NUMBERS = 200, 30_000
 # Engines keep constraints on floats only to a tolerance. The first is tried first, as it moves the objective least.
 FLOAT_SLACKS = (1e-10, 1e-6)
-CHECKER_SAYS_NO = re.compile(r"(?i:\bincorrect\b)|\b(ERROR|WRONG|INVALID|FAIL(ED)?)\b")
+FLOAT_STEP = 1e-9
+CHECKER_SAYS_NO = re.compile(
+    r"(?i:\b(in|not )correct\b)|\b(ERROR|WRONG|INVALID|FAIL(ED)?)\b|^\W*(Error:|Wrong\b|Invalid\b)", re.MULTILINE
+)
+NO_MEMBER = re.compile("undefined identifier `(.+?)'|instantiated with different types")
 
 
 @dataclass(frozen=True)
@@ -69,8 +73,15 @@ class MiniZincModel(Model):
     def parameters_in(self, suffix: str, text: str) -> set[str] | None:
         if (names := assigned_in(suffix, text)) is None:
             return None
-        # Data may also give some of a variable's values. But beside real data, such a file is likelier a solution.
         loaded = self.load(Data(), {})
+        strays = sorted(name for name in names - loaded.declared.keys() if not name.startswith("mzn_"))
+        # MiniZinc refuses an unknown name in a .dzn file, but passes over one in JSON.
+        if strays and suffix == ".dzn":
+            return None
+        for name in strays:
+            if meant := nearest(name, set(loaded.inputs) - names):
+                raise InputError(f"{os.path.basename(self.path)} has no parameter {name} (did you mean {meant}?)")
+        # Data may also give some of a variable's values. But beside real data, such a file is likelier a solution.
         return names & set(loaded.parameter_names if loaded.inputs else loaded.declared)
 
     def prepare(self, settings: Mapping[str, Any]) -> None:
@@ -78,7 +89,7 @@ class MiniZincModel(Model):
         note_version("minizinc", engines.minizinc_version())
         note_version(loaded.engine.name, loaded.engine.config["version"])
         try:
-            loaded.types  # noqa: B018 (it checks the model, and is cached)
+            loaded.type_check  # noqa: B018 (it is cached)
         except InputError:  # unless the model names members of an enum that its data defines
             if not any(loaded.declared[name].kind == "enum" for name in loaded.inputs):
                 raise
@@ -133,7 +144,7 @@ class LoadedMiniZinc(MiniZincFiles, LoadedModel):
     def parameters(self) -> Assignment:
         values = Assignment()
         for name in filter(self._described.__contains__, self.parameter_names):
-            with suppress(ValueError):  # such as a range of floats
+            with suppress(ValueError):  # such as a set of millions
                 value = assignment({name: from_json(self._described[name])})[name]
                 if name in self.inputs or size_of(value) <= MAX_DERIVED:
                     # MiniZinc 2.6 prints an array of enums flat.
@@ -147,6 +158,7 @@ class LoadedMiniZinc(MiniZincFiles, LoadedModel):
             name: f"[member | member in {name}]" if self.declared[name].kind == "enum" else name
             for name in self.parameter_names
             if self.types.get(name, {}).get("type") in ("int", "float", "bool", "string")
+            and not (self.types[name]["type"] == "float" and self.types[name].get("set"))  # it has no list of members
         }
         shown |= {f"shape {name}": self._shape_of(name) for name in [*shown, *self.fixable] if self._dimensions(name)}
         described = self._traced(shown)
@@ -207,28 +219,20 @@ class LoadedMiniZinc(MiniZincFiles, LoadedModel):
         return Indexing(frozenset().union(*axes.values()), axes, domains)
 
     def compile(self) -> set[str]:
-        self.types  # noqa: B018 (it finds the outdated files)
         messages = self._ask("", {}, ["--compile", "--no-output-ozn"], engines.ASK_S)
         places = (self._complaint(message) for message in messages if message["type"] in ("error", "warning"))
         return {re.sub(r"(?<!line )\b\d+", "", complaint) for complaint in places}
 
     def data_file(self, names: Sequence[str]) -> tuple[str, str] | None:
-        def written(name: str) -> str:
-            if not (count := self._dimensions(name)):
-                return self._as_assignment(name) if self.declared[name].kind == "enum" else f'"{name} = \\({name});"'
-            ranges = "".join(f"\\(min({axis}))..\\(max({axis})), " for axis in self._index_sets(name))
-            return f'"{name} = array{count}d({ranges}\\(array1d({name})));"'
-
         if not {*names} <= {*self.inputs}:  # a file cannot replace what the model defines
             return None
-        traced = self._traced({name: written(name) for name in names})
+        traced = self._traced({name: self._as_assignment(name) for name in names})
         return (".dzn", "".join(f"{traced[name]}\n" for name in names)) if traced.keys() == {*names} else None
 
     # Running it as its author does
 
     def run(self, search: Any, wanted: Sequence[str], declarations: str = "") -> None:
         """As in the interface. `wanted` may hold any expressions, which may use further `declarations`."""
-        self.types  # noqa: B018 (it finds the outdated files)
         refusal, doubt = self.engine.too_large([self.data.parameters, self.overrides])
         if refusal or (search.task == "count" and not self.engine.has_flag("-a")):
             search.decline(refusal or f"{self.engine.name} cannot list all solutions")
@@ -238,8 +242,9 @@ class LoadedMiniZinc(MiniZincFiles, LoadedModel):
         for flag, value in (("-p", search.threads), ("-r", search.seed)):
             options += [flag, str(value)] if self.engine.has_flag(flag) else []
         names = [*wanted, OBJECTIVE] if self.objective else list(wanted)
+        ours = declarations + _printer([f"0 + {name}" if name == OBJECTIVE else name for name in names])
         quiet_s = 0 if search.task == "find" else QUIET_S
-        with self._started(declarations + _printer(names), {}, options, search.time_left(), quiet_s) as program:
+        with self._started(ours, {}, options, search.time_left(), quiet_s) as program:
             status = self._listen(program, search, names)
         if program.was_killed:
             search.give_up()
@@ -347,11 +352,14 @@ class LoadedMiniZinc(MiniZincFiles, LoadedModel):
                 "unknown", complaint=f"{odd[0]} is a {self.types[odd[0]]['type']}, which cannot be fixed"
             ), ""
         is_whole = all(name in fixed and None not in flattened(fixed[name]) for name in self.decisions)
-        # Gecode betters a float by the smallest step there is, so it would not finish even within the slack.
         optimizes = optimize and bool(self.objective) and not (is_whole and self.has_real_objective)
         goal = f"{self.sense} backbench_objective" if optimizes else "satisfy"
         options = [*self.options, *(["--intermediate"] if optimizes else ["-n", str(count)] if count > 1 else [])]
         options += ["-r", str(seed)] if seed is not None and self.engine.has_flag("-r") else []
+        # Without a least step, Gecode would not finish bettering a float within the slack.
+        options += (
+            ["--fzn-flags", f"-step {FLOAT_STEP}"] if self.has_real_objective and self.engine.name == "gecode" else []
+        )
         has_floats = any(self.types[name]["type"] == "float" for name in fixed)
         deadline = perf_counter() + time_s
         for slack in FLOAT_SLACKS if has_floats else (0,):
@@ -366,6 +374,17 @@ class LoadedMiniZinc(MiniZincFiles, LoadedModel):
             return Outcome("unsatisfiable" if status == "UNSATISFIABLE" else "unknown", complaint=complaint), ""
         is_best = not self.objective or (optimize and (status in COMPLETE or not optimizes))
         return Outcome("optimal" if is_best else "solution", [solution for _, solution in printed]), printed[-1][0]
+
+    def typed(self, solution: Assignment, may_have_gaps: bool) -> Assignment:
+        # What is declared `output_only` or `any` is worked out from the rest, so a value for it is passed over.
+        derived = self.declared.keys() - {*self.fixable, *self.parameter_names}
+        values = Assignment({name: value for name, value in solution.items() if name not in derived})
+        for name in values.keys() & self.fixable:
+            if self.types[name].get("set"):
+                values[name] = _with_sets(values[name], is_array=bool(self._dimensions(name)))
+            if not (may_have_gaps or self.types[name].get("optional")) and None in flattened(values[name]):
+                raise ValueError(f"a value of {name} is missing, and it is not optional")
+        return values
 
     def complete(
         self, solutions: Sequence[Assignment], without: Collection[Part], time_s: float
@@ -398,33 +417,41 @@ class LoadedMiniZinc(MiniZincFiles, LoadedModel):
         outcome, data = self._solve(solution, without, deadline - perf_counter(), True, None, 1, assignments or "")
         if not checker or not outcome.solutions:
             return outcome
-        said, name = "", os.path.basename(checker.model.path)
+        said, has_finished, name = "", False, os.path.basename(checker.model.path)
         for message in checker._ask(data, {}, [], deadline - perf_counter(), keeps_output=True):
-            if message["type"] == "solution":
-                said = " ".join(str(message["output"].get("default", "")).split()) or "nothing"
+            if message["type"] in ("solution", "trace"):
+                said += f"{message['output'].get('default', '') if 'output' in message else message['message']}\n"
+                has_finished |= message["type"] == "solution"
             elif message["type"] == "error" and message.get("what") != "assertion failed":
                 raise InputError(checker._complaint(message))
             elif message["type"] == "error" or message.get("status") == "UNSATISFIABLE":
-                return Outcome(
-                    "unsatisfiable", complaint=f"{name} rejects it: {message.get('message', 'a constraint fails')}"
-                )
+                reason = message.get("message", "a constraint fails")
+                return Outcome("unsatisfiable", complaint=f"{name} rejects it: {reason}")
         if CHECKER_SAYS_NO.search(said):
-            return Outcome("unsatisfiable", complaint=f"{name} says: {said[:200]}")
-        return outcome if said else Outcome("unknown", complaint=f"{name} did not finish")
+            return Outcome("unsatisfiable", complaint=f"{name} says: {' '.join(said.split())[:200]}")
+        return outcome if has_finished else Outcome("unknown", complaint=f"{name} did not finish")
 
     def _checker(self) -> "LoadedMiniZinc | None":
         """Load the solution checker as a model of its own, as MiniZinc 2.6 fails when it is given both."""
         if not os.path.isfile(path := MiniZincModel(self.model.path).checker):
             return None
         checker = LoadedMiniZinc(MiniZincModel(path), Data(), {"engine": self.engine.name})
-        self.types  # noqa: B018 (it finds the outdated files)
-        checker._outdated = self._outdated
+        if missing := [name for name in checker.inputs if name not in (*self.declared, OBJECTIVE)]:
+            raise InputError(f"{os.path.basename(path)} needs {missing[0]}, which the model does not declare")
+        checker.type_check = self.type_check  # it needs the same library, and has no data to be checked with
         return checker
 
     def _as_assignment(self, name: str) -> str:
+        """Return an expression for the text that gives a name its value in a data file."""
         if name in self.declared and self.declared[name].kind == "enum":
             return f'"{name} = {{" ++ join(",", [show(member) | member in {name}]) ++ "}};"'
-        return f'"{name} = " ++ showDzn({"backbench_objective" if name == OBJECTIVE else name}) ++ ";"'
+        if not (count := self._dimensions(name)):
+            return f'"{name} = \\({"backbench_objective" if name == OBJECTIVE else name});"'
+        axes = (
+            f'if card({axis}) = 0 then "{{}}" else "\\(min({axis}))..\\(max({axis}))" endif'
+            for axis in self._index_sets(name)
+        )
+        return f'"{name} = array{count}d(" ++ join(", ", [{", ".join(axes)}]) ++ ", \\(array1d({name})));"'
 
     def _accepted(self, batch: Sequence[Assignment], without: Collection[Part], time_s: float) -> dict[int, Outcome]:
         """Complete many solutions for the price of one start of MiniZinc. Any that is left out must be tried alone.
@@ -464,10 +491,24 @@ class LoadedMiniZinc(MiniZincFiles, LoadedModel):
                 lines.append(f"constraint {is_right};")
             for index, values in enumerate(zip(*(flattened(solution[name]) for solution in solutions)), 1):
                 variable = f"backbench_{number}[{index}]" if shape else name
-                if stray := [value for value in set(values) if not _may_hold(described, value, len(solutions) == 1)]:
+                if stray := [
+                    value for value in set(values) if not self._may_hold(described, value, len(solutions) == 1)
+                ]:
                     raise ValueError(f"{name} cannot hold {value_text(stray[0])}")
                 lines.append(f"constraint {_equation(variable, described, values, slack)};")
         return "\n".join(lines) + "\n"
+
+    def _may_hold(self, described: Message, value: Any, may_be_free: bool = False) -> bool:
+        if value is None:
+            return may_be_free
+        if described.get("set"):
+            members = {**described, "set": False}
+            return isinstance(value, frozenset) and all(self._may_hold(members, member) for member in value)
+        if isinstance(value, str):  # MiniZinc would take the name of a variable or a parameter for its value
+            return "enum_type" in described and value not in (*self.declared, "true", "false")
+        if described["type"] == "bool":
+            return value in (0, 1)
+        return isinstance(value, int) or (isinstance(value, float) and described["type"] == "float")
 
     def _search(self, seed: int | None) -> str:
         """Return the annotations of the solve item: a random order, or else the author's if that is complete."""
@@ -522,24 +563,19 @@ class LoadedMiniZinc(MiniZincFiles, LoadedModel):
             elif message["type"] == "error":
                 complaint = self._complaint(message)
                 is_in_ours = str((message.get("location") or {}).get("filename")).endswith(OURS)
-                is_no_member = is_in_ours and "undefined identifier" in complaint
-                if is_no_member or message.get("what") == "assertion failed":
+                if is_in_ours and (stray := NO_MEMBER.search(complaint)):
+                    return "UNSATISFIABLE", [], f"{stray[1] or 'a value'} is no member of its variable's enum"
+                if message.get("what") == "assertion failed":
                     return "UNSATISFIABLE", [], complaint
         return status, printed, complaint
 
 
-def _may_hold(described: Message, value: Any, may_be_free: bool) -> bool:
-    if value is None:
-        return may_be_free
-    if described.get("set"):
-        return isinstance(value, frozenset) and all(
-            _may_hold({**described, "set": False}, member, False) for member in value
-        )
-    if isinstance(value, str):
-        return "enum_type" in described
-    if described["type"] == "bool":
-        return value in (0, 1)
-    return isinstance(value, int) or (isinstance(value, float) and described["type"] == "float")
+def _with_sets(value: Any, is_array: bool = False) -> Any:
+    """Read the innermost lists as sets, as JSON has no other way to write them."""
+    if not isinstance(value, tuple):
+        return value
+    is_array = is_array or any(isinstance(entry, tuple | frozenset) for entry in value)
+    return tuple(map(_with_sets, value)) if is_array else frozenset(value)
 
 
 def _equation(variable: str, described: Message, values: Sequence[Any], slack: float) -> str:

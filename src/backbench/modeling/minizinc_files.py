@@ -29,7 +29,7 @@ OURS = "backbench.mzn"
 GRACE_S = 0.1  # for the statistics that an interrupted engine prints
 
 _items_of_model = lru_cache(maxsize=64)(split_items)  # data may be too large to keep
-_types_and_outdated: dict[object, tuple[dict[str, Message], tuple[str, ...]]] = {}
+_type_checks: dict[object, tuple[dict[str, Message], tuple[str, ...]]] = {}
 
 
 def read_sources(model: str) -> dict[str, str]:
@@ -84,7 +84,6 @@ class MiniZincFiles:
         flags = {name: value for name, value in settings.items() if name not in own and name != "engine"}
         self.options = self.engine.options(flags, self.parameter_names)
         self.warnings: list[str] = []
-        self._outdated: tuple[str, ...] = ()
         self._shown_as: dict[str, str] = {}
 
     def _read_declarations(self) -> None:
@@ -118,35 +117,38 @@ class MiniZincFiles:
                 self.sense, self.objective = cast(Sense, sense), item.text[start + len(sense) :]
                 self.objective_line = item.file, item.line + item.text.count("\n", 0, start)
 
-    @cached_property
+    @property
     def types(self) -> dict[str, Message]:
-        """The type of each declaration. Raises InputError for a model that does not compile."""
-        key = (*self.sources.items(), self.engine.name)
-        while key not in _types_and_outdated:
-            with self._started(self._objective_declared(), {}, ["--model-types-only"], engines.ASK_S) as program:
-                output = program.output()
-            errors = [message for message in map(read_message, output.splitlines()) if message["type"] == "error"]
-            if not errors and '{"var_types"' in output:
-                listed = json.JSONDecoder().raw_decode(output, output.index('{"var_types"'))[0]
-                _types_and_outdated[key] = listed["var_types"]["vars"], self._outdated
-            elif not errors:
-                raise InputError(str(program.failure("MiniZinc, which must be version 2.6 or later,")))
-            else:
-                self._outdated += (self._outdated_file(errors[0]),)
-        types, self._outdated = _types_and_outdated[key]
-        return types
+        """The type of each declaration."""
+        return self.type_check[0]
 
-    def _outdated_file(self, error: Message) -> str:
+    @cached_property
+    def type_check(self) -> tuple[dict[str, Message], tuple[str, ...]]:
+        """The types, and the engine's outdated files. Raises InputError for a model that does not compile."""
+        key, outdated = (*self.sources.items(), self.engine.name), tuple[str, ...]()
+        while key not in _type_checks:
+            with self._started(self._objective_declared(), {}, ["--model-types-only"], outdated=outdated) as program:
+                output = program.output()
+            if errors := [message for message in map(read_message, output.splitlines()) if message["type"] == "error"]:
+                outdated += (self._outdated_file(errors[0], outdated),)
+            elif (start := output.find('{"var_types"')) >= 0:
+                _type_checks[key] = json.JSONDecoder().raw_decode(output, start)[0]["var_types"]["vars"], outdated
+            else:
+                raise InputError(str(program.failure("MiniZinc, which must be version 2.6 or later,")))
+        return _type_checks[key]
+
+    def _outdated_file(self, error: Message, known: Sequence[str]) -> str:
         """Gecode 6.2, which Debian ships, has a few files that keep globals.mzn from compiling. Name the next one."""
         file = Path((error.get("location") or {}).get("filename") or "")
         suspect = file.name.replace("_fn.mzn", ".mzn")
         is_in_library = file.parent.resolve() == Path(engines.library_folder(), "std")
-        if not is_in_library or suspect in self._outdated or not self.engine.config.get("mznlib"):
+        if not is_in_library or suspect in known or not self.engine.config.get("mznlib"):
             raise InputError(self._complaint(error))
         return suspect
 
     def _objective_declared(self) -> str:
-        return f"any: backbench_objective = {self.objective}\n;\n" if self.objective else ""
+        """Adding 0 makes a number of a Boolean or of an enum's member."""
+        return f"any: backbench_objective = 0 + ({self.objective}\n);\n" if self.objective else ""
 
     def _ask(
         self, ours: str, changes: Changes, options: list[str], seconds: float, keeps_output: bool = False
@@ -163,27 +165,22 @@ class MiniZincFiles:
         ours: str,
         changes: Changes,
         options: list[str],
-        seconds: float,
+        seconds: float = engines.ASK_S,
         quiet_s: float = 0,
         keeps_output: bool = False,
+        outdated: Sequence[str] | None = None,
     ) -> Iterator[Program]:
         began = perf_counter()
         with TemporaryDirectory(prefix="backbench-") as name:
             folder = Path(name).resolve()
             (folder / OURS).write_text(ours, "utf-8", "surrogateescape")
             changes = {item: None for item in self.items if item.kind == "output" and not keeps_output} | changes
-            command = [
-                "minizinc",
-                "--json-stream",
-                "--solver",
-                self.engine.config["id"],
-                *self._library(folder),
-                *options,
-            ]
-            command += map(str, [folder / OURS, self._write_model(folder, changes), *self._write_data(folder)])
+            library = self._library(folder, self.type_check[1] if outdated is None else outdated)
+            files = [folder / OURS, self._write_model(folder, changes), *self._write_data(folder)]
+            command = ["minizinc", "--json-stream", "--solver", self.engine.config["id"], *library, *options]
             # What a killed MiniZinc leaves behind goes with the folder.
             with Program(
-                command,
+                [*command, *map(str, files)],
                 seconds=seconds - (perf_counter() - began),
                 environment={"TMPDIR": name},
                 quiet_s=quiet_s,
@@ -235,13 +232,13 @@ class MiniZincFiles:
             self._shown_as[name] = name
         return [folder / name for name in texts]
 
-    def _library(self, folder: Path) -> list[str]:
+    def _library(self, folder: Path, outdated: Sequence[str]) -> list[str]:
         """Return the options that put MiniZinc's own files in place of the engine's outdated ones."""
-        if not self._outdated:
+        if not outdated:
             return []
         root = engines.library_folder()
         (overrides := folder / "library").mkdir()
-        for name in self._outdated:
+        for name in outdated:
             (overrides / name).symlink_to(Path(root, "std", name))
         own = os.path.join(root, self.engine.config["extraInfo"]["mznlib"].removeprefix("-G"))
         return ["-G", os.path.relpath(overrides, root), "-I", own]

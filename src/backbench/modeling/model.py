@@ -243,6 +243,10 @@ class LoadedModel(ABC):
     def engine_text(self) -> str:
         """Name the engine that `run` uses, with its version and settings."""
 
+    def typed(self, solution: Assignment, may_have_gaps: bool) -> Assignment:
+        """Give a solver's values the types of the variables. ValueError says why they make no solution."""
+        return solution
+
     def export(self) -> tuple[str, str] | None:
         """Return the suffix and the text of a file that the engine reads, if a bug report needs one."""
         return None

@@ -11,6 +11,7 @@ import json
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from itertools import product
@@ -32,6 +33,7 @@ CHECKING_S = 30
 MAX_DATA_BYTES = 256 << 20
 REAL_TOLERANCE = 1e-5  # engines keep each constraint on floats only to about 10^-6
 MAX_NAMES_SHOWN = 8
+MAX_READ_AT_ONCE = 4
 OUR_SETTINGS = ("goal", "real", "relax")
 GOALS = {"satisfy": "it has no objective", "minimize": "it minimises", "maximize": "it maximises"}
 
@@ -100,7 +102,7 @@ def _complete(
     misfit = None
     for solution in solutions:
         try:
-            fitted.append(fit_to_reference(solution, data, name))
+            fitted.append(fit_to_reference(solution, loaded, data, name))
         except ValueError as error:
             misfit = Completion(solution, complaint=str(error))
             break
@@ -140,15 +142,15 @@ def parts_at(model: Model, loaded: LoadedModel, places: Sequence[str]) -> list[P
     return [part for part in loaded.parts() if any(is_at(part, place) for place in places)] if places else []
 
 
-def fit_to_reference(solution: Assignment, data: Data, model_name: str) -> Assignment:
+def fit_to_reference(
+    solution: Assignment, reference: LoadedModel, data: Data, model_name: str, may_have_gaps: bool = False
+) -> Assignment:
     """Return the values in the shapes of the reference's variables. An array may be given flat, row by row."""
+    if UNNAMED in solution and len(data.decisions) != 1:
+        raise ValueError(f"it must name its variables, which are {listed(data.decisions)}")
+    named = {data.decisions[0] if name == UNNAMED else name: solution[name] for name in solution if name != OBJECTIVE}
     fitted = Assignment()
-    for name, value in solution.items():
-        if name == OBJECTIVE:
-            continue
-        if name == UNNAMED and len(data.decisions) != 1:
-            raise ValueError(f"it must name its variables, which are {listed(data.decisions)}")
-        name = data.decisions[0] if name == UNNAMED else name
+    for name, value in reference.typed(Assignment(named), may_have_gaps).items():
         if name not in data.shapes:
             guess = f" (did you mean {close}?)" if (close := nearest(name, data.shapes)) else ""
             raise ValueError(f"{model_name} has no variable {name}{guess}")
@@ -211,6 +213,11 @@ def outline(problem: Problem[Any], model: Model, settings: Mapping[str, Any], da
     return Outline(loaded.sense, loaded.has_real_objective, data, loaded.remarks, loaded.fingerprint())
 
 
+def _outlines(problem: Problem[Any], model: Model, settings: Mapping[str, Any], batch: list[Data]) -> list[Outline]:
+    with ThreadPoolExecutor(len(batch)) as threads:
+        return list((threads.map if len(batch) > 1 else map)(partial(outline, problem, model, settings), batch))
+
+
 class DataFile(NamedTuple):
     path: str
     family: str
@@ -244,17 +251,26 @@ def read_instances(
     model, settings = model_of(problem) or (None, {})
     assert model
     shared, own, notes = _sorted_out(model, files, set(named))
+    unread = list(_unread_cases(problem.name, shared, own, params, sweep, given))
     cases, outlines, errors = [], list[Outline](), []
-    for case, paths in _unread_cases(problem.name, shared, own, params, sweep, given):
+
+    def read_all(batch: list[tuple[Case, list[str]]]) -> None:
+        arguments = model, settings, [case.instance for case, _ in batch]
         try:
-            read = supervisor.call(
-                problem, None, replace(limits, time_s=READING_S), outline, model, settings, case.instance
-            )
+            read = supervisor.call(problem, None, replace(limits, time_s=READING_S), _outlines, *arguments)
         except (InputError, WorkerDied) as error:
-            errors.append(_with_paths(str(error), case, paths))
-            continue
-        outlines.append(read)
-        cases.append(replace(case, instance=read.data))
+            if len(batch) == 1:
+                return errors.append(_with_paths(str(error), *batch[0]))
+            for instance in batch:
+                read_all([instance])
+        else:
+            outlines.extend(read)
+            cases.extend(replace(case, instance=found.data) for (case, _), found in zip(batch, read))
+
+    # Nothing is timed yet, so a program of its own may read an instance on each core.
+    at_once = 1 if model.runs_in_worker else min(os.cpu_count() or 1, MAX_READ_AT_ONCE)
+    for start in range(0, len(unread), at_once):
+        read_all(unread[start : start + at_once])
     if errors := list(dict.fromkeys(errors)):
         many = f"{counted(len(errors), 'instance')} cannot be read:\n  " if len(errors) > 1 else ""
         raise InputError(many + "\n  ".join(errors))
@@ -282,7 +298,10 @@ def _sorted_out(
             reason = "no data file"
         if not reason:
             file = DataFile(path, family, suffix, _read(path))
-            sets[path] = None if _saved_instance(file) else model.parameters_in(suffix, file.text)
+            try:
+                sets[path] = None if _saved_instance(file) else model.parameters_in(suffix, file.text)
+            except InputError as error:
+                raise InputError(f"{path}: {error}") from None
             reason = "it sets none of the parameters" if sets[path] == set() and path not in named else ""
         skipped += [path] if reason else []
         data += [] if reason else [file]
@@ -291,7 +310,10 @@ def _sorted_out(
     # Instances all set the same parameters, so a file whose parameters no other sets holds what they have in common.
     times_set = Counter(name for file in data for name in sets[file.path] or ())
     shared = [file for file in data if (names := sets[file.path]) and all(times_set[name] == 1 for name in names)]
-    shared = shared[:-1] if len(shared) == len(data) else shared
+    if len(shared) == len(data):
+        shared = shared[:-1]
+    elif all(sets[file.path] == set() for file in data if file not in shared):
+        shared = []  # the others add nothing, so they would all be the same instance
     notes = [FileNote(counted(len(skipped), "file"), "", 0, f"no data in {listed(skipped)}")] if skipped else []
     return shared, [instance for file in data if file not in shared for instance in _split(model, file)], notes
 
