@@ -47,6 +47,9 @@ def shell(here):
     def run(line):
         options = {"shell": True, "env": environment | {"TMPDIR": str(here)}, "stderr": subprocess.STDOUT}
         command, _, comment = line.replace("8786", free_port).partition("  # ")
+        if command.startswith("cd "):
+            os.chdir(command.removeprefix("cd ").strip())
+            return ""
         if command.startswith("cc ") and not shutil.which("cc"):
             pytest.skip("there is no C compiler")
         if ".mzn" in command and not shutil.which("minizinc"):
