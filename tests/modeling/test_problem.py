@@ -174,6 +174,16 @@ def test_settings_choose_engines_and_set_parameters(declared):
     assert set(runs["verdict"]) == {"ok"}
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("rule", ["on -> x[1] < x[2]", "on \\/ x[1] < x[2]"])
+def test_a_run_with_a_switch_turned_off_is_not_held_to_what_the_switch_adds(rule):
+    search = "solve :: int_search(x, input_order, indomain_max) satisfy;"
+    write(pairs_mzn=f"{PAIRS} bool: on = true; bool: a; bool: b; constraint {rule}; {search}")
+    runs, said = compared(model="pairs.mzn", params={"n": 3}, solvers="pairs.mzn[on=[true,false],a=true,b=false]")
+    assert runs["verdict"].tolist() == ["ok", "ok"]
+    assert "solutions are checked with a=true, b=false, on off or on" in said
+
+
 HAND_WRITTEN = """
 import time
 

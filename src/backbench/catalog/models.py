@@ -10,11 +10,11 @@ from typing import Any
 
 from backbench.core.errors import InputError
 from backbench.core.records import Limits
-from backbench.core.solver import split_settings
+from backbench.core.solver import split_settings, write_grid
 from backbench.core.values import Assignment, assignment
 from backbench.modeling.kinds import model_at
 from backbench.modeling.minizinc_text import from_json, read_assignments
-from backbench.modeling.problem import Instances, read_instances
+from backbench.modeling.problem import Instances, model_problem, read_instances
 from backbench.modeling.solvers import describe_models
 from backbench.running.supervisor import Supervisor
 
@@ -43,19 +43,26 @@ def read_model(
     """Read the model and its data. The notes say what was understood, also of the models among `solvers`."""
     reference, params, solvers = checked_out(str(model)), dict(params or {}), list(solvers)
     files, named = list_files(paths), [path for path in paths if not os.path.isdir(path)]
+    tried, lacking = _tried_by_solvers(reference, solvers), dict[str, Any]()
     with Supervisor() as supervisor:
-
-        def read_with(values: Mapping[str, Any]) -> Instances:
-            return read_instances(reference, files, named, values, sweep or {}, instances, supervisor, limits)
-
-        try:
-            problem, cases, notes = read_with(params)
-        except InputError as error:
-            if not (lacking := _set_by_solvers(reference, solvers, str(error))):
-                raise
-            problem, cases, notes = read_with(lacking | params)
-            values = ", ".join(f"{name}={str(value).lower()}" for name, value in lacking.items())
-            notes[0] = notes[0]._replace(detail=f"{notes[0].detail}; solutions are checked with {values}")
+        while True:
+            try:
+                arguments = files, named, lacking | params, sweep or {}, instances, supervisor, limits
+                problem, cases, notes = read_instances(reference, *arguments)
+                break
+            except InputError as error:
+                # A parameter may get its only values from the reference's own runs.
+                names = [name for name in tried.keys() - lacking if f"`{name}' must be defined" in str(error)]
+                if not names:
+                    raise
+                lacking |= {name: tried[name] for name in sorted(names)}
+        is_on = {name for case in cases for name in tried if case.instance.parameters.get(name) is True}
+        if switches := tuple(name for name in sorted(is_on) if tried[name] is False):
+            path, settings = split_settings(problem.reference)
+            problem = model_problem(path + write_grid(settings | {"switches": switches}))
+        values = [f"{name}={str(value).lower()}" for name, value in lacking.items()]
+        if values := values + [f"{name} off or on" for name in switches]:
+            notes[0] = notes[0]._replace(detail=f"{notes[0].detail}; solutions are checked with {', '.join(values)}")
         notes += describe_models(problem, choose_solvers(problem, solvers), cases[0], supervisor, limits)
     notes[0] = notes[0]._replace(file=split_settings(str(model))[0])
     chosen_task = choose_task(problem, task)
@@ -79,16 +86,14 @@ def read_solution(path: str | Path) -> Assignment:
         raise InputError(f"{path}: {error}; a solution is values by name, as JSON or as in a .dzn file") from None
 
 
-def _set_by_solvers(reference: str, solvers: list[SolverChoice], complaint: str) -> dict[str, Any]:
-    """Return a value for each parameter that the reference lacks, and that only its own settings give.
+def _tried_by_solvers(reference: str, solvers: list[SolverChoice]) -> dict[str, Any]:
+    """Return one value of each setting that the reference has as a solver.
 
     Of true and false it takes false, as such a switch mostly adds constraints.
     """
-    path, lacking = os.path.abspath(split_settings(reference)[0]), dict[str, Any]()
+    path, tried = os.path.abspath(split_settings(reference)[0]), dict[str, Any]()
     for choice in read_choices(solvers):
         for name, given in choice.settings.items() if os.path.abspath(str(choice.source)) == path else ():
-            values = given if isinstance(given, tuple) else (given,)
-            if values and re.search(rf"`{re.escape(name)}' must be defined", complaint):
-                is_off = any(value is False for value in values)
-                lacking[name] = False if is_off else lacking.get(name, values[0])
-    return lacking
+            for value in given if isinstance(given, tuple) else (given,):
+                tried[name] = False if value is False else tried.get(name, value)
+    return tried

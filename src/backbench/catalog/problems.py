@@ -9,9 +9,9 @@ from typing import Any
 from backbench.core.contract import Task
 from backbench.core.errors import InputError, unknown
 from backbench.core.problem import Problem
-from backbench.core.solver import write_grid
+from backbench.core.solver import split_settings, write_grid
 from backbench.modeling.kinds import model_at
-from backbench.modeling.problem import model_of, relaxed_lines
+from backbench.modeling.problem import LEARNT_SETTINGS, model_of
 from backbench.running.python_files import problem_at
 
 from .engines import ENGINES
@@ -48,8 +48,9 @@ def _built_in(name: str) -> Problem[Any]:
 def relative_reference(problem: Problem[Any]) -> str:
     """Return the text that names a problem in a command run from the current folder."""
     if reference := model_of(problem):
-        relax = {"relax": tuple(lines)} if (lines := relaxed_lines(problem)) else {}
-        return pinned_spec(os.path.relpath(reference[0].spec)) + write_grid(reference[1] | relax)
+        settings = split_settings(problem.reference)[1]
+        typed = {name: value for name, value in settings.items() if name not in LEARNT_SETTINGS}
+        return pinned_spec(os.path.relpath(reference[0].spec)) + write_grid(typed)
     return problem.reference if problem.reference in PROBLEMS else os.path.relpath(problem.reference)
 
 

@@ -34,17 +34,22 @@ MAX_DATA_BYTES = 256 << 20
 REAL_TOLERANCE = 1e-5  # engines keep each constraint on floats only to about 10^-6
 MAX_NAMES_SHOWN = 8
 MAX_READ_AT_ONCE = 4
-OUR_SETTINGS = ("goal", "real", "relax")
+LEARNT_SETTINGS = ("goal", "real")
+OUR_SETTINGS = (*LEARNT_SETTINGS, "relax", "switches")
 GOALS = {"satisfy": "it has no objective", "minimize": "it minimises", "maximize": "it maximises"}
 
 
 def model_problem(reference: str) -> Problem[Data]:
-    """Return the problem that a model defines. Its setting `relax` lists the lines that no check uses."""
+    """Return the problem that a model defines.
+
+    Its setting `relax` lists the lines that no check uses. `switches` lists Boolean parameters that some of its runs
+    turn off, as for symmetry breaking: a solution is valid if the model accepts it with those off, or as it is.
+    """
     path, settings = split_settings(reference)
     model, sense = model_at(path), settings.get("goal", "satisfy")
     if not model:
         raise InputError(f"{path} is no model")
-    complete = partial(_complete, model, _own(settings), _relax_in(settings))
+    complete = partial(_complete, model, settings)
 
     def completed(data: Data, solution: Assignment) -> Completion:
         done = next(complete(data, [solution], CHECKING_S))[0]
@@ -90,43 +95,42 @@ def _with_lists(plain: Any) -> Any:
 
 
 def _complete(
-    model: Model,
-    settings: Mapping[str, Any],
-    relax: Sequence[str],
-    data: Data,
-    solutions: Sequence[Assignment],
-    time_s: float,
+    model: Model, settings: Mapping[str, Any], data: Data, solutions: Sequence[Assignment], time_s: float
 ) -> Iterator[list[Completion]]:
-    loaded, name = model.load(data, settings), Path(model.path).name
-    fitted: list[Assignment] = []
-    misfit = None
+    off = dict.fromkeys(_names_in(settings, "switches"), False)
+    loaded, name = model.load(data, _own(settings) | off), Path(model.path).name
+    fitted = list[Assignment]()
     for solution in solutions:
         try:
             fitted.append(fit_to_reference(solution, loaded, data, name))
         except ValueError as error:
-            misfit = Completion(solution, complaint=str(error))
-            break
-    if misfit:  # one invalid solution settles the verdict, so there is no need to ask the model
-        yield [*[Completion(None)] * len(fitted), misfit]
-        return
+            # One invalid solution settles the verdict, so there is no need to ask the model.
+            yield [*[Completion(None)] * len(fitted), Completion(solution, complaint=str(error))]
+            return
+
+    def concluded(outcome: Outcome, solution: Assignment) -> Completion:
+        if off and outcome.status == "unsatisfiable":
+            return next(_complete(model, {**settings, "switches": ()}, data, [solution], time_s))[0]
+        return _completion(solution, outcome, name)
+
     remaining = iter(fitted)
-    for outcomes in loaded.complete(fitted, parts_at(model, loaded, relax), time_s):
-        yield [_completion(next(remaining), outcome, name) for outcome in outcomes]
+    for outcomes in loaded.complete(fitted, parts_at(model, loaded, _names_in(settings, "relax")), time_s):
+        yield list(map(concluded, outcomes, remaining))
 
 
-def _relax_in(settings: Mapping[str, Any]) -> list[str]:
-    relax = settings.get("relax", ())
-    return list(map(str, relax if isinstance(relax, tuple) else [relax]))
+def _names_in(settings: Mapping[str, Any], setting: str) -> list[str]:
+    names = settings.get(setting, ())
+    return list(map(str, names if isinstance(names, tuple) else [names]))
 
 
 def relaxed_lines(problem: Problem[Any]) -> list[str]:
-    return _relax_in(split_settings(problem.reference)[1])
+    return _names_in(split_settings(problem.reference)[1], "relax")
 
 
 def relaxing(reference: str, lines: Sequence[str]) -> str:
     """Add to the lines that a reference's checks leave out."""
     path, settings = split_settings(reference)
-    return path + write_grid(settings | {"relax": (*_relax_in(settings), *lines)}) if lines else reference
+    return path + write_grid(settings | {"relax": (*_names_in(settings, "relax"), *lines)}) if lines else reference
 
 
 def parts_at(model: Model, loaded: LoadedModel, places: Sequence[str]) -> list[Part]:

@@ -37,6 +37,7 @@ T = TypeVar("T")
 
 CALL_S = 120.0
 ITSELF = "the model without its marked constraints"
+UNMARKED_SYMMETRY = 'If those lines only break a symmetry, mark them so, or name the problem as "MODEL[relax=LINE]".'
 MAX_LINES_SHOWN, MAX_VARIABLES_SHOWN, MAX_WIDTH = 8, 12, 200
 
 
@@ -225,6 +226,8 @@ class ModelExaminer(Examiner):
             "lines": "\n".join(blamed_lines(finding.lines)),
         }
         fault = replace(fault, lines=list(dict.fromkeys(map(place_of, finding.lines))), transcript=transcript)
+        if kind == "too weak" and finding.lines:
+            fault = fault.with_note(UNMARKED_SYMMETRY)
         return replace(trial, fault=fault, finding=finding, what=what, detail=detail)
 
     def _in_words(self, trial: ModelTrial, finding: Finding) -> tuple[str, str]:
