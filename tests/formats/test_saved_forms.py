@@ -156,6 +156,13 @@ def test_all_bad_files_are_reported_at_once(here):
         read_path("queens", ".")
 
 
+def test_a_table_of_known_values_beside_its_instances_is_no_map(here):
+    (here / "known.csv").write_text("Instance,Lower bound,Upper bound\na,12,12\nb,30,40\nc,5,9\n")
+    (here / "a.csv").write_text("x,y\n0,0\n3,0\n3,4\n")
+    files = read_path("tsp", ".")
+    assert ([case.size for case in files.cases], files.notes[1].detail) == ([3], "a table of best-known values")
+
+
 def test_options_for_one_file_of_a_folder_do_not_misread_another(here):
     for name, text in {"gap": "1 2\n2 4\n4 1\n", "house.col": (EXAMPLES / "hamilton/house.col").read_text()}.items():
         (here / name).write_text(text)

@@ -29,6 +29,8 @@ from backbench.formats.numerals import CONVENTIONS, exact, places_of, shifted
 from backbench.formats.source import FormatError, Reader, Reading, Source
 from backbench.formats.tables import natural_order
 
+from .known_values import COLUMNS
+
 
 class CasesAndNotes(NamedTuple):
     cases: list[Case]
@@ -258,10 +260,18 @@ def _in_folder(folder: str) -> Iterator[tuple[str, str]]:
         name = entry.name.lower().removesuffix(".gz")
         kind = next((kind for kind, pattern in NOT_INSTANCES.items() if re.fullmatch(pattern, name, re.I)), "")
         if not entry.is_dir():
-            yield entry.path, kind or ("" if entry.is_file() else "not a plain file")
+            yield entry.path, kind or (_skip_reason(entry.path) if entry.is_file() else "not a plain file")
         elif kind == "hidden" or entry.is_symlink():
             yield entry.path, kind or "a link to a folder"
         elif Path(entry, STORE_NAME).exists():
             yield entry.path, "a results folder"
         else:
             yield from _in_folder(entry.path)
+
+
+def _skip_reason(path: str) -> str:
+    """A table for --known is often kept with its instances, and its two columns of numbers could pass for a map."""
+    with suppress(OSError), open(path, encoding="utf-8", errors="replace") as file:
+        if {*COLUMNS} <= {*re.findall(r"[a-z]+", file.readline(1000).lower().replace("bound", ""))}:
+            return "a table of best-known values"
+    return ""
