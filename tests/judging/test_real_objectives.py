@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from support import run
 
@@ -160,10 +160,12 @@ def test_counts_by_name_are_compared_solution_by_solution():
 
 
 SCALARS = st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.booleans() | st.none() | st.text()
-VALUES = st.recursive(SCALARS | st.frozensets(st.integers() | st.text()), st.lists, max_leaves=6)
+MEMBERS = st.integers() | st.text() | st.lists(st.integers(0, 9), min_size=2, max_size=3).map(tuple)
+VALUES = st.recursive(SCALARS | st.frozensets(MEMBERS), st.lists, max_leaves=6)
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)
+@example({"edges": {(0, 1), (1, 5)}})
 @given(st.dictionaries(st.sampled_from(["set", "x", "y"]), VALUES))
 def test_any_solution_comes_back_from_json(values):
     solution = assignment(values)

@@ -5,14 +5,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from backbench.catalog.cases import families_with, generated_case, parse_params
+from backbench.catalog.cases import families_with, generated_case, given_case, parse_params
 from backbench.catalog.instance_files import read_files
 from backbench.catalog.problems import choose_task
 from backbench.core.errors import InputError, nearest
 from backbench.core.problem import Problem
 from backbench.core.records import Case, FileNote
 
-from .cases import given_case
 from .options import typed_params
 
 

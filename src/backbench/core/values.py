@@ -92,7 +92,16 @@ def to_plain(value: Any) -> Any:
 
 def from_plain(plain: Any) -> AnySolution:
     """Undo `to_plain` on a solution."""
-    return assignment(plain) if isinstance(plain, Mapping) else tuple(plain)
+    if not isinstance(plain, Mapping):
+        return tuple(plain)
+    return Assignment({name: _value_from_plain(value) for name, value in plain.items()})
+
+
+def _value_from_plain(plain: Any) -> Any:
+    """Unlike in MiniZinc's JSON, a pair within a set is a member, such as an edge, and not a range."""
+    if isinstance(plain, Mapping):
+        return frozenset(map(_value_from_plain, plain["set"])) if list(plain) == ["set"] else from_plain(plain)
+    return tuple(map(_value_from_plain, plain)) if isinstance(plain, list) else plain
 
 
 def _in_order(members: Iterable[Any]) -> list[Any]:
