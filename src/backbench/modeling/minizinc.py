@@ -315,7 +315,33 @@ class LoadedMiniZinc(MiniZincFiles, LoadedModel):
         count: int = 1,
         wanted: Sequence[str] = (),
     ) -> Outcome:
-        return self._solve(fixed, without, time_s, optimize, seed, count, "", wanted)[0]
+        """As in the interface. `wanted` may hold any expressions."""
+        fixed = assignment({name: value for name, value in fixed.items() if name in self.fixable})
+        if odd := [name for name in fixed if self.types[name]["type"] not in ("int", "bool", "float")]:
+            return Outcome("unknown", complaint=f"{odd[0]} is a {self.types[odd[0]]['type']}, which cannot be fixed")
+        is_whole = all(name in fixed and None not in flattened(fixed[name]) for name in self.decisions)
+        # Once all the decisions are fixed, to better a float would only use up the slack.
+        optimizes = optimize and bool(self.objective) and not (is_whole and self.has_real_objective)
+        goal = f"{self.sense} backbench_objective" if optimizes else "satisfy"
+        options = [*self.options, *(["--intermediate"] if optimizes else ["-n", str(count)] if count > 1 else [])]
+        options += ["-r", str(seed)] if seed is not None and self.engine.has_flag("-r") else []
+        # Without a least step, Gecode would not finish bettering a float within the slack.
+        if self.has_real_objective and self.engine.name == "gecode":
+            options += ["--fzn-flags", f"-step {FLOAT_STEP}"]
+        has_floats = any(self.types[name]["type"] == "float" for name in fixed)
+        deadline = perf_counter() + time_s
+        for slack in FLOAT_SLACKS if has_floats else (0,):
+            try:
+                ours = self._fixing([fixed], slack) + f"solve {self._search(seed)} {goal};\n"
+            except ValueError as error:
+                return Outcome("unsatisfiable", complaint=str(error))
+            status, printed, complaint = self._solutions(ours, without, options, deadline, wanted)
+            if status != "UNSATISFIABLE":
+                break
+        if not printed:
+            return Outcome("unsatisfiable" if status == "UNSATISFIABLE" else "unknown", complaint=complaint)
+        is_best = not self.objective or (optimize and (status in COMPLETE or not optimizes))
+        return Outcome("optimal" if is_best else "solution", printed)
 
     def breach(self, part: Part, fixed: Mapping[str, Any], without: Collection[Part], time_s: float) -> str:
         """For a `forall`, have the output item evaluate its body for each index."""
@@ -330,50 +356,10 @@ class LoadedMiniZinc(MiniZincFiles, LoadedModel):
         for shown in [indices + values, indices] if values else [indices]:
             where = f"{loop.generators}, backbench_once in 1..1 where not fix({loop.body})"
             failing = f'[join(", ", [{", ".join(shown)}]) | {where}]'
-            if found := self._solve(fixed, without, time_s, False, None, 1, failing)[1]:
+            solutions = self.solve(fixed, without, time_s=time_s, optimize=False, wanted=[failing]).solutions
+            if found := solutions and solutions[-1][0][failing]:
                 return str(found[0]) + (f", and {len(found) - 1:,} more" if len(found) > 1 else "")
         return ""
-
-    def _solve(
-        self,
-        fixed: Mapping[str, Any],
-        without: Collection[Part],
-        time_s: float,
-        optimize: bool,
-        seed: int | None,
-        count: int,
-        label: str,
-        wanted: Sequence[str] = (),
-    ) -> tuple[Outcome, Any]:
-        """Return the outcome, and the value of the expression `label` in its best solution."""
-        fixed = assignment({name: value for name, value in fixed.items() if name in self.fixable})
-        if odd := [name for name in fixed if self.types[name]["type"] not in ("int", "bool", "float")]:
-            return Outcome(
-                "unknown", complaint=f"{odd[0]} is a {self.types[odd[0]]['type']}, which cannot be fixed"
-            ), ""
-        is_whole = all(name in fixed and None not in flattened(fixed[name]) for name in self.decisions)
-        optimizes = optimize and bool(self.objective) and not (is_whole and self.has_real_objective)
-        goal = f"{self.sense} backbench_objective" if optimizes else "satisfy"
-        options = [*self.options, *(["--intermediate"] if optimizes else ["-n", str(count)] if count > 1 else [])]
-        options += ["-r", str(seed)] if seed is not None and self.engine.has_flag("-r") else []
-        # Without a least step, Gecode would not finish bettering a float within the slack.
-        options += (
-            ["--fzn-flags", f"-step {FLOAT_STEP}"] if self.has_real_objective and self.engine.name == "gecode" else []
-        )
-        has_floats = any(self.types[name]["type"] == "float" for name in fixed)
-        deadline = perf_counter() + time_s
-        for slack in FLOAT_SLACKS if has_floats else (0,):
-            try:
-                ours = self._fixing([fixed], slack) + f"solve {self._search(seed)} {goal};\n"
-            except ValueError as error:
-                return Outcome("unsatisfiable", complaint=str(error)), ""
-            status, printed, complaint = self._solutions(ours, without, options, deadline, label or '""', wanted)
-            if status != "UNSATISFIABLE":
-                break
-        if not printed:
-            return Outcome("unsatisfiable" if status == "UNSATISFIABLE" else "unknown", complaint=complaint), ""
-        is_best = not self.objective or (optimize and (status in COMPLETE or not optimizes))
-        return Outcome("optimal" if is_best else "solution", [solution for _, solution in printed]), printed[-1][0]
 
     def typed(self, solution: Assignment, may_have_gaps: bool) -> Assignment:
         # What is declared `output_only` or `any` is worked out from the rest, so a value for it is passed over.
@@ -389,34 +375,29 @@ class LoadedMiniZinc(MiniZincFiles, LoadedModel):
     def complete(
         self, solutions: Sequence[Assignment], without: Collection[Part], time_s: float
     ) -> Iterator[list[Outcome]]:
-        relaxed = copy(self)
-        relaxed.overrides = self.overrides | {IGNORE_SYMMETRY: True}  # which also reaches marks inside an item
-        return relaxed._complete(solutions, without, perf_counter() + time_s)
-
-    def _complete(
-        self, solutions: Sequence[Assignment], without: Collection[Part], deadline: float
-    ) -> Iterator[list[Outcome]]:
-        done = 0
-        checker = self._checker()
+        model = copy(self)
+        model.overrides = self.overrides | {IGNORE_SYMMETRY: True}  # which also reaches marks inside an item
+        deadline, checker, done = perf_counter() + time_s, self._checker(), 0
         while done < len(solutions):
             batch = solutions[done : done + min(MAX_BATCH, MAX_BATCH_NUMBERS // (size_of(solutions[done]) + 1))]
-            accepted = {} if checker else self._accepted(batch, without, (deadline - perf_counter()) / 3)
+            accepted = {} if checker else model._accepted(batch, without, (deadline - perf_counter()) / 3)
             outcomes: list[Outcome] = []
             for index, solution in enumerate(batch or solutions[done : done + 1]):
                 if index not in accepted and outcomes:
                     yield outcomes
                     outcomes = []
-                outcomes.append(accepted.get(index) or self._complete_one(solution, without, deadline, checker))
+                outcomes.append(accepted.get(index) or model._complete_one(solution, without, deadline, checker))
                 done += 1
             yield outcomes
 
     def _complete_one(
         self, solution: Assignment, without: Collection[Part], deadline: float, checker: "LoadedMiniZinc | None"
     ) -> Outcome:
-        assignments = checker and " ++ ".join(['""', *(self._as_assignment(name) for name in checker.inputs)])
-        outcome, data = self._solve(solution, without, deadline - perf_counter(), True, None, 1, assignments or "")
+        as_data = [" ++ ".join(['""', *map(self._as_assignment, checker.inputs)])] if checker else []
+        outcome = self.solve(solution, without, time_s=deadline - perf_counter(), wanted=as_data)
         if not checker or not outcome.solutions:
             return outcome
+        *_, data = [values.pop(as_data[0]) for values, _ in outcome.solutions]
         said, has_finished, name = "", False, os.path.basename(checker.model.path)
         for message in checker._ask(data, {}, [], deadline - perf_counter(), keeps_output=True):
             if message["type"] in ("solution", "trace"):
@@ -475,8 +456,10 @@ class LoadedMiniZinc(MiniZincFiles, LoadedModel):
         ours += (
             f"solve :: int_search([backbench_choice{cost}], input_order, indomain_split) maximize backbench_choice;\n"
         )
-        _, printed, _ = self._solutions(ours, without, ["--intermediate"], perf_counter() + time_s, "backbench_choice")
-        return {choice - 1: Outcome("optimal", [solution]) for choice, solution in printed}
+        _, printed, _ = self._solutions(
+            ours, without, ["--intermediate"], perf_counter() + time_s, ["backbench_choice"]
+        )
+        return {values.pop("backbench_choice") - 1: Outcome("optimal", [(values, worth)]) for values, worth in printed}
 
     def _fixing(self, solutions: Sequence[Assignment], slack: float) -> str:
         """Write the constraints that fix one solution, or the chosen one of several. ValueError says why none can."""
@@ -535,29 +518,18 @@ class LoadedMiniZinc(MiniZincFiles, LoadedModel):
         return f":: seq_search([{', '.join(searches)}]){restarts}" if searches else ""
 
     def _solutions(
-        self,
-        ours: str,
-        without: Collection[Part],
-        options: list[str],
-        deadline: float,
-        label: str,
-        wanted: Sequence[str] = (),
-    ) -> tuple[str, list[tuple[Any, tuple[Assignment, Number | None]]], str]:
-        """Solve with our own solve item. Return the status, each solution after the value of `label`, and any error."""
+        self, ours: str, without: Collection[Part], options: list[str], deadline: float, wanted: Sequence[str]
+    ) -> tuple[str, list[tuple[Assignment, Number | None]], str]:
+        """Solve with our own solve item. Return the status, each solution with its objective, and any error."""
         changes: Changes = dict(self._parts[part] for part in without)
         changes |= {self.solve_item: None} if self.solve_item else {}
-        names = [
-            label,
-            *dict.fromkeys([*self.decisions, *wanted]),
-            *(["backbench_objective"] if self.objective else []),
-        ]
+        names = [*dict.fromkeys([*self.decisions, *wanted]), *(["backbench_objective"] if self.objective else [])]
         status, printed, complaint = "", [], ""
         ours += self._objective_declared() + _printer(names)
         for message in self._ask(ours, changes, options, deadline - perf_counter()):
             if message["type"] == "solution":
                 values = assignment(_printed(message, names))
-                objective = values.pop("backbench_objective", None)
-                printed.append((values.pop(label), (values, objective)))
+                printed.append((values, values.pop("backbench_objective", None)))
             elif message["type"] == "status":
                 status = message["status"]
             elif message["type"] == "error":

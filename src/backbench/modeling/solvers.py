@@ -300,13 +300,9 @@ class _Parameters(dict[str, Any]):
 def _for_python(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {name: _for_python(entry) for name, entry in value.items()}
-    return (
-        list(map(_for_python, value))
-        if isinstance(value, tuple)
-        else set(value)
-        if isinstance(value, frozenset)
-        else value
-    )
+    if isinstance(value, tuple):
+        return list(map(_for_python, value))
+    return set(value) if isinstance(value, frozenset) else value
 
 
 def function_in(path: Path) -> str:
