@@ -74,7 +74,8 @@ class Fault:
 
     @property
     def headline(self) -> str:
-        return f"{self.solver} {PHRASES[self.verdict]} on {self.problem} ({self.task})"
+        culprit = f"The engine of {self.solver}" if self.kind == "engine" else self.solver
+        return f"{culprit} {PHRASES[self.verdict]} on {self.problem} ({self.task})"
 
     @property
     def facts(self) -> dict[str, str]:
@@ -98,7 +99,9 @@ class Fault:
         facts, folder = self.facts, f"failures/{Path(self.folder).name}"
         facts |= {"saved in": f"{folder}, in the results folder"} if self.folder else {}
         return facts | (
-            {"rerun": f"backbench rerun {shlex.quote(folder)}", "from": "the results folder"} if self.has_test else {}
+            {"rerun": f"backbench rerun {shlex.quote(folder)}", "run it in": "the results folder"}
+            if self.has_test
+            else {}
         )
 
     def __str__(self) -> str:
