@@ -153,7 +153,7 @@ def _finish(job: Job, store: Store, supervisor: Supervisor, folder: Path | None,
         bar.describe("shrinking faults")
         failures = []
         for position, label, kind, repeat in store.failures(job.experiment.id):
-            problem, case, solvers = job.entries[position]
+            problem, case, solvers = job.lineups[position]
             # The fault may show only with that round's seed.
             seeded = [solver.with_setting("seed", solver.seed(repeat)) for solver in solvers] if repeat else solvers
             failures.append(FailedRun(problem, case, seeded, label, kind))

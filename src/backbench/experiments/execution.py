@@ -181,7 +181,7 @@ class Execution:
     reusable: EarlierRuns | None
     advance: Callable[[int, str], None]
     """Hears how many more runs are done, and on which instance."""
-    entries: dict[int, Lineup] = field(default_factory=dict)
+    lineups: dict[int, Lineup] = field(default_factory=dict)
     """The instances so far, by position."""
 
     def __post_init__(self) -> None:
@@ -196,14 +196,14 @@ class Execution:
         self._measure(list(map(self._add, fixed)))
         self._grow([_Growing(series, iter(series.growth.sizes), series.solvers) for series in plan if series.growth])
         for repeat in range(1, self.rounds):
-            self._measure(self.entries, repeat)
+            self._measure(self.lineups, repeat)
 
     def _add(self, lineup: Lineup) -> int:
         """Give an instance its position."""
         position = self._stored_positions.pop(printable(lineup.case.name), None)
         if position is None:
             position = next(self._free_positions)
-        self.entries[position] = lineup
+        self.lineups[position] = lineup
         return position
 
     def _grow(self, families: list[_Growing]) -> None:
@@ -217,7 +217,7 @@ class Execution:
     def _without_copies(self, positions: list[int]) -> Iterable[int]:
         first: dict[str, int] = {}
         for position in positions:
-            problem, case, _ = self.entries[position]
+            problem, case, _ = self.lineups[position]
             first.setdefault(to_json(problem, case.instance), position)
         return first.values()
 
@@ -249,7 +249,7 @@ class Execution:
 
     def _assignments(self, positions: Iterable[int], repeat: int) -> Iterator[Assignment]:
         for position in positions:
-            problem, case, solvers = self.entries[position]
+            problem, case, solvers = self.lineups[position]
             earlier = self.store.runs_of((self.experiment, position)) if self.resuming or repeat else []
             done = {run.solver for run in earlier if run.repeat == repeat}
             self.advance(len(done), case.name)

@@ -37,7 +37,7 @@ class Job:
     tell: Callable[[str], object]
     experiment: Experiment | None = None
     """Set as soon as the store has it."""
-    entries: dict[int, Lineup] = field(default_factory=dict)
+    lineups: dict[int, Lineup] = field(default_factory=dict)
 
     @property
     def planned_runs(self) -> int | None:
@@ -51,7 +51,7 @@ class Job:
         """Do the missing runs, and then lend a supervisor whose workers are still warm."""
         with self.start(store, advance) as (execution, supervisor):
             execution.run(self.plan)
-            self.entries = execution.entries
+            self.lineups = execution.lineups
             yield supervisor
 
     @contextmanager
