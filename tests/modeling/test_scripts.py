@@ -125,6 +125,48 @@ def test_the_script_stops_at_solve_and_prints_nothing(load, here, capfd):
     assert not (here / "result.txt").exists() and capfd.readouterr() == ("", "")
 
 
+def test_a_script_leaves_its_authors_files_alone(load, here):
+    (here / "out").mkdir()
+    for name in ("results.txt", "log.txt", "out/old.txt"):
+        (here / name).write_text("5")
+    writing = """
+import os, pathlib, shutil
+shutil.rmtree("out")
+os.mkdir("out")
+os.rename("results.txt", "results.bak")
+results = open("results.txt", "w")
+pathlib.Path("out/new.txt").write_text("4")
+with open("log.txt", "a") as log:
+    log.write("0")
+os.remove("out/old.txt")
+model = build([2, 3, 45], [3, int(open("out/new.txt").read()), 5], int(open("log.txt").read()))
+model.ExportToFile("model.txt")
+os.chdir("out")
+"""
+    assert best(load(CPSAT + BUILD + writing + SOLVE)) == 12
+    files = {str(file): file.read_text() for file in Path().rglob("*.*") if file.suffix != ".py"}
+    assert files == dict.fromkeys(["results.txt", "log.txt", "out/old.txt"], "5")
+
+
+@pytest.mark.parametrize(
+    "importing", ["from shared.limits import ROOM", "from shared import limits; ROOM = limits.ROOM"]
+)
+def test_two_versions_of_a_script_each_get_their_own_modules(here, importing):
+    for version, room, worth in (("old", 2, 3), ("new", 5, 7)):
+        for folder in ("shared", "models"):
+            (here / version / folder).mkdir(parents=True)
+        (here / version / "shared/limits.py").write_text(f"ROOM = {room}")
+        rest = f"import sys\nsys.path.append({str(here / version)!r})\n{importing}\nmodel = build([2, 3], [3, 4], ROOM)"
+        (path := here / version / "models/script.py").write_text(CPSAT + BUILD + rest + SOLVE)
+        assert best(script_at(path).load(Data(), {})) == worth
+
+
+@needs_cpmpy
+def test_a_line_can_be_left_out_on_another_engine(load):
+    loaded = load(CPSAT + BUILD, SACK, engine="highs")
+    assert best(loaded, without=loaded.parts()) == 12
+
+
 def test_the_fingerprint_follows_the_model(load):
     prints = [load(CPSAT + BUILD, SACK | more).fingerprint() for more in ({}, {"title": "a"}, {"capacity": 6})]
     assert prints[0] == prints[1] != prints[2]

@@ -5,20 +5,22 @@ top-level variables, or its function's arguments, of the same names. A script th
 a global variable, or have a function that returns it.
 """
 
+import builtins
 import copy
 import inspect
 import io
 import json
 import os
 import random
+import shutil
 import sys
+import tempfile
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
+from contextlib import ExitStack, chdir, contextmanager, redirect_stderr, redirect_stdout, suppress
 from dataclasses import replace
 from functools import cache, lru_cache, wraps
 from itertools import repeat
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from types import CodeType, ModuleType
 from typing import Any, NamedTuple
 from unittest.mock import patch
@@ -75,7 +77,7 @@ def _run_on_files(
 ) -> Taken:
     """Give the script its data as files. Fields from several places are first joined in one."""
     errors = []
-    with TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder:
         attempts = [data.write_files(Path(folder))] if in_files is None or not overrides else []
         if in_files is not None and (overrides or [suffix for suffix, _ in data.files] != [".json"]):
             (joined := Path(folder, "fields.json")).write_text(json.dumps({**in_files, **overrides}, default=sorted))
@@ -211,6 +213,8 @@ def _as_main(path: Path, arguments: list[str]) -> Iterator[tuple[dict[str, Any],
     try:
         with (
             _fixed_seeds(),
+            _sparing_files(),
+            chdir("."),
             patch.multiple(sys, **own, dont_write_bytecode=True),
             open(os.devnull, "w", encoding="utf-8") as nowhere,
             redirect_stdout(nowhere),
@@ -219,10 +223,57 @@ def _as_main(path: Path, arguments: list[str]) -> Iterator[tuple[dict[str, Any],
             yield vars(module), complaints
     finally:
         sys.modules["__main__"] = main
-        for name in set(sys.modules) - before:  # its own modules may hold data or a model, so they are run afresh too
-            file = str(inspect.getattr_static(sys.modules[name], "__file__", ""))
-            if file.startswith(f"{path.parent}{os.sep}") and is_users(file):
-                del sys.modules[name]
+        # Its own modules may hold data or a model, and another script may have others of the same names.
+        for name in [name for name in set(sys.modules) - before if _is_users_module(sys.modules[name])]:
+            del sys.modules[name]
+
+
+def _is_users_module(module: object) -> bool:
+    file = inspect.getattr_static(module, "__file__", "")
+    if file is None:  # a package without an __init__.py
+        return any(map(is_users, getattr(module, "__path__", ())))
+    return str(file).endswith(".py") and is_users(str(file))
+
+
+@contextmanager
+def _sparing_files() -> Iterator[None]:
+    """Send what the script writes to copies, and let it delete nothing.
+
+    It is run many times and stopped half way, so a results file that it opens before it solves would be left empty.
+    """
+    real_open, real_mkdir, copies = io.open, os.mkdir, dict[str, str]()
+
+    def open_copy(file: Any, mode: str = "r", *arguments: Any, **keywords: Any) -> Any:
+        if not isinstance(file, int) and os.path.isdir(scratch):  # a library may keep this function for later
+            path = os.path.realpath(os.fsdecode(file))
+            is_file = os.path.isfile(path) or not os.path.exists(path)
+            if {*mode} & {*"wax+"} and is_file and path not in copies and not path.startswith(scratch):
+                spare = os.path.join(scratch, f"copy{len(copies)}")
+                if "w" not in mode and os.path.exists(path):
+                    shutil.copyfile(path, spare)
+                copies[path] = spare
+            file = copies.get(path, file)
+        return real_open(file, mode, *arguments, **keywords)
+
+    def move(origin: Any, target: Any, **_: Any) -> None:
+        if not os.path.isdir(origin):
+            shutil.copyfile(origin, target)
+
+    def make_folder(*arguments: Any, **keywords: Any) -> None:
+        with suppress(FileExistsError):  # the script may think that it has deleted it
+            real_mkdir(*arguments, **keywords)
+
+    def skip(*_: Any, **__: Any) -> None:
+        pass
+
+    with (
+        tempfile.TemporaryDirectory(dir=os.path.realpath(tempfile.gettempdir())) as scratch,
+        patch.object(tempfile, "tempdir", scratch),
+        patch.object(builtins, "open", open_copy),
+        patch.object(io, "open", open_copy),
+        patch.multiple(os, remove=skip, unlink=skip, rmdir=skip, rename=move, replace=move, mkdir=make_folder),
+    ):
+        yield
 
 
 @contextmanager

@@ -226,6 +226,7 @@ class Watcher:
                 patches.enter_context(patch.object(cp_model.CpModel, name, with_frames(method)))
         for name in ("solve", "SolveWithSolutionCallback"):  # the second is gone, but old scripts call it
             patches.enter_context(patch.object(cp_model.CpSolver, name, solve, create=True))
+        patches.enter_context(patch.object(cp_model.CpModel, "export_to_file", lambda model, file: True))
         self._takers[cp_model.CpModel] = take
 
     def watch_cpmpy(self, patches: ExitStack) -> None:

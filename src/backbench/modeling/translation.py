@@ -65,6 +65,8 @@ class Translation:
 
     def _add(self, constraint: Any, index: int) -> None:
         kind = next((kind for kind in (*KINDS, "reservoir") if getattr(constraint, f"has_{kind}")()), "unknown")
+        if kind == "unknown" and not str(constraint).strip():  # a line that was left out
+            return
         if kind not in KINDS:
             raise Untranslatable(f"the {kind} constraint", index)
         conditions = self._literals(constraint.enforcement_literal)
