@@ -138,6 +138,19 @@ def test_a_model_that_only_prints_the_references_variables_is_not_accused(change
 
 
 @pytest.mark.slow
+def test_a_script_may_have_no_variable_for_an_item_that_it_rules_out(here):
+    def without(item):
+        text = SCRIPT.format(SMALL, "<=").replace('[{i}]")', f'[{{i}}]") if i != {item} else 0')
+        Path(name := f"without{item}.py").write_text(text)
+        return check("all.py", name, budget=0.3, time_limit=20, out=None)
+
+    Path("all.py").write_text(SCRIPT.format(SMALL, "<="))
+    assert (kept := without(2)).passed and "it shares take with all" in str(kept)
+    lost = without(3)
+    assert lost.rows[0].verdict == "wrong" and "engine" not in str(lost) and "objective" not in str(lost)
+
+
+@pytest.mark.slow
 def test_scripts_are_checked_alike(here):
     Path("pack.py").write_text(SCRIPT.format(SMALL, "<="))
     Path("new.py").write_text(SCRIPT.format(SMALL, "<"))

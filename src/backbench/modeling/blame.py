@@ -24,7 +24,7 @@ from backbench.core.problem import Problem
 from backbench.core.solver import Loaded, Solver
 from backbench.core.values import OBJECTIVE, Assignment, Number, value_text
 
-from .model import Data, LoadedModel, Model, Outcome, Part
+from .model import Data, LoadedModel, Model, Outcome, Part, flattened
 from .problem import fit_to_reference, has_shape, model_of, parts_at, relaxed_lines
 from .solvers import shared_variables
 
@@ -193,9 +193,8 @@ class Comparison:
                 "objective", solution, [Blamed(*place, "the objective") for place in places], value, other_value
             )
         accepts = theirs.status == "optimal" and (self.has_same_goal or other.sense == "satisfy")
-        if (was_impossible and accepts and ours.status == "optimal") or (
-            was_reported and theirs.status == "unsatisfiable"
-        ):
+        accepts = accepts and ours.status == "optimal" and self._is_one_solution(ours, theirs)
+        if (was_impossible and accepts) or (was_reported and theirs.status == "unsatisfiable"):
             return Finding("engine", solution, (), value, other_value, other.engine_text(), other.export())
         return None
 
@@ -217,7 +216,18 @@ class Comparison:
     def _values_differ(self, ours: Outcome, theirs: Outcome) -> bool:
         value, other = _value(ours), _value(theirs)
         is_proved = self.has_same_goal and not self.is_one_way and ours.status == theirs.status == "optimal"
-        return is_proved and value is not None and other is not None and not self.goal.agrees(value, other)
+        if not is_proved or value is None or other is None:
+            return False
+        return not self.goal.agrees(value, other) and self._is_one_solution(ours, theirs)
+
+    def _is_one_solution(self, ours: Outcome, theirs: Outcome) -> bool:
+        """Whether neither model makes use of a cell for which the other has no variable, as for an item ruled out."""
+        first, second = (outcome.solutions[-1][0] for outcome in (ours, theirs))
+        return not any(
+            None in cells and any(cells)
+            for name in first.keys() & second.keys() & {*self.shared}
+            for cells in zip(flattened(first[name]), flattened(second[name]))
+        )
 
     def _losing(self, parts: list[Part], best: Number | None) -> list[Part]:
         """Of the parts that reject a best solution, leave out those that reject it but keep another as good."""

@@ -26,6 +26,7 @@ from backbench.core.problem import Problem
 from backbench.core.records import Answer, Case, Limits
 from backbench.core.solver import Solver
 from backbench.modeling.problem import Instances, relaxing
+from backbench.modeling.solvers import describe_models
 from backbench.running.supervisor import Supervisor
 
 from .examiner import WITNESS_LIMIT_S, Examiner, Fault, Trial
@@ -145,13 +146,16 @@ class Checker:
             hunt = Hunt(examiner, suspect, replace(supply, problem=examiner.problem), scope, self.budget, progress)
             against = witnesses[0].relative_spec if self.against else ""
             rounds = [self._saved(examiner, round_, against) for round_ in hunt.rounds()]
+            # A verdict on a model rests on which variables are shared, and on which of the data it took.
+            notes = describe_models(problem, [suspect], supply.given[0], supervisor, self.limits) if self.model else []
+            notes = [*self.model.notes[:1], *notes] if self.model else []
         result = CheckResult(
             suspect.label,
             f"{problem.name} ({task})",
             rounds,
             refuted=list(examiner.refuted.values()),
             what_was_checked=_what_was_checked(suspect, rounds),
-            interface=describe_interface(suspect),
+            interface="\n".join(filter(None, [*map(str, notes), describe_interface(suspect)])),
             doubt=doubt_about(suspect),
             has_witness=bool(witnesses or self.model),
         )

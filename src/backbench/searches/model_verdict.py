@@ -69,7 +69,8 @@ def _agreement(suspect: Solver, trials: Sequence[ModelTrial]) -> Iterator[str]:
     proved, tried = [trial for trial in trials if trial.is_confirmed], sum(trial.tried for trial in trials)
     if not proved:
         failed = (run for trial in trials for run in trial.runs if run.status in ("unsupported", "crashed"))
-        why = next((f"{run.solver}: {run.detail}" for run in failed), "no two runs finished. Raise --time-limit")
+        no_proof = "no two runs ended with a proof. Raise --time-limit, or remove any gap limit"
+        why = next((f"{run.solver}: {run.detail}" for run in failed), no_proof)
         yield f"{suspect.label} is not checked: {why}."
     else:
         others = dict.fromkeys(run.solver for trial in proved for run in trial.runs[1:] if run.status == "solved")
@@ -87,7 +88,7 @@ def _agreement(suspect: Solver, trials: Sequence[ModelTrial]) -> Iterator[str]:
         yield "They share no variable, so only their answers were compared."
     elif tried:
         yield f"Solutions of one model that were tried in the other: {tried:,}. None showed a fault."
-    for trial in [trial for trial in trials if trial.finding][:1]:
+    for trial in [trial for trial in proved if trial.finding][:1]:
         assert trial.finding
         yield f"It has fewer solutions on {_name(trial)}, which is no fault. This removes some:"
         yield from _indented(blamed_lines(trial.finding.lines) or [trial.finding.said])
