@@ -13,6 +13,7 @@ from backbench import InputError
 from backbench.core.values import assignment
 from backbench.modeling.kinds import model_at
 from backbench.modeling.minizinc_engines import Engine
+from backbench.modeling.minizinc_files import assigned_in
 from backbench.modeling.minizinc_text import read_assignments, rewritten, split_items
 from backbench.modeling.model import Data
 
@@ -58,6 +59,11 @@ def test_items_are_found_past_comments_strings_and_lets():
     assert [(item.kind, item.line) for item in items] == [("declaration", 1), ("constraint", 2), ("declaration", 3)]
     assert (items[2].name, items[2].value, items[2].text[slice(*items[2].domain)]) == ("x", "2", "1..n")
     assert rewritten(text, {items[1]: None}) == "int: n; % a; b\n/* c; */ \nvar 1..n: x :: a = 2\n"
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_the_names_in_a_data_file_are_found_whatever_ends_its_lines(end):
+    assert assigned_in(".dzn", f"\ufeff% sizes{end}n = 3;{end}m = 4;") == {"n", "m"}
 
 
 def test_a_solution_is_read_as_minizinc_prints_it():

@@ -51,12 +51,17 @@ def _included(item: Item) -> str | None:
     return path if name and os.path.isfile(path) and not is_in_library else None
 
 
+def _plain(text: str) -> str:
+    """Drop a byte-order mark, and end the lines as MiniZinc does."""
+    return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+
+
 def assigned_in(suffix: str, text: str) -> set[str] | None:
     if suffix == ".json":
         with suppress(ValueError, RecursionError):
-            return set(fields) if isinstance(fields := json.loads(text.removeprefix("\ufeff")), dict) else set()
+            return set(fields) if isinstance(fields := json.loads(_plain(text)), dict) else set()
         return None
-    items = split_items("", text.removeprefix("\ufeff"))
+    items = split_items("", _plain(text))
     return {item.name for item in items} if all(item.kind == "assignment" for item in items) else None
 
 
@@ -206,7 +211,7 @@ class MiniZincFiles:
         texts, assigned = {}, set[str]()
         for number, (suffix, text) in enumerate(self.data.files):
             if suffix in self.model.data_suffixes:
-                text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+                text = _plain(text)
                 names = assigned_in(suffix, text) or set()
                 foreign = names - self.declared.keys() if self.data.decisions else set()
                 dropped = {name for name in foreign if not name.startswith("mzn_")} | (names & self.overrides.keys())

@@ -256,7 +256,7 @@ def read_instances(
     assert model
     shared, own, notes = _sorted_out(model, files, set(named))
     unread = list(_unread_cases(problem.name, shared, own, params, sweep, given))
-    cases, outlines, errors = [], list[Outline](), []
+    cases, outlines, errors = list[Case](), list[Outline](), list[str]()
 
     def read_all(batch: list[tuple[Case, list[str]]]) -> None:
         arguments = model, settings, [case.instance for case, _ in batch]

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from hashlib import blake2b
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from backbench.core.contract import Stop
 from backbench.core.errors import InputError, unknown
@@ -248,8 +248,7 @@ class NamedFunction(HandWritten):
     """
 
     def load(self, problem: Problem[Any]) -> Loaded:
-        function: Callable[..., Any]
-        function, scope = self.inner.load(problem)
+        function, scope = cast(tuple[Callable[..., Any], Mapping[str, Any]], self.inner.load(problem))
         signature = inspect.signature(function)
 
         def solve(data: Data, search: Any, **settings: Any) -> object:
