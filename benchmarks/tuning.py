@@ -7,8 +7,10 @@ are timed afresh, with one thread, on instances that neither tool has seen.
 import json
 import logging
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
 from importlib.util import find_spec
+from multiprocessing import get_context
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
@@ -29,45 +31,66 @@ from .targets import Target
 MODELS = ("tsp", "jobshop", "knapsack", "coloring", "cover")
 SCRIPT = Path(__file__).parents[1] / "examples/routing/routing.py"
 GIVEN, FRESH = range(24), range(100, 112)
-LIMIT_S = 1.0
+LIMIT_S, PLACES = 1.0, 40
+TIE = 1.1
 
 
 def targets(part: str = "") -> Iterator[Target]:
     name, _, seconds = part.partition(",")
-    if name in ("", "script"):
-        yield _script(float(seconds or 120))
-    if name == "script":
-        return
-    if not find_spec("cpsat_autotune"):
-        yield Target("against cpsat-autotune", "", "skipped: install the extra bench", None)
-        return
-    as_fast = []
-    for model in [name] if name else MODELS:
-        sample, measured = _against_autotune(model, float(seconds or 45))
-        times_s = {label: standing.mean_time_s for label, standing in sample.standings.items()}
-        as_fast.append(times_s["ours"] <= 1.1 * times_s["theirs"])
-        is_slower = sample.places["defaults"] < sample.places["ours"] and sample.lead("defaults", "ours").is_sure
-        yield Target(model, "never surely slower than the defaults", measured, not is_slower)
-    goal = "at least as fast on 4 of 5, where a mean time within 10% is a tie"
-    yield Target(
-        "against cpsat-autotune", goal, f"{sum(as_fast)} of {len(as_fast)}", None if name else sum(as_fast) >= 4
-    )
+    ratios: list[float] = []
+    for model in [name] if name else ("script", *MODELS):
+        try:
+            yield _script(float(seconds or 120)) if model == "script" else _model(model, float(seconds or 35), ratios)
+        except Exception as error:  # the other rows are still worth having
+            yield Target(model, "it runs", f"{type(error).__name__}: {error}", False)
+    if not name:
+        as_fast, faster = sum(ratio <= TIE for ratio in ratios), sum(ratio < 1 / TIE for ratio in ratios)
+        goal = "at least as fast on 4 of 5, where a mean time within 10% is a tie"
+        measured = f"faster on {faster}, tied on {as_fast - faster}, slower on {len(ratios) - as_fast}"
+        yield Target("against cpsat-autotune", goal, measured, as_fast >= 4 if ratios else None)
 
 
 def _script(budget: float) -> Target:
     def places(seed: int) -> dict[str, Any]:
         rng = Random(seed)
-        return {"places": [[rng.randrange(1000), rng.randrange(1000)] for _ in range(35)]}
+        return {"places": [[rng.randrange(1000), rng.randrange(1000)] for _ in range(PLACES)]}
 
     with TemporaryDirectory() as folder:
         data, began = _written(Path(folder), map(places, GIVEN)), perf_counter()
         found = backbench.tune(SCRIPT, data, budget=budget, out=None)
-    tuning_s, factor = perf_counter() - began, 1.0
+    tuning_s, factor, measured = perf_counter() - began, 1.0, "no gain"
     if found.better:  # with a longer limit than the tuning's own, which would hide most of the gain
-        sample = _timed_afresh(str(SCRIPT), map(places, FRESH[:6]), {"defaults": {}, "ours": found.settings}, 6)
-        factor = sample.standings["defaults"].mean_time_s / sample.standings["ours"].mean_time_s
-    measured = f"{factor:.1f} times, with time-outs at the limit, after {tuning_s:.0f} s of tuning.\n{found}"
-    return Target(f"a TSP script with 35 places, budget {budget:g} s", "10 times as fast", measured, factor >= 10)
+        sample = _timed_afresh(str(SCRIPT), map(places, FRESH[:8]), [{}, found.settings], 6)
+        old, new = (sample.standings[_label(settings)] for settings in ({}, found.settings))
+        factor = old.mean_time_s / new.mean_time_s if new.solved == new.instances else 0
+        measured = f"{'at least ' * (old.solved < old.instances)}{factor:.1f} times" if factor else "no ratio"
+        measured += f" (defaults {_time(sample, {})}; ours {_time(sample, found.settings)})"
+    measured += f", after {tuning_s:.0f} s of tuning.\n{found}"
+    return Target(f"a TSP script, {PLACES} places, budget {budget:g} s", "10 times as fast", measured, factor >= 10)
+
+
+def _model(name: str, budget: float, ratios: list[float]) -> Target:
+    """Tune a model with both tools, and add the ratio of our mean time to theirs to `ratios`."""
+    if not find_spec("cpsat_autotune"):
+        return Target(name, "", "skipped: install the extra bench", None)
+    model = f"{tuning_models.__file__}:{name}"
+    with TemporaryDirectory() as folder:
+        given, began = _written(Path(folder), ({"seed": seed} for seed in GIVEN)), perf_counter()
+        ours = backbench.tune(model, given, budget=budget, time_limit=LIMIT_S, out=None).settings
+    our_s = perf_counter() - began
+    # It solves in its own process, which some parameters can crash.
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        theirs, their_s = process.submit(_autotune, name, budget).result()
+    sample = _timed_afresh(model, ({"seed": seed} for seed in FRESH), [{}, ours, theirs], 2 * LIMIT_S)
+    defaults, our_label, their_label = map(_label, ({}, ours, theirs))
+    ratios.append(sample.standings[our_label].mean_time_s / sample.standings[their_label].mean_time_s)
+    is_slower = sample.places[defaults] < sample.places[our_label] and sample.lead(defaults, our_label).is_sure
+    measured = (
+        f"defaults {_time(sample, {})}\n"
+        f"           ours {_time(sample, ours)}, with {ours}, tuned in {our_s:.0f} s\n"
+        f"           theirs {_time(sample, theirs)}, with {theirs}, tuned in {their_s:.0f} s"
+    )
+    return Target(name, "never surely slower than the defaults", measured, not is_slower)
 
 
 def _written(folder: Path, instances: Any) -> Path:
@@ -77,26 +100,24 @@ def _written(folder: Path, instances: Any) -> Path:
     return folder
 
 
-def _timed_afresh(model: str, instances: Any, settings: dict[str, dict[str, Any]], limit_s: float) -> Sample:
-    # A seed of its own makes each a different solver, even if two have the same settings.
-    solvers = {label: model + write_grid(settings[label] | {"seed": seed}) for seed, label in enumerate(settings, 1)}
+def _timed_afresh(model: str, instances: Any, settings: list[dict[str, Any]], limit_s: float) -> Sample:
+    """Time each setting with the same new seed. Equal settings are run once, so that noise cannot part them."""
+    solvers = {_label(own): model + write_grid(own | {"seed": 5000}) for own in settings}
     with TemporaryDirectory() as folder:
         data = _written(Path(folder), instances)
         results = backbench.compare(model, data, solvers=solvers, time_limit=limit_s, out=None)
-    assert results.ok, results
+    if not results.ok:
+        raise ValueError(f"a run was wrong or crashed:\n{results.failures[['solver', 'instance', 'detail']]}")
     return as_one_sample(results.runs)
 
 
-def _against_autotune(name: str, budget: float) -> tuple[Sample, str]:
-    model = f"{tuning_models.__file__}:{name}"
-    with TemporaryDirectory() as folder:
-        given, began = _written(Path(folder, "given"), ({"seed": seed} for seed in GIVEN)), perf_counter()
-        ours = backbench.tune(model, given, budget=budget, time_limit=LIMIT_S, out=None).settings
-    our_s, (theirs, their_s) = perf_counter() - began, _autotune(name, budget)
-    solvers = {"defaults": {}, "ours": ours, "theirs": theirs}
-    sample = _timed_afresh(model, ({"seed": seed} for seed in FRESH), solvers, 3 * LIMIT_S)
-    times = ", ".join(f"{label} {sample.standings[label].mean_time_s:.4f} s" for label in solvers)
-    return sample, f"{times}. Ours: {ours}, in {our_s:.0f} s. Theirs: {theirs}, in {their_s:.0f} s"
+def _label(settings: dict[str, Any]) -> str:
+    return " ".join(f"{name} {value}" for name, value in sorted(settings.items())) or "defaults"
+
+
+def _time(sample: Sample, settings: dict[str, Any]) -> str:
+    standing = sample.standings[_label(settings)]
+    return f"{standing.mean_time_s:.4f} s, {standing.solved:g} of {standing.instances} solved"
 
 
 class _OneThread(cp_model.CpSolver):

@@ -74,6 +74,24 @@ def test_each_engine_has_a_list_and_its_own_terms(solver, noted, changes, pasted
     assert line.endswith(pasted)
 
 
+@pytest.mark.parametrize(
+    ("name", "value", "shown"),
+    [
+        ("search_branching", 1, "search_branching: FIXED_SEARCH"),
+        ("clause_cleanup_ordering", "CLAUSE_LBD", "clause_cleanup_ordering: CLAUSE_LBD"),
+        ("subsolvers", "max_lp", 'subsolvers: "max_lp"'),
+    ],
+)
+def test_the_lines_for_cpsat_run_and_keep_the_fixed_settings(name, value, shown):
+    from ortools.sat.python import cp_model
+
+    space = Space(choose_solver(load_problem("tsp"), "cpsat").with_setting("cut_level", 0), "optimize", {}, "CP-SAT: ")
+    scope = {"solver": (solver := cp_model.CpSolver()), "cp_model": cp_model}
+    exec("\n".join(space.in_own_terms(((name, value),))), scope)
+    assert set(str(solver.parameters).splitlines()) == {shown, "cut_level: 0"}
+    assert not list(space.in_own_terms(((name, value), ("not_the_engines", 1))))
+
+
 def test_the_value_that_a_model_has_already_is_not_tried():
     space = Space(choose_solver(load_problem("tsp"), "cpsat"), "find", {}, "CP-SAT: linearization_level=2, x=1")
     assert space.choices()["linearization_level"] == [1, 0]

@@ -12,7 +12,9 @@ import pytest
 import backbench
 from backbench.core.records import Run
 from backbench.core.solver import split_settings
+from backbench.modeling.model import Data
 from backbench.running.supervisor import Supervisor
+from backbench.searches.tuning import hold_back
 from backbench.searches.tuning_space import BUILT_IN, Range, split_space
 
 OPTIMUM = 10**9
@@ -158,6 +160,39 @@ def test_a_range_that_can_be_wrong_is_not_used_where_it_is_seldom_wrong(world):
 
     found = world.tune("[slack=0.0..1.0,a=[1,2]]", behave, budget=30, time_limit=1)
     assert found.settings == {"a": 2}
+
+
+def test_values_that_are_wrong_only_together_are_both_left_out(world):
+    def behave(settings, instance, seed):
+        return 0.4 / 4 ** len(settings), OPTIMUM - (len(settings) == 2)
+
+    found = world.tune("[a=[1,1],b=[1,1]]", behave)
+    assert not found.better and [rejection.settings for rejection in found.rejections] == ["[a=1,b=1]"]
+
+
+def test_a_users_value_is_not_advised_if_nothing_backs_any_of_its_answers(world):
+    found = world.tune("[cheat=[true,true]]", lambda settings, *_: (0.01 if settings else 100, OPTIMUM - len(settings)))
+    assert not found.better and "is faster, but may be wrong" in str(found)
+
+
+def test_answers_that_nothing_backs_are_counted_and_the_ratio_is_a_bound(world):
+    found = world.tune("[a=[1,1]]", lambda settings, at, _: (0.1 if settings else 100 if at % 4 else 1, OPTIMUM))
+    alone = sum(bool(run.instance % 4) for run in world.made[-18:] if run.settings)
+    assert json.loads(found.to_json())["unconfirmed"] == alone > 4
+    assert "are at least 20 times" in str(found) and f"but on {alone} instances yours did not finish" in str(found)
+
+
+@pytest.mark.slow
+def test_a_second_test_on_the_same_instances_is_told(world, here):
+    first, second = (str(world.tune("[a=[1,2]]", two_that_matter, out="results")) for _ in range(2))
+    assert "earlier tuning" not in first and "1 earlier tuning had a test on these instances" in second
+
+
+def test_a_copy_in_another_layout_is_not_held_back():
+    layouts = ("n = {};", "% a copy\nn={};")
+    copies = [Data([(".dzn", text.format(n))], parameters={"n": n}) for n in range(10) for text in layouts]
+    searched, held_back = hold_back(None, [SimpleNamespace(instance=data) for data in copies])
+    assert sorted(case.instance.parameters["n"] for case in searched + held_back) == list(range(10))
 
 
 def test_a_crash_is_thrown_out_and_a_fault_in_the_users_own_settings_is_told(world):

@@ -151,6 +151,15 @@ def _set(parameters: Any, name: str, value: Any) -> None:
         raise ValueError(f"{name} cannot be {value!r}; its default is {present!r}") from None
 
 
+def as_code(name: str, value: Any) -> str:
+    """Write a setting's value as a script would. A named value must be a constant there, and not text or a number."""
+    _set(parameters := cp_model.SatParameters(), name, value)
+    taken = getattr(parameters, name)
+    if hasattr(taken, "__members__"):
+        return f"cp_model.{taken.name}" if hasattr(cp_model, taken.name) else f"cp_model.SatParameters.{taken.name}"
+    return repr(list(taken) if hasattr(taken, "extend") else taken)
+
+
 class _OnSolution(cp_model.CpSolverSolutionCallback):
     def __init__(self, callback: Callable[..., None]) -> None:
         super().__init__()

@@ -3,7 +3,7 @@
 import json
 import shlex
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import partial
@@ -12,30 +12,26 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-import pandas as pd
-
-from backbench.analysis.order import as_one_sample, check_rank_by
-from backbench.analysis.statistics import primal_integral
+from backbench.analysis.order import check_rank_by
+from backbench.analysis.tuning import gain
 from backbench.as_written import understand_all
 from backbench.catalog.models import is_model
 from backbench.catalog.options import as_typed, many, memory_bytes, names, seconds, size_list, typed_params
 from backbench.catalog.solver_names import Choice, SolverChoices, read_choices
 from backbench.core.errors import InputError
 from backbench.core.input_limits import MAX_SEED
-from backbench.core.records import RESOLUTION_S, Run
 from backbench.core.solver import split_settings, write_grid
-from backbench.core.values import Goal
 from backbench.core.writing import require_replaceable
 from backbench.experiments.job import Job
 from backbench.experiments.plan import Series, Settings, plan, remarks
-from backbench.experiments.store import open_store
+from backbench.experiments.store import Store, open_store
 from backbench.experiments.trials import Trials
 from backbench.modeling.problem import OUR_SETTINGS
 from backbench.report.export import export, require_exportable
 from backbench.report.page import chart_library
 from backbench.report.results import load_results
 from backbench.report.tuning import TUNING_FILE, Tuning
-from backbench.searches.tuning import Gain, Tuner, changed, hold_back
+from backbench.searches.tuning import Tuner, changed, hold_back
 from backbench.searches.tuning_space import Choices, Space, split_space
 
 from .comparing import solver_list
@@ -45,8 +41,6 @@ SEEDS = 18
 """Enough to search on half of them, even of one family at one size."""
 NEW_SEEDS = 1000
 """The final comparison starts this far past the seeds of the search."""
-SHIFTS = {"found": 1, "gap": 1, "solved": 1, "time": RESOLUTION_S, "integral": RESOLUTION_S, "nodes": 1}
-"""Added to both figures of a ratio, so that there is one even if either is 0. For gaps it is that of the values."""
 
 
 def tune(
@@ -88,7 +82,7 @@ def tune(
     budget = seconds("--budget", budget)
     check_rank_by(rank_by)
     if not find_spec("optuna"):
-        raise InputError("tune needs Optuna, which is not installed; to get it, run: pip install 'backbench[tune]'")
+        raise InputError("tune needs Optuna, which is not installed; to get it, run: pip install optuna")
     if seeds is not None and (many(files) or given):
         raise InputError("--seeds generates instances, so it does not go with files")
     if size_list(sizes) == "auto":
@@ -130,6 +124,8 @@ def tune(
     job = Job(settings, series, command, cluster, resume, tell)
     with open_store(folder, create=True) as store, progress_bar(budget, counted=False) as bar:
         final, deadline = _search(job, Space(ready[0], series[0].task, choices), folder, began, bar)
+        assert final.settings.tuning
+        final.settings.tuning["earlier_tests"] = _earlier_tests(store, final.settings)
         same = [stored for stored in store.experiments() if stored.settings == asdict(final.settings)]
         final.resume = resume and bool(same)
         # A finished test is never taken further, as a second look would give chance a second try.
@@ -199,7 +195,7 @@ def _search(job: Job, space: Space, folder: Path | None, began: float, bar: Bar)
 
     rivals = dict.fromkeys([solver, replace(changed(solver, tuner.best), label=f"{solver.label} (new settings)")])
     seeded = [rival.with_setting("seed", solver.seed(NEW_SEEDS) % MAX_SEED) for rival in rivals]
-    found = {**record._asdict(), "labels": [rival.label for rival in rivals], "advised": [*rivals][-1].relative_spec}
+    found = {**record._asdict(), "labels": [rival.label for rival in rivals]}
     found = json.loads(json.dumps(settings.tuning | search | found))
     # With nothing to test, a few runs will do for the report.
     cases, rounds = (tuner.final_cases(), tuner.rounds) if tuner.best else (tuner.final_cases()[:3], 1)
@@ -208,33 +204,15 @@ def _search(job: Job, space: Space, folder: Path | None, began: float, bar: Bar)
     return replace(job, settings=final, plan=[series], experiment=None), trials.began + budget_s - settings.time_limit
 
 
-def gain(goal: Goal | None, limit_s: float, rank_by: str | None, ours: Sequence[Run], theirs: Sequence[Run]) -> Gain:
-    """Rank two settings by their runs on the same draws, as an experiment would. `goal` is for optimising."""
-    same: dict[str, Any] = dict.fromkeys(("problem", "task", "family", "swept"), "")
-    same |= {"seed": 0, "generated": False, "repeat": 0, "time_limit_s": limit_s}
-    rows = []
-    for draw, pair in enumerate(zip(ours, theirs, strict=True)):
-        values = [run.answer if run.status == "solved" and run.answer != "no" else run.value for run in pair]
-        known = [value for value in values if isinstance(value, int | float)]
-        for label, run, value in zip(("ours", "theirs"), pair, values):
-            row = same | {"instance": str(draw), "solver": label, "status": run.status, "cause": run.cause}
-            row |= {"time_s": run.time_s, "nodes": run.nodes, "node_unit": run.node_unit}
-            if goal and known:
-                best = min(known) if goal.minimize else max(known)
-                row["gap"] = goal.gap(value, best) if isinstance(value, int | float) else None
-                row["primal_integral"] = primal_integral(run.trace, best, limit_s)
-            rows.append(row)
-    sample = as_one_sample(pd.DataFrame(rows), rank_by)
-    if len(sample.order) == 1:  # the other failed on every draw
-        return Gain(100 if sample.first == "ours" else 0.01, "solved")
-    if not sample.first:
-        return Gain()
-    key, (first, second) = sample.leads[sample.order[1]].key, map(sample.standings.__getitem__, sample.order)
-    low, high = sorted(standing.figure(key) + SHIFTS[key] for standing in (first, second))
-    factor = high / low if high / low >= 1 else 100  # one of them has no such figure
-    if key in ("found", "gap", "solved"):  # these understate the lead of settings that are also much faster
-        factor = max(factor, second.mean_time_s / first.mean_time_s)
-    return Gain(factor if sample.first == "ours" else 1 / factor, key)
+def _earlier_tests(store: Store, settings: Settings) -> int:
+    """Count the tunings before this one that tested their advice on the same instances."""
+    own = asdict(settings)
+    return sum(
+        bool(tuning["changes"]) and tuning["search"] < own["tuning"]["search"]
+        for stored in store.experiments()
+        if stored.finished and (tuning := stored.settings.get("tuning"))
+        if all(stored.settings[name] == own[name] for name in ("problem", "files", "family", "sizes", "params"))
+    )
 
 
 class _BudgetUsed(Exception):

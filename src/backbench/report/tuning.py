@@ -56,11 +56,31 @@ class Tuning:
         return as_one_sample(runs, self._stored["rank_by"])
 
     @property
-    def better(self) -> bool:
-        """Whether the settings that were found are surely better than the user's, and never wrong."""
+    def _has_won(self) -> bool:
         sample, tuned = self._sample, self._stored["labels"][-1]
         is_sound = self.results.experiment.finished and tuned not in self.results.failures["solver"].tolist()
         return bool(sample and is_sound and sample.first == tuned and sample.is_sure)
+
+    @cached_property
+    def _proofs(self) -> tuple[int, int]:
+        """Count the instances that the new settings solved, and those of them on which nothing backs their answer."""
+        solved = self.results.runs[self.results.runs["status"] == "solved"]
+        is_tuned = solved["solver"] == self._stored["labels"][-1]
+        instances = set(solved["instance"][is_tuned])
+        return len(instances), len(instances - set(solved["instance"][~is_tuned | solved["confirmed"]]))
+
+    @property
+    def _is_unconfirmed(self) -> bool:
+        solved, unconfirmed = self._proofs
+        return solved == unconfirmed > 0
+
+    @property
+    def better(self) -> bool:
+        """Whether the settings that were found are surely better than the user's, and never wrong.
+
+        A user's own list or range may be fast because it skips a proof, so something must back one of its answers.
+        """
+        return self._has_won and (self._search.is_built_in or not self._is_unconfirmed)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -98,8 +118,12 @@ class Tuning:
         if (more := len(self.rejections) - MAX_REJECTIONS) > 0:
             lines.append(f"{TUNING_FILE} lists {more} more that failed.")
         tried, runs = counted(len(self._search.trials), "setting"), self._search.runs + len(self.results.runs)
-        limit_s = self.results.experiment.settings["time_limit"]
-        return [*lines, f"It tried {tried}, with up to {limit_s:g} s for a run. All {runs:,} runs were checked."]
+        options = self.results.experiment.settings
+        limits = f"{counted(options['threads'], 'thread')} and up to {options['time_limit']:g} s"
+        checked = f"All {runs:,} runs were checked"
+        if self.better and (unconfirmed := self._proofs[1]):
+            checked += f", but on {counted(unconfirmed, 'instance')} yours did not finish, so nothing backs the answer"
+        return [*lines, f"It tried {tried}, with {limits} for a run. {checked}."]
 
     def _where(self) -> str:
         assert self._sample
@@ -121,8 +145,14 @@ class Tuning:
             return "Keep your settings for now: the runs ran out of time with nothing to show. Raise --time-limit."
         if not search.changes:
             return "Keep your settings: the search found none that are better."
+        best = f"The best that the search found, {write_settings(search.changes.items())},"
+        if self._has_won:
+            return (
+                f"Keep your settings for now. {best} is faster, but may be wrong: yours finished on none of the "
+                "instances that it solved. Raise --time-limit, or use smaller instances."
+            )
         return (
-            f"Keep your settings. The best that the search found, {write_settings(search.changes.items())}, "
+            f"Keep your settings. {best} "
             f"{'was not surely better' if self.results.ok else 'failed'} in a test of {self._where()}."
         )
 
@@ -131,9 +161,11 @@ class Tuning:
         assert sample
         key, (old, new) = sample.leads[yours].key, (sample.standings[label] for label in (yours, tuned))
         speed, gains = compare_times(sample.outcomes[tuned], sample.outcomes[yours]), []
-        if speed.ahead > 0 or (key == "time" and speed.ratio > 1):
-            factor = f"{speed.ratio:.1f}" if speed.ratio < 10 else f"{speed.ratio:,.0f}"
-            gains.append(f"are {speed.bound} {factor} times as fast as yours".replace("  ", " "))
+        # A few ratios are no sure speed, even if the lead is sure on other grounds.
+        if speed.pairs >= MIN_PAIRS and speed.bound != "at most" and speed.ratio > 1 and (speed.ahead or key == "time"):
+            factor = f"{speed.ratio:.1f}" if speed.ratio < 10 else f"{int(speed.ratio):,}"
+            among = f" on the {speed.pairs} that either solved" if speed.pairs < sample.shared.sum() else ""
+            gains.append(f"are {speed.bound} {factor} times as fast as yours{among}".replace("  ", " "))
         if not gains or key == "nodes":
             gains.append({
                 "found": f"find a solution on {new.found:.3g} of them, where yours do on {old.found:.3g}",
@@ -144,19 +176,20 @@ class Tuning:
                 "nodes": f"need {new.nodes:,.0f} nodes on average, where yours need {old.nodes:,.0f}",
             }[key])  # fmt: skip
         where = f"{'On' if search.is_held_back else 'In'} {self._where()}"
-        lines = [f"{where}, these settings {' and '.join(gains)} (statistically sure)."]
-        ours = self._stored["advised"] or write_settings(search.changes.items())
+        doubt = ", but no other run confirms any of their answers" if self._is_unconfirmed else ""
+        lines = [f"{where}, these settings {' and '.join(gains)} (statistically sure){doubt}."]
         if search.in_own_terms:
             lines += [*(f"  {line}" for line in search.in_own_terms), "Or, as a solver for backbench:"]
-        lines.append(f"  {shlex.quote(ours)}")
+        lines.append(f"  {shlex.quote(search.in_our_terms)}")
         lines.append(" ".join(self._effects()))
         if not search.is_held_back:
             lines.append("This holds for these instances only. With 9 or more, some are held back for the test.")
-        runs = self.results.runs
-        proved = runs[(runs["status"] == "solved") & ~runs["confirmed"]].groupby("instance")["solver"].agg(set)
-        if alone := sum(labels == {tuned} for labels in proved):
+        if search.engine == "cpsat" and self.results.experiment.settings["threads"] == 1:
+            lines.append("This is for one thread. CP-SAT uses every core by default; to tune for that, give --threads.")
+        if earlier := self._stored["earlier_tests"]:
             lines.append(
-                f"Yours did not finish on {counted(alone, 'instance')}, so no other run confirms those answers."
+                f"{counted(earlier, 'earlier tuning')} had a test on these instances. "
+                "Each test gives luck another try, so trust a small gain less."
             )
         return lines
 
@@ -178,8 +211,9 @@ class Tuning:
         content = {
             "better": self.better,
             "settings": self.settings,
-            "solver": self._stored["advised"] if self.better else None,
+            "solver": self._search.in_our_terms if self.better else None,
             "effects": effects if self.better else {},
+            "unconfirmed": self._proofs[1] if self.better else 0,
             "held_back": self._search.is_held_back,
             "thrown_out": [rejection._asdict() for rejection in self.rejections],
             "experiment": self.results.experiment.id,

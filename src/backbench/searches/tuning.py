@@ -11,6 +11,7 @@ Every decision depends only on the runs and on the times at which they ended. Gi
 takes the same path, which is how it resumes.
 """
 
+import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -26,6 +27,7 @@ from backbench.core.problem import Problem
 from backbench.core.records import Case, Run
 from backbench.core.solver import Pairs, Solver, write_settings
 from backbench.judging.judge import judge
+from backbench.modeling.model import Data
 
 from .tuning_space import Range, Space
 
@@ -85,6 +87,11 @@ class SearchRecord(NamedTuple):
     """What each change gains, where there was time to undo it."""
     dropped: int
     in_own_terms: list[str]
+    in_our_terms: str
+    engine: str
+    """That of the user's own settings."""
+    is_built_in: bool
+    """Whether the changes come from our own lists, in which nothing weakens a proof."""
     rejections: list[Rejection]
     trials: list[TrialRecord]
     runs: int
@@ -104,12 +111,25 @@ class Bench(Protocol):
 
 def hold_back(problem: Problem[Any], cases: Sequence[Case]) -> tuple[list[Case], list[Case]]:
     """Return the instances for the search, and those for the final comparison. With too few, both are all of them."""
-    distinct = list({to_json(problem, case.instance): case for case in reversed(cases)}.values())
+    distinct = list({_content(problem, case.instance): case for case in reversed(cases)}.values())
     Random(0).shuffle(distinct)
     if len(distinct) < MIN_TO_SEARCH + MIN_HELD_BACK:
         return distinct, distinct
     searched = min(len(distinct) // 2, len(distinct) - MIN_HELD_BACK, MAX_DRAWS)
     return distinct[:searched], distinct[searched:]
+
+
+def _content(problem: Problem[Any], instance: Any) -> str:
+    """Return what copies of an instance have in common, although their files may differ in layout or comments."""
+    if not isinstance(instance, Data):
+        return to_json(problem, instance)
+
+    def read(suffix: str, text: str) -> object:
+        with suppress(ValueError):
+            return json.loads(text)
+        return instance.parameters if suffix == ".dzn" and instance.parameters else text.split()
+
+    return json.dumps([instance.params, *(read(*file) for file in instance.files)], sort_keys=True)
 
 
 def changed(solver: Solver, changes: Pairs) -> Solver:
@@ -164,6 +184,9 @@ class Tuner:
             effects={name: self.effects[name] for name, _ in self.best if name in self.effects},
             dropped=self.dropped,
             in_own_terms=list(self.space.in_own_terms(self.best)) if self.best else [],
+            in_our_terms=self.space.in_our_terms(self.best),
+            engine=self.space.engine(YOURS),
+            is_built_in=self.space.given.keys() <= {"engine"},
             rejections=[
                 rejection
                 for changes, (_, rejection) in self.faults.items()
@@ -333,22 +356,24 @@ class Tuner:
 
     def _blame(self) -> None:
         """Where several changes together gave a wrong answer, try each of them alone."""
-        for changes, (draw, rejection) in list(self.faults.items()):
-            if rejection.outcome != "crashed" and not any(self._is_barred((change,)) for change in changes):
-                for name, value in changes if "engine" not in dict(changes) else ():
-                    self._measure(((name, value),), [draw])
+        for changes in self._wrong():
+            for name, value in changes:
+                if name == "engine" or "engine" not in dict(changes):  # the others may mean nothing without it
+                    self._measure(((name, value),), [self.faults[changes][0]])
+
+    def _wrong(self) -> list[Pairs]:
+        """Return the settings that gave a wrong answer, but for those of which a part did so alone."""
+        wrong = [changes for changes, (_, why) in self.faults.items() if changes and why.outcome != "crashed"]
+        return [changes for changes in wrong if not any(self._values(part) < self._values(changes) for part in wrong)]
 
     def _is_barred(self, changes: Pairs) -> bool:
-        """Whether the changes have failed, or include some that gave a wrong answer.
+        """Whether the changes have failed, or share a value with some that gave a wrong answer."""
+        has_failed = bool(changes) and changes in self.faults
+        return has_failed or any(self._values(wrong) & self._values(changes) for wrong in self._wrong())
 
-        In a range, any value counts. Otherwise the search would settle on one that is wrong too seldom to be caught.
-        """
-
-        def pattern(pairs: Pairs) -> set[tuple[str, Any]]:
-            return {(name, None if isinstance(self.space.given.get(name), Range) else value) for name, value in pairs}
-
-        wrong = (faulty for faulty, (_, rejection) in self.faults.items() if rejection.outcome != "crashed")
-        return bool(changes) and (changes in self.faults or any(pattern(own) <= pattern(changes) for own in wrong))
+    def _values(self, changes: Pairs) -> set[tuple[str, Any]]:
+        """A range counts as one value. Otherwise the search would settle on one that is too seldom wrong to catch."""
+        return {(name, None if isinstance(self.space.given.get(name), Range) else value) for name, value in changes}
 
     # Sharing out the budget
 

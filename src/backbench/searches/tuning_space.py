@@ -14,9 +14,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from backbench.core.contract import Task
 from backbench.core.errors import InputError
-from backbench.core.solver import Pairs, Solver
+from backbench.core.solver import Pairs, Solver, write_settings
 from backbench.modeling.minizinc import MiniZincModel
-from backbench.modeling.minizinc_engines import find_engine
+from backbench.modeling.minizinc_engines import FREE_SEARCH, find_engine
+from backbench.modeling.problem import OUR_SETTINGS
 from backbench.modeling.scripts import ScriptModel
 from backbench.modeling.solvers import ModelSolver
 
@@ -129,10 +130,15 @@ class Space:
     def model(self) -> object:
         return self.solver.model if isinstance(self.solver, ModelSolver) else None
 
+    @property
+    def fixed(self) -> dict[str, Any]:
+        """The settings that the user gave one value, whether with the solver or with the model that is the problem."""
+        inherited = self.solver.inherited if isinstance(self.solver, ModelSolver) else ()
+        return {name: value for name, value in (*inherited, *self.solver.settings) if name not in OUR_SETTINGS}
+
     def engine(self, changes: Pairs) -> str:
         """Name the engine that runs with these changes, or return "" if there is none."""
-        own = self.solver.model_settings if isinstance(self.solver, ModelSolver) else dict(self.solver.settings)
-        named = dict(changes).get("engine", own.get("engine"))
+        named = dict(changes).get("engine", self.fixed.get("engine"))
         if isinstance(self.model, MiniZincModel):
             return find_engine(named).name
         named = named or self.noted.partition(":")[0].lower().replace("-", "") or ("cpsat" if self.model else "")
@@ -145,14 +151,14 @@ class Space:
         choices: Choices = {"engine": self._other_engines()}
         for name, values in self._built_in(self.engine(changes)).items():
             noted = None if "engine" in dict(changes) else re.search(rf"\b{name}=([^,;]+)", self.noted)
-            present = noted[1] if noted else str(self.solver.setting(name, values[0]))
+            present = noted[1] if noted else str(self.fixed.get(name, values[0]))
             choices[name] = [value for value in values if str(value) != present]
         return {name: values for name, values in choices.items() if values}
 
     def _other_engines(self) -> list[str]:
         # A CP-SAT script reaches other engines only through us, so that advice could not be pasted into it.
         can_switch = isinstance(self.model, MiniZincModel) or getattr(self.model, "uses_cpmpy", False)
-        is_wanted = "engine" in self.given or (can_switch and not self.solver.settings)
+        is_wanted = "engine" in self.given or (can_switch and not self.fixed)
         installed = self.solver.model.engines() if is_wanted and isinstance(self.solver, ModelSolver) else []
         engines: Any = self.given.get("engine") or installed
         return [name for name in engines if not self.engine(()) or self.engine((("engine", name),)) != self.engine(())]
@@ -200,34 +206,48 @@ class Space:
         changed = {key: old for key, old in changes if key != name and (name != "engine" or key in self.given)}
         return tuple(sorted((changed | dict(zip([name], value))).items()))
 
+    def in_our_terms(self, changes: Pairs) -> str:
+        """Name the solver with these changes, as a command would."""
+        return self.solver.relative_source + write_settings(sorted((self.fixed | dict(changes)).items()))
+
     def in_own_terms(self, changes: Pairs) -> Iterator[str]:
-        """Yield what to paste into the user's code or command, for the changes that are the engine's."""
-        engine = self.engine(changes)
-        chosen = {name: value for name, value in changes if name != "engine"}
+        """Yield what to paste into the user's code or command. That is nothing, unless it can make every change."""
+        engine, settings = self.engine(changes), self.fixed | dict(changes)
         if isinstance(self.model, MiniZincModel):
             found = find_engine(engine)
-            flags = {name: value for name, value in chosen.items() if name in ("free", *found.own_flags)}
-            data = [
-                word for name in chosen if name not in flags for word in ("-D", f"{name}={json.dumps(chosen[name])}")
-            ]
-            yield shlex.join(["minizinc", "--solver", engine, *found.options(flags, []), *data])
+            known = (*FREE_SEARCH, *found.own_flags)
+            flags = {name: value for name, value in settings.items() if name.replace("-", "_") in known}
+            data = [f"{name}={json.dumps(value)}" for name, value in changes if name not in ("engine", *flags)]
+            words = [*found.options(flags, []), *(word for text in data for word in ("-D", text))]
+            yield shlex.join(["minizinc", "--solver", engine, *words])
             return
-        if engine in ("cpsat", "highs"):
-            from backbench.adapters import cpsat, mip
-
-            names = (cpsat if engine == "cpsat" else mip).SETTING_NAMES
-            chosen = {name: value for name, value in chosen.items() if name in names}
-        # CP-SAT takes a named value as a constant of its module.
-        code = {
-            name: f"cp_model.{value}" if engine == "cpsat" and str(value).endswith("_SEARCH") else repr(value)
-            for name, value in chosen.items()
-        }
-        if isinstance(self.model, ScriptModel) and self.model.uses_cpmpy:
-            keywords = [f"{name}={text}" for name, text in code.items() if engine in ("cpsat", "highs")]
-            yield f"model.solve({', '.join([f'solver={engine!r}'.replace('cpsat', 'ortools'), *keywords])})"
+        code, is_cpmpy = _as_code(engine, settings), isinstance(self.model, ScriptModel) and self.model.uses_cpmpy
+        if dict(changes).keys() - {*code, *["engine"] * is_cpmpy}:
+            return
+        if is_cpmpy:
+            if engine == "highs":  # as in our runs: its default calls a near miss optimal
+                code = {"mip_rel_gap": "0"} | code
+            if any(text.startswith("cp_model.") for text in code.values()):
+                yield "from ortools.sat.python import cp_model"
+            keywords = "".join(f", {name}={text}" for name, text in code.items())
+            yield f"model.solve(solver={engine.replace('cpsat', 'ortools')!r}{keywords})"
         elif engine == "cpsat":
-            yield from (f"solver.parameters.{name} = {text}" for name, text in code.items())
+            for name, text in code.items():
+                yield f"solver.parameters.{name}" + (f".extend({text})" if text[0] == "[" else f" = {text}")
         elif engine == "highs" and not self.model:
             yield from (f"model.setOptionValue({name!r}, {text})" for name, text in code.items())
-        elif engine == "pysat" and "solver" in code:
+        elif engine == "pysat":
             yield f"pysat.solvers.Solver(name={code['solver']})"
+
+
+def _as_code(engine: str, settings: Mapping[str, Any]) -> dict[str, str]:
+    """Write as Python the values of those settings that the engine takes."""
+    if engine == "cpsat":
+        from backbench.adapters import cpsat
+
+        return {name: cpsat.as_code(name, value) for name, value in settings.items() if name in cpsat.SETTING_NAMES}
+    if engine == "highs":
+        from backbench.adapters import mip
+
+        return {name: repr(value) for name, value in settings.items() if name in mip.SETTING_NAMES}
+    return {name: repr(value) for name, value in settings.items() if (engine, name) == ("pysat", "solver")}
