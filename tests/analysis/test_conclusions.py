@@ -24,7 +24,10 @@ def said(*tables, column="lead"):
     "outcomes, sentence",
     [
         ({"a": FAST, "b": SLOW}, "it is 100 times as fast as b; this lead is statistically sure"),
-        ({"a": [0.01], "b": [8.6]}, "it is 860 times as fast as b; with only 1 instance, this could be chance"),
+        (
+            {"a": [0.01], "b": [8.6]},
+            "it is 860 times as fast as b; this lead cannot be tested statistically on only 1 instance",
+        ),
         ({"a": [1] * 6, "b": [1.01] * 6}, "it is slightly faster than b; this lead could be chance"),
         ({"a": [1] * 6, "b": [1.05] + [2] * 5}, "it is 1.8 times as fast as b; this lead could be chance"),
         ({"a": [1e-6] * 6, "b": [5e-5] * 6}, "it is 50 times as fast as b; this lead is too small to be sure of"),
@@ -38,7 +41,8 @@ def said(*tables, column="lead"):
         ),
         (
             {"a": [0.1, "timeout"], "b": [2.5, "timeout"]},
-            "its mean time is at least 1 s, against at least 5 s for b; with only 2 instances, this could be chance",
+            "its mean time is at least 1 s, against at least 5 s for b; "
+            "this lead cannot be tested statistically on only 2 instances",
         ),
     ],
 )
@@ -52,7 +56,7 @@ def test_the_margin_and_whether_it_is_sure(outcomes, sentence):
         ({"a": ["disputed"], "b": ["disputed"], "c": [5]}, "Nobody is ranked: the answers of a and b are disputed"),
         ({"a": OUT, "b": OUT}, "Nobody is ranked, because nobody solved an instance."),
         ({"a": ["wrong"], "b": ["timeout"]}, "Nobody is ranked, because nobody solved an instance, apart from solvers"),
-        ({"a": ["slow-checking"] * 6, "b": SLOW}, "b is the only solver that can be ranked at size 10, as the others"),
+        ({"a": ["slow-checking"] * 6, "b": SLOW}, "b is the only solver that can be ranked at size 10, as no other"),
         ({"a": [1]}, "Only a ran, so there is nothing to compare."),
     ],
 )
@@ -81,7 +85,9 @@ def test_a_users_model_is_a_model_and_its_time_for_building_is_told():
 def test_an_added_solver_is_set_against_the_best_of_the_rest():
     study = Study.of(runs(tuned=FAST, cpsat=[0.1] * 6, mip=SLOW))
     (versus,) = analysis.conclusions(replace(study, added=frozenset({"mip"})))["versus"]
-    assert versus.startswith("The best of the rest (tuned) is ahead of the added solver (mip): it is 100 times")
+    assert versus.startswith(
+        "The best of the other solvers (tuned) is ahead of the added solver (mip): it is 100 times"
+    )
 
 
 def test_sizes_have_their_unit_and_a_solver_that_gives_out_is_overtaken():
@@ -93,9 +99,35 @@ def test_sizes_have_their_unit_and_a_solver_that_gives_out_is_overtaken():
         "textbook no longer finishes from 50 items."
     )
     assert said(table) == (
-        "cpsat is first: it solves most instances up to 64 items, and textbook only up to 40; "
-        "this lead is statistically sure."
+        "cpsat is first on large instances: it solves over half of the instances up to 64 items, "
+        "and textbook only up to 40; this lead is statistically sure."
     )
+
+
+def test_a_lead_in_size_says_where_it_was_tested():
+    table = runs(1, a=SLOW, b=FAST), runs(2, a=SLOW, b=FAST[:3] + OUT[:3]), runs(9, a=SLOW)
+    assert said(*table).endswith(
+        "up to size 9, and b only up to 1; "
+        "at size 2, the last size at which both competed, it had no statistically sure lead over b yet."
+    )
+    assert said(*table, column="by_size").endswith("; b solves at most half of the instances from size 2 on.")
+
+
+def test_a_change_of_order_within_the_noise_is_not_told_as_a_finding():
+    table = runs(1, a=SLOW, b=[1.01] * 6), runs(2, a=[1.01] * 6, b=SLOW)
+    assert said(*table, column="by_size") == (
+        "a is first at size 1, and b is first at size 2, though the change could be chance."
+    )
+
+
+def test_only_a_mean_with_a_time_out_is_a_lower_bound():
+    (lead,) = analysis.conclusions(runs(a=[0.1, "timeout"], b=[5, 5]), "time")["lead"]
+    assert "is at least 1 s, against 5 s for b;" in lead
+
+
+def test_a_solver_that_a_merge_lacks_at_large_sizes_has_not_given_out():
+    table = together(runs(1, a=SLOW, b=FAST), runs(2, a=SLOW))
+    assert analysis.overview(table)[["solver", "measure"]].values.tolist() == [["b", "time"], ["a", "time"]]
 
 
 def test_a_stretch_of_sizes_owns_up_to_its_exceptions():
@@ -113,7 +145,7 @@ def test_a_solver_that_is_wrong_anywhere_leads_nowhere():
 
 def test_an_absent_solver_counts_as_beaten_only_if_it_last_gave_out():
     alone = runs(3, a=FAST)
-    assert said(runs(1, a=FAST, b=OUT), alone).startswith("a is first: it solves most instances up to size 3, and b at")
+    assert said(runs(1, a=FAST, b=OUT), alone).endswith("size 3, and b at no size; this lead is statistically sure.")
     unfinished = runs(1, a=FAST, b=OUT), runs(2, a=SLOW, b=FAST), alone
     assert said(*unfinished).startswith("b is first at size 2")
 
@@ -125,7 +157,9 @@ def test_a_solver_of_another_problem_is_not_missed():
 
 def test_a_lead_on_unconfirmed_answers_says_so():
     table = together(runs(1, a=FAST, b=SLOW), runs(2, a=FAST, b=OUT).assign(confirmed=False))
-    expected = "Some answers that put a first are unconfirmed: no independent solver or known value backs them."
+    expected = (
+        "6 of the answers that put a first could not be double-checked against an independent solver or a known value."
+    )
     assert said(table, column="caveats") == said(older(table), column="caveats") == expected
 
 

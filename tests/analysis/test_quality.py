@@ -90,7 +90,7 @@ def test_a_missing_solution_is_counted_and_adds_nothing_to_the_gap():
 
 def test_seeds_are_not_instances():
     table = found(a=[[0, 0.01, 0.02] * 7] * 2, b=[[0.03, 0.04, 0.05] * 7] * 2)
-    assert said(table).endswith("with only 2 instances, this could be chance.")
+    assert said(table).endswith("cannot be tested statistically on only 2 instances.")
     assert analysis.ranking(table)[["instances", "seeds"]].values.tolist() == [[2, 21]] * 2
 
 

@@ -53,7 +53,7 @@ def test_automatic_sizes_grow_until_each_solver_gives_out():
     results = compare("queens", family="empty", sizes="auto", solvers={"a": up_to(6), "b": up_to(8)}, out=None)
     assert results.runs.groupby("solver")["size"].max().tolist() == [7, 9]
     assert results.scores["largest_size"].tolist() == [6, 8, 8]
-    assert results.conclusions["lead"][0].startswith("b is first: it solves most instances up to 8 queens, and a only")
+    assert results.conclusions["lead"][0].startswith("b is first on large instances: it solves instances up to 8 q")
 
 
 @pytest.mark.parametrize(

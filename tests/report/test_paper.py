@@ -61,16 +61,25 @@ def texts(table):
 
 def test_the_answer_is_the_table_of_reach(grown, capsys):
     ((overview, sentences),) = grown.answer.opening
-    assert overview.head == ["problem", "size in", "textbook", "tuned", "cpsat", "pyconstraint", "first", "sure?"]
+    assert overview.head == [
+        "problem",
+        "unit of size",
+        "textbook",
+        "tuned",
+        "cpsat",
+        "pyconstraint",
+        "first",
+        "lead is sure?",
+    ]
     assert texts(overview) == [
         ["queens", "queens", "1", "3+", "1", "not run", "tuned", "no"],
         ["knight", "columns", "1", "1", "2", "1", "cpsat", "no"],
         ["lines of code", "", "30 to 31", "500 to 501", "20 to 21", "61", "", ""],
     ]
-    assert overview.footnotes == ["+ It solved the largest size tried."]
+    assert overview.footnotes == ["+ No larger size was tried, so the solver may go further."]
     assert sentences[0] == (
-        "tuned is first on queens; cpsat on knight. None of these leads is statistically sure, as that takes "
-        "6 instances of a size. Each problem was compared on one family of instances only."
+        "tuned is first on queens; cpsat on knight. No lead is statistically sure: the test needs 6 instances of a "
+        "size, and these have at most 1. This table has only one family of instances for each problem."
     )
     assert sentences[1] == (
         "The best hand-written search is ahead of the best model on queens; "
@@ -134,7 +143,7 @@ def test_a_bad_key_is_refused_before_anything_runs(here):
 def test_a_grid_has_short_labels_and_counts_as_one_witness():
     results = compare("queens", family="empty", sizes=4, solvers="textbook[exact=true,seed=[1,2]]", out=None)
     assert results.answer.roster.solvers == ["textbook[seed=1]", "textbook[seed=2]"]
-    assert "are textbook with different settings. They count as one witness" in results.answer.notes[-1]
+    assert "are textbook with different settings. They could share a mistake" in results.answer.notes[-1]
     assert set(results.ranking["solver"]) == set(results.runs["solver"]) != set(results.answer.roster.solvers)
 
 

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 
 import pandas as pd
 import pytest
-from analysis.made_up import LIMIT, run, through_csv
+from analysis.made_up import LIMIT, run, runs, through_csv, together
 
 from backbench import analysis
 from backbench.analysis.order import Study
@@ -210,7 +210,7 @@ def test_no_row_stands_above_one_that_is_at_least_as_good_in_every_column(seed):
                 own, other = (
                     [
                         signs.get(name, 1) * number(row[name]) if row.get(name) else inf
-                        for name in [*signs, "mean time to solve"]
+                        for name in [*signs, "geometric mean time to solve"]
                     ]
                     for row in (upper, lower)
                 )
@@ -221,13 +221,13 @@ def test_no_row_stands_above_one_that_is_at_least_as_good_in_every_column(seed):
 def check_margin(sentence, solver, other, table):
     own, others = table[solver], table[other]
     if found := re.search(r"is ([\d,.]+) times as fast", sentence):
-        ratio = number(others["mean time to solve"]) / number(own["mean time to solve"])
+        ratio = number(others["geometric mean time to solve"]) / number(own["geometric mean time to solve"])
         assert number(found[1]) == pytest.approx(ratio, rel=0.06)
     elif "slightly faster" in sentence:
-        assert 1 <= number(others["mean time to solve"]) / number(own["mean time to solve"]) < 1.06
-    elif found := re.search(r"at least ([\d.]+ m?s), against at least ([\d.]+ m?s)", sentence):
+        assert 1 <= number(others["geometric mean time to solve"]) / number(own["geometric mean time to solve"]) < 1.06
+    elif found := re.search(r"at least ([\d.]+ m?s), against (?:at least )?([\d.]+ m?s)", sentence):
         assert [*map(number, found.groups())] == pytest.approx(
-            [number(row["mean time to solve"]) for row in (own, others)]
+            [number(row["geometric mean time to solve"]) for row in (own, others)]
         )
     elif found := re.search(r"is ([\d.]+%), against ([\d.]+%)", sentence):
         assert found.groups() == (own["mean gap to best known"], others["mean gap to best known"])
@@ -235,8 +235,8 @@ def check_margin(sentence, solver, other, table):
         (column,) = {"found a solution"} if found[1] == "found" else {"solved", "proved optimal"} & {*own}
         assert (found[2], found[3]) == (own[column], others[column])
     elif found := re.search(r"up to size (\d+), and \w+ (?:only up to (\d+)|at no size)", sentence):
-        assert found[1] == own["largest size solved"].rstrip("+")
-        assert found[2] == (re.findall(r"\d+", others["largest size solved"]) or [None])[0]
+        assert found[1] == own["largest size with over half solved"].rstrip("+")
+        assert found[2] == (re.findall(r"\d+", others["largest size with over half solved"]) or [None])[0]
     else:
         assert re.search(f"and {other} did not|after {other} had stopped|where both stopped", sentence)
 
@@ -265,13 +265,41 @@ def test_each_sentence_agrees_with_its_table(seed):
             low, high = 0 if where.startswith("up to") else ends[0], 99 if where.endswith(" on") else ends[-1]
             firsts = [facts.first == solver for size, facts in sizes.items() if low <= size <= high]
             assert 2 * sum(firsts) > len(firsts) if most else firsts and all(firsts)
-        for solver, size in re.findall(rf"({NAME}) (?:no longer finishes (?:most instances )?)?from \D*(\d+)", limits):
+        for solver, size in re.findall(rf"({NAME}) [a-z ]*?from \D*(\d+)", limits):
             shares = [
                 fmean(is_solved(row) for repeats in facts.runs[solver].values() for row in repeats)
                 for n, facts in sizes.items()
                 if n >= int(size) and solver in facts.runs
             ]
             assert max(shares) <= (0.5 if "most" in limits else 0)
+
+
+def test_an_overview_claims_no_lead_without_a_rival_and_owns_up_to_noise():
+    table = together(runs(tuned=[1] * 6, cpsat=[1.01] * 6), runs(family="g", tuned=[1] * 6, cpsat=["unsupported"] * 6))
+    assert answer_of(Study.of(table)).opening[0].sentences == [
+        "tuned is first on both families. No second solver could be ranked on g. No lead is statistically sure.",
+        "The hand-written search is ahead of the model on f, though this is not statistically sure.",
+    ]
+
+
+def test_a_row_says_whether_its_solver_failed_or_was_stopped():
+    small = runs(1, tuned=[1] * 6, cpsat=[2] * 6, mip=[3] * 2 + ["timeout"] * 4)
+    table = answer_of(Study.of(together(small, runs(2, tuned=["memout"] * 6, cpsat=[2] * 6)))).opening[0].table
+    notes = {row[0].text: row[0].note for row in table.rows}
+    assert notes == {"cpsat": "", "tuned": "failed", "mip": "stopped at size 1: 2 of 6 solved"}
+
+
+def test_a_table_by_size_says_over_whom_a_lead_is_sure():
+    stopped = runs(1, tuned=[1] * 6, cpsat=[2] * 6, mip=[0.1] * 3 + ["timeout"] * 3)
+    table = together(stopped, runs(2, tuned=[1] * 6, cpsat=["timeout"] * 6), runs(3, tuned=[1] * 6))
+    rows = answer_of(Study.of(table)).breakdowns[0].rows
+    assert [row[-1].text for row in rows] == ["no", "over those still running", ""]
+
+
+def test_a_first_solver_that_proved_fewer_optima_has_its_reason_beside_it():
+    ends = {"tuned": [0.1, "timeout", "timeout"], "cpsat": [0.1, 0.1, "timeout"]}
+    table = together(runs(1, **ends), runs(2, **ends)).assign(task="optimize", gap=[0, 0, 0, 0, 0, 0.1] * 2)
+    assert answer_of(Study.of(table)).breakdowns[0].rows[0][-2][:2] == ("tuned", "smaller gap")
 
 
 @pytest.mark.slow
@@ -281,6 +309,6 @@ def test_the_random_tables_reach_every_kind_of_sentence():
         "times as fast|slightly|at least|mean gap|it solved|it found|up to size|did not|the only solver|Nobody|So the"
     )
     kinds += (
-        "|The best|is statistically sure|could be chance|too small|both ran|usually|every size|no longer finishes"
+        "|The best|is statistically sure|could be chance|too small|both competed|usually|every size|no longer finishes"
     )
     assert [kind for kind in kinds.split("|") if kind not in text] == []

@@ -3,7 +3,7 @@
 Their `rank_by` puts "gap", "solved", "time", "integral" or "nodes" before the usual keys of that order.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise
 from math import nan
 from typing import Any, NamedTuple
@@ -146,8 +146,8 @@ def overview(runs: Runs, rank_by: str | None = None) -> pd.DataFrame:
             wins = sample.places.get(solver) == 1 and len(series.solvers) > 1
             outcome = wins, decided_by if wins else "", _first_doubt(sample) if wins else ""
             unconfirmed = wins and sample.count(solver, "unconfirmed") > 0
-            place = sample.places.get(solver)
-            rows.append((series.number, solver, place, *figures, *outcome, unconfirmed, mark(series, solver)))
+            place, own = sample.places.get(solver), series.samples_of(solver)
+            rows.append((series.number, solver, place, *figures, *outcome, unconfirmed, mark(own, solver)))
     return _table(study, rows, OVERVIEW).astype({"score": float, "wins": bool})
 
 
@@ -158,14 +158,18 @@ def _first_doubt(sample: Sample) -> str:
     return next(filter(None, (doubt(lead, sample.first, other) for other, lead in sample.leads.items())), "")
 
 
-def mark(series: Series, solver: str) -> str:
-    """Return what sets a solver apart in a series, if anything."""
+def mark(samples: Sequence[Sample], solver: str) -> str:
+    """Return what sets a solver apart on some samples that it ran, if anything."""
+
+    def has(flag: str) -> bool:
+        return any(sample.count(solver, flag) for sample in samples)
+
     for flag, word in (("wrong", "wrong"), ("disputed", "disputed"), ("excluded", "not ranked")):
-        if series.count(solver, flag):
+        if has(flag):
             return word
-    if not any(sample.outcomes[solver].has_tried for sample in series.samples_of(solver)):
+    if not any(sample.outcomes[solver].has_tried for sample in samples):
         return "no result"
-    return "unproved" if series.count(solver, "unproved") and not series.count(solver, "solved") else ""
+    return "unproved" if has("unproved") and not has("solved") else ""
 
 
 def conclusions(runs: Runs, rank_by: str | None = None) -> pd.DataFrame:

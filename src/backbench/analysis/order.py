@@ -313,8 +313,9 @@ class Series:
 
     @property
     def has_dropouts(self) -> bool:
-        """Whether some solver did not run up to the largest size, as under `--sizes auto`."""
-        return len(self.samples[-1].outcomes) < len(self.solvers)
+        """Whether some solver was stopped before the largest size, rather than left out of a part of a merge."""
+        largest = self.samples[-1]
+        return len(largest.outcomes) + len(self.absent(largest)) < len(self.solvers)
 
     def samples_of(self, solver: str) -> list[Sample]:
         return [sample for sample in self.samples if solver in sample.outcomes]
@@ -355,6 +356,10 @@ class Study:
 
     def kind(self, solver: str) -> str:
         return self.kinds.get(solver) or BUILT_IN_KINDS.get(solver.partition("[")[0], OWN)
+
+    @cached_property
+    def solvers(self) -> list[str]:
+        return list(self.rows["solver"].unique())
 
     @cached_property
     def pooled(self) -> tuple[pd.DataFrame, pd.DataFrame]:

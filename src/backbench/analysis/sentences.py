@@ -3,9 +3,9 @@
 Every figure in a sentence is one that the ranking table shows, or the ratio of two of them.
 """
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import pandas as pd
@@ -97,21 +97,18 @@ def who_is_first(series: Series) -> str:
     if not sample.places:
         if not sample.shared.any():
             return "Nobody is ranked, because there is no instance that every solver ran."
-        apart = ", apart from solvers that gave wrong answers" if _has_excluded(series) else ""
+        has_excluded = any(series.count(solver, "excluded") for solver in series.solvers)
+        apart = ", apart from solvers that gave wrong answers" if has_excluded else ""
         return f"Nobody is ranked, because nobody solved an instance{apart}."
     (first, *others), at = sample.order, _at(series, sample)
     aside = f" ({listed(absent)} did not run at this size)" if (absent := series.absent(sample)) else ""
     if not others:
-        return f"{first} is the only solver that can be ranked{at}{aside or ', as the others were wrong or failed'}."
+        return f"{first} is the only solver that can be ranked{at}{aside or ', as no other gave a usable result'}."
     if not sample.first:
         tied = [solver for solver, place in sample.places.items() if place == 1]
         return f"{listed(tied)} tie for first place{at}{aside}."
-    at = "" if sample.leads[others[0]].key == "reach" else at
+    at = " on large instances" if sample.leads[others[0]].key == "reach" else at
     return f"{first} is first{at}{aside}: {_margin(series, first, others[0])}; {_certainty(series, sample.leads)}."
-
-
-def _has_excluded(series: Series) -> bool:
-    return any(series.count(solver, "excluded") for solver in series.solvers)
 
 
 def _at(series: Series, sample: Sample) -> str:
@@ -129,7 +126,8 @@ def _margin(series: Series, solver: str, other: str) -> str:
     noun = "runs" if own.seeds > 1 else "instances"
     match lead.key:
         case "found" | "solved" if own.instances * own.seeds == 1:
-            return f"it {'solved the instance' if lead.key == 'solved' else 'found a solution'}, and {other} did not"
+            solved = "proved the optimum" if own.found else "solved the instance"
+            return f"it {solved if lead.key == 'solved' else 'found a solution'}, and {other} did not"
         case "found" | "solved":
             verb = "solved" if lead.key == "solved" else f"found a solution {'in' if own.seeds > 1 else 'on'}"
             return f"it {verb} {tally(mine, own)} {noun}, against {tally(theirs, others)} for {other}"
@@ -147,25 +145,23 @@ def _margin(series: Series, solver: str, other: str) -> str:
             return f"its primal integral is {seconds(mine)}, against {seconds(theirs)} for {other}"
     if not others.solved:
         return f"{other} solved nothing"
+    at_least = "at least " if others.solved < others.instances else ""
     if own.solved < own.instances:
-        return f"its mean time is at least {seconds(mine)}, against at least {seconds(theirs)} for {other}"
-    return f"it is {_as_fast(theirs / mine, others.solved < others.instances)} {other}"
+        return f"its mean time is at least {seconds(mine)}, against {at_least}{seconds(theirs)} for {other}"
+    if theirs / mine < 1.05:
+        return f"it is slightly faster than {other}"
+    return f"it is {at_least}{digits(theirs / mine, 2)} times as fast as {other}"
 
 
 def _margin_in_size(series: Series, solver: str, other: str, lead: Lead) -> str:
     reach, other_reach = series.reach(solver) or 0, series.reach(other) or 0
     if reach > other_reach:
         other_sizes = f"only up to {other_reach:,}" if other_reach else "at no size"
-        return f"it solves most instances up to {size_in_words(series, reach)}, and {other} {other_sizes}"
+        share = "over half of the " if len(series.decider.instances) > 1 else ""
+        return f"it solves {share}instances up to {size_in_words(series, reach)}, and {other} {other_sizes}"
     if lead.key == "reach":
         return f"it went on to larger sizes, after {other} had stopped{_at(series, lead.tested_on)}"
     return f"it did better than {other}{_at(series, lead.tested_on)}, where both stopped"
-
-
-def _as_fast(ratio: float, is_bound: bool) -> str:
-    if ratio < 1.05:
-        return "slightly faster than"
-    return f"{'at least ' if is_bound else ''}{digits(ratio, 2)} times as fast as"
 
 
 def doubt(lead: Lead, solver: str, other: str) -> str:
@@ -190,10 +186,11 @@ def _certainty(series: Series, leads: dict[str, Lead], solver: str = "") -> str:
         return "this lead is statistically sure"
     nearest, reason = next(iter(doubts.items()))
     if reason.startswith("only"):
-        return f"with {reason}, this could be chance"
+        return f"this lead cannot be tested statistically on {reason}"
+    if (tested_on := leads[nearest].tested_on) is not series.decider:
+        size = size_in_words(series, tested_on.size)
+        return f"at {size}, the last size at which both competed, it had no statistically sure lead over {nearest} yet"
     whose = "this lead" if nearest == next(iter(leads)) else f"its lead over {nearest}"
-    if leads[nearest].tested_on is not series.decider:
-        return f"{whose} is not statistically sure, as the test can use only sizes that both ran"
     return f"{whose} is too small to be sure of" if reason.startswith("too close") else f"{whose} could be chance"
 
 
@@ -202,8 +199,6 @@ class Side(NamedTuple):
 
     solver: str
     title: str
-    best_of: str
-    """The title that fits however many solvers the side has."""
 
 
 def sides(study: Study, series: Series) -> tuple[Side, Side] | None:
@@ -213,20 +208,16 @@ def sides(study: Study, series: Series) -> tuple[Side, Side] | None:
     """
     order = series.decider.order
 
-    def best(members: Container[str], one: str, several: str) -> Side | None:
-        ranked = [solver for solver in order if solver in members]
-        return Side(ranked[0], one if len(ranked) == 1 else several, several) if ranked else None
+    def best(members: Collection[str], one: str, several: str) -> Side | None:
+        return next((Side(name, several if len(members) > 1 else one) for name in order if name in members), None)
 
     own, searches, models = (
-        {name for name in order if study.kind(name) == kind} for kind in (OWN, HAND_WRITTEN, MODEL)
+        {name for name in study.solvers if study.kind(name) == kind} for kind in (OWN, HAND_WRITTEN, MODEL)
     )
     yours = study.added or own
     titles = ("the added solver", "the best added solver") if study.added else ("your solver", "your best solver")
     for one, other in (
-        (
-            best(yours, *titles),
-            best({*order} - yours, "the other solver", "the best of the rest"),
-        ),
+        (best(yours, *titles), best({*study.solvers} - yours, "the other solver", "the best of the other solvers")),
         (
             best(searches, "the hand-written search", "the best hand-written search"),
             best(models, "the model", "the best model"),
@@ -266,10 +257,20 @@ def where_the_order_changes(series: Series) -> str:
     end = series.samples.index(series.decider) + 1
     while end < len(series.samples) and series.samples[end].first == series.decider.first:
         end += 1
-    clauses = [_first_at(series, stretch) for stretch in _stretches(series.samples[:end])]
+    stretches = _stretches(series.samples[:end])
+    clauses = [_first_at(series, stretch) for stretch in stretches]
     leads = ", and ".join(filter(None, (", ".join(clauses[:-1]), *clauses[-1:])))
+    if not all(_clearly_beats(one, other) and _clearly_beats(other, one) for one, other in pairwise(stretches)):
+        leads += ", though the change could be chance" if len(stretches) == 2 else ", though a change could be chance"
     parts = list(filter(None, (leads, _who_gives_out(series))))
     return "; ".join(parts) + "." if parts else ""
+
+
+def _clearly_beats(stretch: Sequence[Sample], other: Sequence[Sample]) -> bool:
+    """Return whether the leader of a stretch is, at some size in it, clearly ahead of the leader of another."""
+    leader, rival = stretch[-1].first, other[-1].first
+    won = (sample for sample in stretch if sample.first == leader)
+    return any(rival not in sample.leads or sample.leads[rival].is_clear for sample in won)
 
 
 def _stretches(samples: Sequence[Sample]) -> list[Sequence[Sample]]:
@@ -317,9 +318,11 @@ def _who_gives_out(series: Series) -> str:
     if not limits:
         return ""
     (size, solver), *others = sorted(limits)
-    most = " most instances" if solves_some else ""
-    first = f"{solver} no longer finishes{most} from {size_in_words(series, size)}"
-    return listed([first, *(f"{solver} from {size:,}" for size, solver in others)])
+    start, rest = size_in_words(series, size), [f"{solver} from {size:,}" for size, solver in others]
+    if not solves_some:
+        return ", nor ".join([f"{solver} no longer finishes from {start}", *rest])
+    same = f", and the same goes for {listed(rest)}" if rest else ""
+    return f"{solver} solves at most half of the instances from {start} on{same}"
 
 
 def caveats(found: pd.DataFrame, all_series: Sequence[Series]) -> list[str]:
@@ -331,9 +334,11 @@ def caveats(found: pd.DataFrame, all_series: Sequence[Series]) -> list[str]:
             reason = "the solvers do not count nodes in one unit" if sample.rank_by == "nodes" else "there is no gap"
             sentences.append(f"--rank-by {sample.rank_by} is not used where {reason}.")
     contests = (series.decider for series in all_series if series.decider.leads)
-    if unconfirmed := [sample.first for sample in contests if sample.count(sample.first, "unconfirmed")]:
-        names = listed(dict.fromkeys(unconfirmed))
+    if unconfirmed := [sample for sample in contests if sample.count(sample.first, "unconfirmed")]:
+        count = sum(sample.count(sample.first, "unconfirmed") for sample in unconfirmed)
+        names = listed(dict.fromkeys(sample.first for sample in unconfirmed))
         sentences.append(
-            f"Some answers that put {names} first are unconfirmed: no independent solver or known value backs them."
+            f"{count:,} of the answers that put {names} first could not be double-checked "
+            "against an independent solver or a known value."
         )
     return list(dict.fromkeys(sentences))

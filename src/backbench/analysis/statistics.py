@@ -14,6 +14,7 @@ from backbench.core.records import RESOLUTION_S, VIRTUAL_BEST
 from .measurements import GROWTH, MEDIANS, SCORES, SUMMARY, Floats, labelled, merge_repeats, require_same_limits
 from .order import Runs, Study
 
+ROW = ["series", "size", "solver"]
 MIN_SIZES = 4
 MIN_FIT = 0.9
 CURVE_POINTS = 100
@@ -25,20 +26,13 @@ def summary(runs: Runs) -> pd.DataFrame:
     The quartiles are over the instances, each with the median of its repeats. A run that is neither solved nor
     unproved counts as the time limit, and `lower_bound` then says that the row's figures may be too low.
     """
-    study, keys = Study.of(runs), ["series", "size", "solver"]
-    rows = study.rows.assign(timeouts=study.rows["status"] == "timeout")
-    table = rows.groupby(keys, sort=False, dropna=False).agg(
-        runs=("solved", "size"),
-        **{name: (name, "sum") for name in ("solved", "unproved", "wrong", "timeouts")},
-        node_unit=("node_unit", "max"),
-    )
-    cases = merge_repeats(rows)
-    grouped = cases.assign(nodes=cases["nodes"].mask(cases["failed"])).groupby(keys, sort=False, dropna=False)
-    for column, name in (("cost", "time_{}_s"), ("nodes", "nodes_{}")):
-        for label, share in (("median", 0.5), ("q1", 0.25), ("q3", 0.75)):
-            table[name.format(label)] = grouped[column].quantile(share).to_numpy()
+    study = Study.of(runs)
+    rows = study.rows.assign(runs=1, timeouts=study.rows["status"] == "timeout")
+    counts = ["runs", "solved", "unproved", "wrong", "timeouts"]
+    table = _medians(study).rename(columns={"time_s": "time_median_s", "nodes": "nodes_median"})
+    table[counts] = rows.groupby(ROW, sort=False, dropna=False)[counts].sum().to_numpy(dtype=int)
     table["lower_bound"] = table["solved"] + table["unproved"] < table["runs"]
-    return labelled(table.reset_index(), study.names, SUMMARY)
+    return labelled(table, study.names, SUMMARY)
 
 
 def medians(runs: Runs) -> pd.DataFrame:
@@ -47,10 +41,11 @@ def medians(runs: Runs) -> pd.DataFrame:
     Wrong, crashed and declined runs count as the limit, and have no nodes. Unproved runs have their true time.
     """
     study = Study.of(runs)
-    return labelled(_medians(merge_repeats(study.rows)), study.names, MEDIANS)
+    return labelled(_medians(study), study.names, MEDIANS)
 
 
-def _medians(rows: pd.DataFrame) -> pd.DataFrame:
+def _medians(study: Study) -> pd.DataFrame:
+    rows = merge_repeats(study.rows)
     nodes = rows["nodes"].mask(rows["failed"])
     # A median is exact if it stays the same when every unsolved run is taken to go on for ever.
     for_ever = np.finfo(float).max / 4
@@ -62,21 +57,18 @@ def _medians(rows: pd.DataFrame) -> pd.DataFrame:
         ),
         most_nodes=nodes.where(rows["solved"], for_ever),
     )
-    grouped = rows.groupby(["series", "size", "solver"], sort=False, dropna=False)
+    grouped = rows.groupby(ROW, sort=False, dropna=False)
     table = grouped.agg(
         instances=("solved", "size"),
-        solved=("solved", "sum"),
-        failed=("failed", "sum"),
-        unproved=("unproved", "sum"),
-        wrong=("wrong", "sum"),
+        **{name: (name, "sum") for name in ("solved", "failed", "unproved", "wrong")},
         time_s=("cost", "median"),
         most_time=("most_time", "median"),
         nodes=("nodes", "median"),
         most_nodes=("most_nodes", "median"),
         node_unit=("node_unit", "max"),
     )
-    for name, share in (("time_q1_s", 0.25), ("time_q3_s", 0.75)):
-        table[name] = grouped["cost"].quantile(share).to_numpy()
+    for quartile, share in (("q1", 0.25), ("q3", 0.75)):
+        table[[f"time_{quartile}_s", f"nodes_{quartile}"]] = grouped[["cost", "nodes"]].quantile(share).to_numpy(float)
     table["time_is_bound"] = table["most_time"] > table["time_s"]
     table["nodes_is_bound"] = table["most_nodes"] > table["nodes"]
     return table.reset_index()
@@ -89,7 +81,7 @@ def growth(runs: Runs) -> pd.DataFrame:
     "poor", "too few sizes", or "understates" if a size that timed out took more than the fit allows.
     """
     study = Study.of(runs)
-    table, fits = _medians(merge_repeats(study.rows)).dropna(subset="size"), []
+    table, fits = _medians(study).dropna(subset="size"), []
     table = table[table["size"] > 0]
     sizes, none_failed = table["size"].to_numpy(dtype=float), (table["failed"] == 0).to_numpy()
     units = table["node_unit"].to_numpy()
@@ -136,7 +128,7 @@ def scores(runs: Runs) -> pd.DataFrame:
     rows = pd.concat([rows, best.sort_index().assign(solver=virtual, wrong=False, unproved=False)], ignore_index=True)
     rows["spent"] = rows["cost"].where(rows["solved"], 0)
     rows["instances"] = rows.groupby("series")["case"].transform("nunique")
-    share = rows.groupby(["series", "size", "solver"], dropna=False)["solved"].transform("mean")
+    share = rows.groupby(ROW, dropna=False)["solved"].transform("mean")
     rows["reached"] = rows["size"].astype("Int64").where(share > 0.5)
     table = (
         rows.sort_values("series", kind="stable")

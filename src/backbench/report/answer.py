@@ -46,7 +46,7 @@ class Answer:
     """Solvers go by their short labels here, and `labels` maps each full label to its short one."""
 
     def __init__(self, study: Study, experiment: Experiment, *, is_picked: bool = False) -> None:
-        self.labels = short_labels(study.rows["solver"].unique().tolist())
+        self.labels = short_labels(study.solvers)
         self.study = study
         if any(short != full for full, short in self.labels.items()):
             self.study = replace(study, rows=self.relabelled(study.rows))
@@ -63,7 +63,7 @@ class Answer:
     def label_keys(self) -> list[str]:
         """For each grid whose short labels lack the names of its settings, its most telling example."""
         examples = {
-            split_label(full)[0]: f"Labels give only the values that differ: {short} stands for {full}."
+            split_label(full)[0]: f"Solvers' names are shortened: {short} stands for {full}."
             for full, short in sorted(self.labels.items(), key=lambda labels: len(set(labels[1])))
             if short != full and short.endswith("]") and not split_label(short)[1]
         }
@@ -154,31 +154,46 @@ class Answer:
         if len(self.roster.solvers) == 1:
             return f"Only {self.roster.solvers[0]} ran, so there is nothing to compare."
         won = _grouped((series.decider.first, series) for series in self.headlines if series.decider.first)
+        led = [series for own in won.values() for series in own if series.decider.leads]
+        alone = [series for own in won.values() for series in own if not series.decider.leads]
         if not won:
-            return "Nobody is first anywhere."
+            return "No solver is first anywhere."
         (first, own), *others = won.items()
         places = [f"{first} is first {self._where(own)}", *(f"{name} {self._where(own)}" for name, own in others)]
-        led = [series for own in won.values() for series in own]
+        sentences = [f"{'; '.join(places)}."]
+        if alone:
+            sentences.append(f"No second solver could be ranked {self._where(alone)}.")
+        if led:
+            sentences.append(self._which_leads_are_sure(led))
+        if self._is_one_each:
+            sentences.append("This table has only one family of instances for each problem.")
+        return " ".join(sentences)
+
+    def _which_leads_are_sure(self, led: list[Series]) -> str:
         if not (unsure := [series for series in led if not series.decider.is_sure]):
-            certainty = "Every lead is statistically sure."
-        elif len(unsure) == len(led):
-            most = max(len(series.decider.instances) for series in led)
-            reason = f", as that takes {MIN_PAIRS} instances of a size" if most < MIN_PAIRS else ""
-            certainty = f"None of these leads is statistically sure{reason}."
-        else:
-            certainty = f"The lead could be chance {self._where(unsure)}."
-        scope = " Each problem was compared on one family of instances only." if self._is_one_each else ""
-        return f"{'; '.join(places)}. {certainty}{scope}"
+            return "Every lead is statistically sure."
+        if len(unsure) < len(led):
+            return f"The lead could be chance {self._where(unsure)}."
+        most = max(len(series.decider.instances) for series in led)
+        reason = f": the test needs {MIN_PAIRS} instances of a size, and these have at most {most}"
+        return f"No lead is statistically sure{reason if most < MIN_PAIRS else ''}."
 
     def _which_side_wins_where(self) -> str:
         pairs = {series: pair for series in self.headlines if (pair := sides(self.study, series))}
+        leads = {series: series.decider.lead(winner.solver, loser.solver) for series, (winner, loser) in pairs.items()}
         won = _grouped(
-            (f"{winner.best_of} is ahead of {loser.best_of}", series)
+            (f"{winner.title} is ahead of {loser.title}", series)
             for series, (winner, loser) in pairs.items()
-            if series.decider.places[winner.solver] < series.decider.places[loser.solver]
+            if leads[series].key
         )
-        clauses = [f"{outcome} {self._where(own)}" for outcome, own in won.items()]
-        return capitalised("; ".join(clauses)) + "." if clauses else ""
+        sentences = []
+        for outcome, own in won.items():
+            unsure = [series for series in own if not leads[series].is_sure]
+            doubt = ", though this is not statistically sure" if unsure else ""
+            if 0 < len(unsure) < len(own):
+                doubt += f" {self._where(unsure)}"
+            sentences.append(capitalised(f"{outcome} {self._where(own)}{doubt}."))
+        return " ".join(sentences)
 
     def _where_models_go_further(self) -> str:
         """Set the models against each hand-written search, as a plain one is an easier opponent than a tuned one."""
@@ -192,7 +207,7 @@ class Answer:
                 if series.has_dropouts and models and search in ranked:
                     contests[series] = max(models) > (series.reach(search) or 0)
             if further := [series for series, goes_further in contests.items() if goes_further]:
-                sentences.append(f"A model solves larger instances than {search} {self._where(further)}.")
+                sentences.append(f"At least one model solves larger instances than {search} {self._where(further)}.")
             elif contests:
                 sentences.append(f"No model solves larger instances than {search}.")
         return " ".join(sentences)

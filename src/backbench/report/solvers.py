@@ -87,7 +87,7 @@ class Roster:
             by_source[source, record.get("witness")].append(solver)
         return [
             f"{listed(solvers) if len(solvers) == 2 else f'{len(solvers)} of the solvers'} are {source} with different "
-            "settings. They count as one witness: agreeing with each other does not confirm an answer."
+            "settings. They could share a mistake, so they count as one solver when answers are compared."
             for (source, _), solvers in by_source.items()
             if len(solvers) > 1
         ]

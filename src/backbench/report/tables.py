@@ -27,8 +27,18 @@ from .typesetting import Cell, Table, without_folder
 MAX_ROWS = 40
 AT_LEAST = "≥"
 FOOTNOTES = {
-    AT_LEAST: f"{AT_LEAST} The true mean is higher, because a run that did not finish counts as the time limit.",
-    "+": "+ It solved the largest size tried.",
+    AT_LEAST: f"{AT_LEAST} The true mean may be higher, because a run that did not finish counts as the time limit.",
+    "+": "+ No larger size was tried, so the solver may go further.",
+}
+REACH, SURE = "largest size with over half solved", "lead is sure?"
+REASONS = {
+    "found": "more solutions",
+    "gap": "smaller gap",
+    "solved": "more solved",
+    "time": "faster",
+    "integral": "smaller integral",
+    "nodes": "fewer nodes",
+    "reach": "still running",
 }
 
 
@@ -46,7 +56,7 @@ def ranking_table(series: Series, sample: Sample, title: str, roster: Roster) ->
     shown = {name: own for name, own in sample.standings.items() if name in sample.places or not sample.places}
     columns = list(_columns(series, sample, list(shown.values()), roster))
     has_reach, problem = bool(sample.places and sample.stopped), series.name["problem"]
-    head = ["solver", "place", *(["largest size solved"] if has_reach else []), *(column.heading for column in columns)]
+    head = ["solver", "place", *([REACH] if has_reach else []), *(column.heading for column in columns)]
     rows, solvers = [], list(dict.fromkeys([*sample.places, *sample.outcomes]))
     for solver in solvers:
         row = [_label(series, sample, solver), Cell(str(sample.places.get(solver, "")), best=solver == sample.first)]
@@ -85,9 +95,8 @@ def _columns(series: Series, sample: Sample, standings: list[Standing], roster: 
         return Cell(("" if own.solved == own.instances else f"{AT_LEAST} ") + write_time(own).text)
 
     def bound_gap(own: Standing) -> Cell:
-        return write_bound(own)._replace(
-            note=f"on {tally(own.bounded, own)}" if 0 < own.bounded < own.instances else ""
-        )
+        is_partial = 0 < own.bounded < own.instances
+        return write_bound(own)._replace(note=f"only on {tally(own.bounded, own)}" if is_partial else "")
 
     counted_on = "" if sample.with_nodes.all() else f" on {counted(int(sample.with_nodes.sum()), 'instance')}"
     solved = "proved optimal" if "gap" in sample.keys else "solved"
@@ -95,13 +104,13 @@ def _columns(series: Series, sample: Sample, standings: list[Standing], roster: 
         Column("found", "found a solution", lambda own: Cell(tally(own.found, own))),
         Column("gap", "mean gap to best known", written("gap", percent)),
         Column("solved", solved, lambda own: Cell(tally(own.solved, own))),
-        Column("time", "mean time to solve", mean_time),
-        Column("bound_gap", "mean gap of its bound", bound_gap),
-        Column("time_to_best_s", "time to its best solution", timed("time_to_best_s")),
-        Column("integral", "primal integral (area under the gap)", timed("integral")),
+        Column("time", "geometric mean time to solve", mean_time),
+        Column("bound_gap", "mean gap of its bound to best known", bound_gap),
+        Column("time_to_best_s", "median time to its best solution", timed("time_to_best_s")),
+        Column("integral", "primal integral (lower is better)", timed("integral")),
         Column("nodes", f"mean {sample.node_unit or 'nodes'}{counted_on}", written("nodes", whole_digits)),
         Column(
-            "build_share", "time spent compiling or building", written("build_share", lambda share, _: f"{share:.0%}")
+            "build_share", "share of time to build the model", written("build_share", lambda share, _: f"{share:.0%}")
         ),
     ]
     is_open = "gap" in sample.keys and any(own.solved < own.instances for own in standings)
@@ -118,8 +127,10 @@ def _columns(series: Series, sample: Sample, standings: list[Standing], roster: 
 
 def _label(series: Series, sample: Sample, solver: str) -> Cell:
     """Name a solver, and say why it has no figures, or lacks some."""
-    if last := sample.stopped.get(solver):
-        return Cell(solver, f"not run beyond {size_in_words(series, last.size)}")
+    if solver not in sample.outcomes:
+        last = [smaller for smaller in series.samples_of(solver) if (smaller.size or 0) < (sample.size or 0)][-1]
+        own = last.standings[solver]
+        return Cell(solver, f"stopped at {size_in_words(series, last.size)}: {tally(own.solved, own)} solved")
     if apart := _set_apart([sample], solver):
         return Cell(solver, apart.text, kind=apart.kind)
     standing = sample.standings[solver]
@@ -128,21 +139,19 @@ def _label(series: Series, sample: Sample, solver: str) -> Cell:
 
 def _set_apart(samples: Sequence[Sample], solver: str) -> Cell | None:
     """Return why a solver is not ranked on some samples that it ran, or None if nothing speaks against it."""
-    instances = sum(sample.count(solver, "seeds") for sample in samples)
-    for flag in ("wrong", "disputed"):
-        if count := sum(sample.count(solver, flag) for sample in samples):
-            return Cell(f"{flag} on {count:,} of {instances:,}" if instances > 1 else flag, kind="wrong")
-    if any(sample.count(solver, "excluded") for sample in samples):
-        return Cell("not ranked")
-    if not any(sample.outcomes[solver].has_tried for sample in samples):
-        declined = sum(sample.count(solver, "declined") for sample in samples)
+    why = mark(samples, solver)
+    instances, declined = (sum(sample.count(solver, flag) for sample in samples) for flag in ("seeds", "declined"))
+    if why in ("wrong", "disputed"):
+        share = f" on {sum(sample.count(solver, why) for sample in samples):,} of {instances:,}"
+        return Cell(why + share if instances > 1 else why, "over all sizes" if len(samples) > 1 else "", kind="wrong")
+    if why == "no result":
         return Cell("declined" if declined == instances else "failed")
-    return None
+    return Cell(why) if why == "not ranked" else None
 
 
 def _reach(series: Series, solver: str) -> Cell:
     if (reach := series.reach(solver)) is None:
-        return Cell("proves nothing" if mark(series, solver) == "unproved" else "none")
+        return Cell("proves nothing" if mark(series.samples_of(solver), solver) == "unproved" else "none")
     return Cell(f"{reach:,}" + ("+" if reach == series.samples_of(solver)[-1].size else ""))
 
 
@@ -182,12 +191,24 @@ def _result(sample: Sample, solver: str, roster: Roster) -> Cell:
     return Cell(parts[0], ", ".join(parts[1:]), best=solver == sample.first, kind=roster.kind(solver))
 
 
-def _first(sample: Sample) -> Cell:
-    return Cell(sample.first or ("a tie" if sample.places else "nobody"))
+def _first(sample: Sample, by_reach: Series | None = None) -> Cell:
+    """Name the first solver. Say why it is first if another solved more, or in a table of sizes, went as far."""
+    if not sample.first:
+        return Cell("a tie" if sample.places else "nobody")
+    if by_reach:
+        rivals = [name for name in sample.leads if (by_reach.reach(name) or 0) >= (by_reach.reach(sample.first) or 0)]
+    else:
+        most = sample.standings[sample.first].solved
+        rivals = [name for name in sample.contestants if sample.standings[name].solved > most]
+    at = f" at {sample.size:,}" if by_reach else ""
+    return Cell(sample.first, REASONS[sample.leads[rivals[0]].key] + at if rivals else "")
 
 
 def _is_sure(sample: Sample) -> Cell:
-    return Cell("yes" if sample.is_sure else "no" if sample.first and sample.leads else "")
+    if not sample.first or not sample.leads:
+        return Cell()
+    here = [lead.is_sure for other, lead in sample.leads.items() if other in sample.contestants]
+    return Cell("yes" if sample.is_sure else "over those still running" if here and all(here) else "no")
 
 
 def _against_solvers(
@@ -198,7 +219,7 @@ def _against_solvers(
     return Table(caption, [*left, *solvers, *right], rows, _footnotes(rows), groups)
 
 
-def _what_cells_hold(samples: Sequence[Sample], time: str = "Mean time") -> str:
+def _what_cells_hold(samples: Sequence[Sample], time: str = "Geometric mean time") -> str:
     standings = [sample.standings[solver] for sample in samples for solver in sample.contestants]
     if any(own.found and own.solved < own.instances for own in standings):
         return f"{time} to prove the optimum (or, without a proof, the gap to the best known value)"
@@ -213,12 +234,12 @@ def size_table(series: Series, roster: Roster) -> Table:
             Cell(f"{sample.size:,}"),
             *(_result(sample, name, roster) for name in solvers),
             _first(sample),
-            _is_sure(sample),
+            _is_sure(sample) if len(sample.contestants) > 1 else Cell(),
         ]
         for sample in series.samples
     ]
     caption = f"{_what_cells_hold(series.samples)}, at each size"
-    return _against_solvers(caption, [size_unit(series) or "size"], solvers, ["first", "sure?"], rows, roster)
+    return _against_solvers(caption, [size_unit(series) or "size"], solvers, ["first", SURE], rows, roster)
 
 
 def file_table(sample: Sample, roster: Roster, most: int = MAX_ROWS) -> Table:
@@ -246,7 +267,11 @@ def crossover_table(series: Series) -> Table | None:
         ]
         for change in find_crossovers(series)
     ]
-    return Table("Where one solver overtakes another", ["change", "between", "sure?"], rows) if rows else None
+    return (
+        Table("Where one solver overtakes another", ["change", "between", "both leads are sure?"], rows)
+        if rows
+        else None
+    )
 
 
 def overview_table(families: Mapping[Cell, Series], roster: Roster) -> Table:
@@ -258,7 +283,7 @@ def overview_table(families: Mapping[Cell, Series], roster: Roster) -> Table:
     rows = []
     for label, series in zip(families, all_series):
         sample = series.decider
-        size = "files" if sample.size is None else size_in_words(series, sample.size)
+        size = "files" if sample.size is None else size_in_words(series, sample.size).removeprefix("size ")
         if by_reach and sample.size is not None:
             size, cells = size_unit(series), _reaches(series, solvers, roster)
         else:
@@ -269,20 +294,22 @@ def overview_table(families: Mapping[Cell, Series], roster: Roster) -> Table:
                 cells[index] = Cell("not run")
             elif apart := _set_apart(series.samples_of(solver), solver):
                 cells[index] = apart
-        first = _first(sample)._replace(note=_tie_break(series) if by_reach else "")
+        first = _first(sample, series if by_reach and sample.size is not None else None)
         rows.append([label, Cell(size), *cells, first, _is_sure(sample)])
     if any(lines := [roster.lines(problems, solver) for solver in solvers]):
         rows.append([Cell(roster.lines_heading), Cell(), *map(Cell, lines), Cell(), Cell()])
-    what = "The largest size at which each solver solved most instances"
+    what = "The largest size at which each solver solved over half of the instances"
+    if any(series.decider.size is None for series in all_series):
+        what += " (for files, the time or the gap)"
     if not by_reach:
         what = _what_cells_hold([series.decider for series in all_series])
     if len(families) > MAX_ROWS:
         what += f", for the first {MAX_ROWS} of {len(families):,} families (overview.csv has all)"
-    left = ["problem" if len(problems) > 1 else "family", "size in" if by_reach else "size"]
+    left = ["problem" if len(problems) > 1 else "family", "unit of size" if by_reach else "size"]
     caption = f"{what}, with {time_limits(all_series)}"
     if len(problems) == 1:
         caption = f"{problems[0]}: {caption[0].lower()}{caption[1:]}"
-    return _against_solvers(caption, left, solvers, ["first", "sure?"], rows, roster)
+    return _against_solvers(caption, left, solvers, ["first", SURE], rows, roster)
 
 
 def _reaches(series: Series, solvers: list[str], roster: Roster) -> list[Cell]:
@@ -296,15 +323,3 @@ def _reaches(series: Series, solvers: list[str], roster: Roster) -> list[Cell]:
         else Cell()
         for solver in solvers
     ]
-
-
-def _tie_break(series: Series) -> str:
-    """Say what puts a solver first, if it is not that it solved the largest size."""
-    sample = series.decider
-    if not sample.first or not sample.leads or sample.size is None:
-        return ""
-    if all((series.reach(other) or 0) < (series.reach(sample.first) or 0) for other in sample.leads):
-        return ""
-    reasons = {"found": "more solutions", "gap": "smaller gap", "solved": "more solved", "time": "faster"}
-    reasons |= {"integral": "smaller integral", "nodes": "fewer nodes", "reach": "still running"}
-    return f"{reasons[sample.leads[sample.order[1]].key]} at {sample.size:,}"
