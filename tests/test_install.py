@@ -32,7 +32,7 @@ def test_the_wheel_adds_one_name_and_runs_without_a_writable_cache(here):
     environment |= {"PYTHONPATH": str(here / "site"), "HOME": str(here / "home"), "XDG_CACHE_HOME": str(here / "home")}
     where = "import backbench.handwritten.tuned as tuned; print(tuned.__file__)"
     assert subprocess.check_output([sys.executable, "-c", where], env=environment, text=True).startswith(str(here))
-    assert "1 agree" in backbench(
+    assert "1 with answers that agree" in backbench(
         "compare", "loading", "--family", "tight", "--sizes", 6, "--seeds", 1, env=environment
     )
 

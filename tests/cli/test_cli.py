@@ -21,7 +21,7 @@ def test_compare_py_writes_the_documented_tables(here):
     said = subprocess.check_output(
         [sys.executable, ROOT / "compare.py", "queens", "--family", "empty", "--sizes", "4..6", *QUICK], text=True
     )
-    assert said.startswith("3 instances: 3 agree.")
+    assert said.startswith("3 instances: 3 with answers that agree.")
     assert len(said.splitlines()) < 24
     header = "problem,task,family,size,seed,instance,solver,status,answer,verdict,"
     header += "nodes,node_unit,build_s,time_s,cpu_s,memory_mb,detail"
@@ -118,7 +118,7 @@ def test_compare_says_and_stores_how_it_read_a_folder(here):
     assert backbench("compare", *options).splitlines()[:3] == [
         "Read in/<b>two as matrix: 2 vertices, 2 arcs, directed.",
         "Skipped in/README.md: a document.",
-        "1 instance: 1 agree. Nobody was wrong and nobody crashed.",
+        "1 instance: 1 with answers that agree. No wrong answer was found and nothing crashed.",
     ]
     backbench("compare", "--resume")
     assert table("runs")["answer"].tolist() == ["yes"]

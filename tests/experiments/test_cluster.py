@@ -101,7 +101,7 @@ def test_losing_a_worker_and_the_command_changes_no_result(here, cluster):
     wait_for(lambda: stored_runs() >= 100)
     orphans = descendants(workers[:1])
     workers[0].kill()
-    assert "100 agree" in command.communicate()[0]
+    assert "100 with answers that agree" in command.communicate()[0]
 
     backbench(*experiment, "--out", "unbroken", "--jobs", 2)
     assert table("runs")[FACTS].equals(table("runs", "unbroken")[FACTS])

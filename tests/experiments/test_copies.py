@@ -14,6 +14,8 @@ from backbench.report.results import load_results
 
 PROBLEM = SOLVERS / "same_every_seed.py"
 
+ONE_COUNTED = "1 instance: 1 with answers that agree. Identical instances count once, which leaves out"
+
 
 @pytest.fixture(autouse=True)
 def no_files(here, monkeypatch):
@@ -36,7 +38,7 @@ def evidence(results):
 
 def test_a_family_that_ignores_its_seed_has_one_instance():
     for results in compare(PROBLEM), merge(["results"], "merged"):
-        assert results.verdict.startswith("1 instance: 1 agree. That leaves out 5 duplicates")
+        assert results.verdict.startswith(f"{ONE_COUNTED} 5.")
         assert len(results.runs) == 12
         assert evidence(results) == (1, "undecided")
 
@@ -54,7 +56,7 @@ def test_files_count_once_for_each_content(sizes, expected):
 def test_an_instance_that_ran_under_two_limits_is_still_one():
     for limit in (5, 10):
         compare(PROBLEM, seeds=1, time_limit=limit)
-    assert merge(["results"], "merged").verdict.startswith("1 instance: 1 agree. That leaves out 1 duplicate")
+    assert merge(["results"], "merged").verdict.startswith(f"{ONE_COUNTED} 1.")
 
 
 def test_a_fault_on_any_copy_counts():
@@ -64,7 +66,7 @@ def test_a_fault_on_any_copy_counts():
         return 5 if board.n == 6 and Path("calls").read_text() == "..." else {4: 2, 6: 4}.get(board.n)
 
     results = compare("queens", instances=[{"n": 6}] * 3, solvers={"flaky": wrong_on_its_third_call}, out=None)
-    assert results.verdict.startswith("1 instance: 1 disagree.")
+    assert results.verdict.startswith("1 instance: 1 with answers that disagree.")
     assert results.scores.set_index("solver").loc["flaky", ["instances", "wrong"]].tolist() == [1, 1]
 
 

@@ -8,8 +8,7 @@ import pytest
 from pages import column, opened, scripted
 
 from backbench import compare
-from backbench.report.figures import Layout, figures
-from backbench.report.page import render_page
+from backbench.report.page import PageLayout, figures, render_page
 
 FOLDER = "a-rather-long-folder-name/" * 5
 
@@ -112,7 +111,7 @@ def with_runs(results, rows):
 
 
 def specs(results):
-    return {name.rpartition("-")[2]: spec for name, spec in figures(Layout(results).sections())}
+    return {name.rpartition("-")[2]: spec for name, spec in figures(PageLayout(results).sections())}
 
 
 SOLVERS = ["sat", "cpsat", "my own", "mip[a=1,b=1]", "mip[a=1,b=2]"]

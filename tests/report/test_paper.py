@@ -82,10 +82,10 @@ def test_the_answer_is_the_table_of_reach(grown, capsys):
         "size, and these have at most 1. This table has only one family of instances for each problem."
     )
     assert sentences[1] == (
-        "The best hand-written search is ahead of the best model on queens; "
-        "the best model is ahead of the best hand-written search on knight."
+        "The best hand-written search is ahead of the best model on queens, though this is not statistically sure. "
+        "The best model is ahead of the best hand-written search on knight, though this is not statistically sure."
     )
-    assert sentences[2].startswith("A model solves larger instances than textbook on knight.")
+    assert sentences[2].startswith("At least one model solves larger instances than textbook on knight.")
     say_closing(grown)
     for text in (capsys.readouterr().out, grown._repr_html_()):
         assert all(part in text for part in [*sentences, "3+"])
@@ -199,6 +199,11 @@ def test_latex_compiles_whatever_the_labels(here, grown):
     Path("paper.tex").write_text(r"\documentclass{article}\begin{document}\input{tables}\end{document}")
     done = subprocess.run(["pdflatex", "-halt-on-error", "paper"], capture_output=True, stdin=subprocess.DEVNULL)
     assert done.returncode == 0, done.stdout
+
+
+def test_a_long_heading_does_not_widen_its_latex_column():
+    latex = to_latex([Table("", ["solver", "mean gap to best known"], [[Cell("a"), Cell("1%")]])])
+    assert r"solver & \shortstack[r]{mean gap to \\ best known} \\" in latex
 
 
 def test_labels_stay_text_in_markdown():

@@ -16,8 +16,7 @@ from backbench.catalog.problems import PROBLEMS, load_problem
 from backbench.cli.closing import say_closing
 from backbench.core.text import as_text
 from backbench.problems.queens import Queens
-from backbench.report.figures import Layout, figures
-from backbench.report.page import render_page
+from backbench.report.page import PageLayout, figures, render_page
 from backbench.running import tree
 
 MARKUP = "=1+1<img src=x onerror=alert(1)>[bold]{{7}}"
@@ -107,7 +106,7 @@ def test_a_density_sweep_rises_from_none_to_all(here):
     low, middle, high = solvable_share(results.agreement, ["density"])["low"]
     assert 0 == low < middle < high == 1
     assert len(results.summary) == 6
-    drawn = figures(Layout(results).sections())
+    drawn = figures(PageLayout(results).sections())
     assert [figure.name.rpartition("-")[2] for figure in drawn][:3] == ["time", "solvable", "nodes"]
     backbench("report", "--charts", "png")
     assert [path.read_bytes()[1:4] for path in here.glob("results/charts/*")] == [b"PNG"] * 6

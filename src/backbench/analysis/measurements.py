@@ -156,7 +156,7 @@ def prepare(runs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     rows["slow_checking"] = timeout & ((rows["cause"] == "slow-checking") | early)
     rows["failed"] = ~rows["solved"] & (challenged | ~timeout | rows["slow_checking"])
     rows["cost"] = rows["time_s"].where(rows["solved"] | rows["unproved"], rows["time_limit_s"])
-    figures = ("nodes", "build_s", "gap", "bound_gap", "time_to_best_s", "primal_integral")
+    figures = ("cost", "nodes", "build_s", "gap", "bound_gap", "time_to_best_s", "primal_integral")
     rows = rows.astype(dict.fromkeys(figures, float))
     rows["optimal"] = rows["optimal"].astype("boolean").fillna(False).astype(bool)
     rows["found"] = rows["gap"].notna()

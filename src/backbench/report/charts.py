@@ -131,13 +131,13 @@ class Charts:
         names = improvements["instance"].unique()[:MAX_PICKS].tolist()
         more = f" of the first {MAX_PICKS:,} (improvements.csv has all)" if len(names) == MAX_PICKS else ""
         picker = {
-            "prompt": f"All instances; or pick one{more}",
+            "prompt": f"Mean of the instances (or choose one{more})",
             "instances": names,
             "labels": without_folder(names),
             "encoding": encoding | {"y": _gap_axis(pd.concat([improvements["gap"], improvements["bound_gap"]]), most)},
             "subtitle": "Gap of each run, up to the dot where it ended. A dashed line is its bound",
         }
-        subtitle = f"Mean gap of the solutions found, on a set of {counted(instances, 'instance')}: lower is better"
+        subtitle = f"Gap of the best solution so far, averaged over {counted(instances, 'instance')}: lower is better"
         return _chart(title, subtitle, points, encoding=encoding, layer=layers, usermeta=picker, **SIZE)
 
     def solvable(self, shares: pd.DataFrame, along: str, title: str) -> Spec:

@@ -19,8 +19,8 @@ from backbench.analysis.measurements import outcomes
 from backbench.analysis.sentences import seconds
 from backbench.core.writing import require_replaceable, write_file
 
-from .figures import Layout, figures
 from .images import save_chart, save_picture
+from .page import PageLayout, figures
 from .results import Results
 from .solvers import Roster
 from .typesetting import Cell, Table, to_latex, to_markdown, to_svg, without_folder
@@ -58,7 +58,7 @@ def save_tables(results: Results, folder: Path, format: str) -> None:
 def save_charts(results: Results, folder: Path, format: str) -> None:
     """Write each chart of the page under `charts/`, and its first table as `overview`."""
     overview = folder / "charts" / f"overview.{format}"
-    specs = {overview.with_stem(figure.name): figure.spec for figure in figures(Layout(results).sections())}
+    specs = {overview.with_stem(figure.name): figure.spec for figure in figures(PageLayout(results).sections())}
     require_replaceable([overview, *specs], folder)
     for passage in results.answer.opening[:1]:
         save_picture(to_svg(passage.table), overview, folder)

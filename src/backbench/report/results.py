@@ -121,8 +121,8 @@ class Results:
         verdicts = self.agreement["verdict"][~self.agreement["instance"].isin(self.copies)]
         counts, runs = verdicts.value_counts(), self.runs
         phrases = {
-            "agree": "agree",
-            "disagree": "disagree",
+            "agree": "with answers that agree",
+            "disagree": "with answers that disagree",
             "single": "answered by only one solver",
             "unsolved": "unsolved",
         }
@@ -130,8 +130,7 @@ class Results:
         sentences = [self.unfinished] if self.unfinished else []
         sentences.append(f"{counted(len(verdicts), 'instance')}: {', '.join(parts) or 'none finished'}.")
         if self.copies:
-            origins = "seeds, files or conditions" if self.experiment.settings["sweep"] else "seeds or files"
-            sentences.append(f"That leaves out {counted(len(self.copies), 'duplicate')} from other {origins}.")
+            sentences.append(f"Identical instances count once, which leaves out {len(self.copies):,}.")
         for what, rows in (
             ("Wrong", runs[runs["verdict"] == "wrong"]),
             ("Disputed", runs[runs["verdict"] == "disputed"]),
@@ -142,7 +141,7 @@ class Results:
                 sentences.append(f"{what}: {', '.join(culprits)}.")
         sentences += self.refuted[:1]
         if self.ok and len(runs):
-            sentences.append("Nobody was wrong and nobody crashed.")
+            sentences.append("No wrong answer was found and nothing crashed.")
         return " ".join(sentences)
 
     def __repr__(self) -> str:

@@ -73,10 +73,7 @@ def spans(table: Table) -> list[tuple[str, int]]:
 def plain_blocks(table: Table, width: int) -> list[list[list[str]]]:
     """Return the table as blocks of rows that fit the width, so that no figure is broken. Each repeats the labels."""
     bodies = [[qualified(cell.text, cell.note) for cell in column] for column in zip(*table.rows)]
-    heads = [
-        wrap(heading, max(HEADING_WIDTH, *map(len, body)), break_long_words=False, break_on_hyphens=False)
-        for heading, body in zip(table.head, bodies)
-    ]
+    heads = [_wrapped(heading, max(HEADING_WIDTH, *map(len, body))) for heading, body in zip(table.head, bodies)]
     height = max(map(len, heads))
     groups = [[text] for name, span in spans(table) for text in [name, *[""] * (span - 1)]] or [[]] * len(heads)
     columns = [[*group, *[""] * (height - len(head)), *head, *body] for group, head, body in zip(groups, heads, bodies)]
@@ -86,6 +83,10 @@ def plain_blocks(table: Table, width: int) -> list[list[list[str]]]:
             blocks.append(columns[:1])
         blocks[-1].append(column)
     return [[list(row) for row in zip(*block) if any(row)] for block in blocks]
+
+
+def _wrapped(heading: str, width: int) -> list[str]:
+    return wrap(heading, width, break_long_words=False, break_on_hyphens=False)
 
 
 def _width(columns: list[list[str]]) -> int:
@@ -100,7 +101,7 @@ def to_latex(tables: Iterable[Table]) -> str:
         lines += [f"\\begin{{tabular}}{{l{'r' * (len(table.head) - 1)}}}", r"\hline"]
         if table.groups:
             lines.append(_latex_row(f"\\multicolumn{{{n}}}{{c}}{{{_latex(name)}}}" for name, n in spans(table)))
-        lines += [_latex_row(map(_latex, table.head)), r"\hline"]
+        lines += [_latex_row(map(_latex_heading, table.head)), r"\hline"]
         lines += [_latex_row(map(_latex_cell, row)) for row in table.rows]
         parts.append("\n".join([*lines, r"\hline", r"\end{tabular}", ""]))
     return "\n".join(parts)
@@ -108,6 +109,11 @@ def to_latex(tables: Iterable[Table]) -> str:
 
 def _latex_row(cells: Iterable[str]) -> str:
     return " & ".join(cells) + r" \\"
+
+
+def _latex_heading(heading: str) -> str:
+    text = r" \\ ".join(map(_latex, lines := _wrapped(heading, HEADING_WIDTH)))
+    return f"\\shortstack[r]{{{text}}}" if len(lines) > 1 else text
 
 
 def _latex_cell(cell: Cell) -> str:
