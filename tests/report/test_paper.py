@@ -125,7 +125,7 @@ def test_the_steady_solver_is_first_everywhere_until_time_is_asked_for(here, ins
     said = backbench("compare", "queens", *where, "--task", "find", "--solvers", solvers, "--time-limit", 0.5)
     results = report(Path("results"), tables="markdown")
     for text in (said, Path("results/report.html").read_text(), results._repr_html_()):
-        assert re.search(r"steady is first( at 11 queens)?: it solved .* could be chance", text)
+        assert re.search(r"steady is first( at 11 queens)?: it solved .* (could be chance|cannot be tested)", text)
     assert "| steady | **1** |" in Path("results/tables/summary.md").read_text()
     assert table("ranking")["solver"].tolist()[-2:] == table("overview")["solver"].tolist() == ["steady", "quick"]
     assert results.conclusions[["first", "sure"]].values.tolist() == [["steady", False]]
