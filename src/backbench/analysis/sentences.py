@@ -32,7 +32,7 @@ SIZE_UNITS = {
 }
 CAVEATS = {
     "excluded": "A solver that gave a wrong answer is not ranked anywhere in this experiment: {}.",
-    "slow_checking": "Some runs of {} count as unsolved, because solutions came faster than they could be checked.",
+    "slow_checking": "Some runs of {} count as unsolved, because their solutions could not be checked.",
     "unchecked": "A value without its solution cannot be checked, so some runs of {} count as finding no solution.",
     "extra_cores": "The comparison is unfair, because {} used more cores than --threads allows.",
     "busy": "The machine was busy, so some times of {} are too high.",
