@@ -108,8 +108,8 @@ def check_settings(settings: Mapping[str, Any]) -> None:
 def _how_to_install(engine: str) -> str:
     if engine not in ENGINES or ENGINES[engine].supported():
         return ""
-    extra = "backbench[engines]" if engine in ("pumpkin", "scip", "z3") else f"cpmpy[{engine}]"
-    return f"the engine {engine} is not installed; to get it, run: pip install '{extra}'"
+    library = {"pumpkin": "pumpkin-solver", "scip": "pyscipopt", "z3": "z3-solver"}.get(engine, f"'cpmpy[{engine}]'")
+    return f"the engine {engine} is not installed; to get it, run: pip install {library}"
 
 
 def load_model(constraints: Any, variables: list[Any], engine: str, seed: int = 1) -> Any:

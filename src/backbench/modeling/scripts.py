@@ -32,7 +32,7 @@ ENGINES = {
     "gcs": "gcspy",
     "gurobi": "gurobipy",
 }
-INSTALL_ENGINES = "to get it, run: pip install 'backbench[engines]'"
+INSTALL_CPMPY = "to get it, run: pip install cpmpy"
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class ScriptModel(Model):
         for_engine, _ = self._sort_out(settings)
         is_plain = for_engine.get("engine", "cpsat") in ("cpsat", "ortools") and not self.uses_cpmpy
         if not is_plain and not find_spec("cpmpy"):
-            raise InputError(f"CPMpy is not installed; {INSTALL_ENGINES}")
+            raise InputError(f"CPMpy is not installed; {INSTALL_CPMPY}")
         try:
             if is_plain:
                 for_engine.pop("engine", None)
@@ -92,7 +92,7 @@ class ScriptModel(Model):
         for_engine, for_script = self._sort_out(settings)
         script = Script(Path(self.path), self.function, self.uses_cpmpy, notes_lines)
         if script.uses_cpmpy and not find_spec("cpmpy"):
-            raise InputError(f"{script.path.name} needs CPMpy, which is not installed; {INSTALL_ENGINES}")
+            raise InputError(f"{script.path.name} needs CPMpy, which is not installed; {INSTALL_CPMPY}")
         return LoadedScript(script, partial(take_model, data=data, overrides=for_script), for_engine)
 
     def load_to_run(self, data: Data, settings: Mapping[str, Any]) -> LoadedModel:
