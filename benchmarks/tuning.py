@@ -60,7 +60,7 @@ def _script(budget: float) -> Target:
         found = backbench.tune(SCRIPT, data, budget=budget, out=None)
     tuning_s, factor, measured = perf_counter() - began, 1.0, "no gain"
     if found.better:  # with a longer limit than the tuning's own, which would hide most of the gain
-        sample = _timed_afresh(str(SCRIPT), map(places, FRESH[:8]), [{}, found.settings], 6)
+        sample = _timed_afresh(str(SCRIPT), map(places, FRESH[:8]), [{}, found.settings], 10)
         old, new = (sample.standings[_label(settings)] for settings in ({}, found.settings))
         factor = old.mean_time_s / new.mean_time_s if new.solved == new.instances else 0
         measured = f"{'at least ' * (old.solved < old.instances)}{factor:.1f} times" if factor else "no ratio"

@@ -179,7 +179,7 @@ def test_answers_that_nothing_backs_are_counted_and_the_ratio_is_a_bound(world):
     found = world.tune("[a=[1,1]]", lambda settings, at, _: (0.1 if settings else 100 if at % 4 else 1, OPTIMUM))
     alone = sum(bool(run.instance % 4) for run in world.made[-18:] if run.settings)
     assert json.loads(found.to_json())["unconfirmed"] == alone > 4
-    assert "are at least 20 times" in str(found) and f"but on {alone} instances yours did not finish" in str(found)
+    assert "are at least 20 times" in str(found) and f"confirms the answers on {alone} instances" in str(found)
 
 
 @pytest.mark.slow

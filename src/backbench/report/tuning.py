@@ -122,7 +122,8 @@ class Tuning:
         limits = f"{counted(options['threads'], 'thread')} and up to {options['time_limit']:g} s"
         checked = f"All {runs:,} runs were checked"
         if self.better and (unconfirmed := self._proofs[1]):
-            checked += f", but on {counted(unconfirmed, 'instance')} yours did not finish, so nothing backs the answer"
+            checked += f", but no other run confirms the answers on {counted(unconfirmed, 'instance')}"
+            checked += ", where yours did not finish"
         return [*lines, f"It tried {tried}, with {limits} for a run. {checked}."]
 
     def _where(self) -> str:
