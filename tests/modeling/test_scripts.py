@@ -232,6 +232,13 @@ def test_variables_go_by_their_names(load, making, shapes):
     assert any("no clear name" in remark for remark in loaded.remarks) == (not shapes)
 
 
+def test_a_failing_cell_goes_by_the_scripts_own_name(load):
+    making = "model = cp_model.CpModel()\nx = [model.new_int_var(0, 3, f'x_{i}') for i in (1, 2)]\nmodel.add(x[1] < 2)"
+    loaded = load(CPSAT + making + SOLVE)
+    line = loaded.parts()[-1]
+    assert loaded.breach(line, {"x": (0, 3)}, [line], 60) == "x_2 = 3"
+
+
 def test_a_cell_keeps_its_position_in_an_array_with_holes(load):
     making = "[model.new_int_var(10 * i + j, 10 * i + j, f'x_{i}_{j}') for j in range(3) for i in range(j)]"
     (solution, _), *_ = load(CPSAT + "model = cp_model.CpModel()\n" + making + SOLVE).solve({}, time_s=60).solutions
@@ -279,7 +286,9 @@ def test_values_can_be_fixed_and_lines_left_out(load, kind):
         assert best(loaded, {"x": wrong}, [part]) == sum(wrong)
     assert {best(loaded, {"x": x}) for x in ((0, 1), 3, (0, 1, "a"), (0, 1, 2.5))} == {"unsatisfiable"}
     assert best(loaded) == 6
-    assert loaded.breach(rising, {"x": (0, 3, 1)}, [], 60) == "x[1] = 3, x[2] = 1"
+    second, third = {"cpsat": ("x1", "x2"), "cpmpy": ("x[1]", "x[2]")}[kind]
+    assert loaded.breach(rising, {"x": (0, 3, 1)}, [rising], 60) == f"{second} = 3, {third} = 1"
+    assert loaded.breach(domain, {"x": (0, 1, 7)}, [domain], 60) == f"{third} = 7, which script.py does not allow"
     assert loaded.engine_text().startswith("CP-SAT 9.") and "all_diff" in loaded.export()[1]
 
 

@@ -8,6 +8,7 @@ line, so that fixing values or leaving out lines is a quick edit of a copy.
 import linecache
 import re
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
@@ -282,7 +283,7 @@ class LoadedScript(LoadedModel):
     def breach(self, part: Part, fixed: Mapping[str, Any], without: Collection[Part], time_s: float) -> str:
         """Give the fixed values in the first constraint of a line at which no solution is left."""
         deadline = perf_counter() + time_s
-        model, places, complaint = self._restricted(fixed, without)
+        model, places, complaint = self._restricted(fixed, {*without} - {part})
         own = [index for index, place in enumerate(places) if place == (part.file, part.line)]
         if complaint or part.kind == "domain":
             return complaint
@@ -291,7 +292,7 @@ class LoadedScript(LoadedModel):
 
         def has_no_solution(last: int) -> bool:
             _leave_out(shorter := model.clone(), own[last + 1 :])
-            with suppress(Stop):
+            with suppress(Stop, ValueError):
                 run_cpsat(shorter, [], _Collector("find", True, 1, deadline), lambda _: {})  # type: ignore[arg-type]
                 return True
             return False
@@ -302,7 +303,7 @@ class LoadedScript(LoadedModel):
         references = map(int, REFERENCE.findall(str(model.proto.constraints[own[first]])))
         numbers = {max(reference, ~reference) for reference in references}
         values = [
-            f"{name}{list(at) if at else ''}".replace(" ", "") + f" = {low}"
+            f"{self._cell(name, at)} = {low}"
             for name, array in self._arrays.items()
             for at, number in np.ndenumerate(array)
             if number in numbers
@@ -310,6 +311,15 @@ class LoadedScript(LoadedModel):
             if low == high
         ]
         return ", ".join(values) if len(values) <= MAX_VALUES_SHOWN else ""
+
+    def _cell(self, name: str, at: tuple[int, ...]) -> str:
+        """Name one variable as the script does, since its own indices may count from 1."""
+        return self._own_names.get(int(self._arrays[name][at])) or f"{name}{list(at) if at else ''}".replace(" ", "")
+
+    @cached_property
+    def _own_names(self) -> dict[int, str]:
+        uses = Counter(labels := self._taken.labels())
+        return {number: label for number, label in enumerate(labels) if uses[label] == 1}
 
     def _restricted(
         self, fixed: Mapping[str, Any], without: Collection[Part]
@@ -356,7 +366,7 @@ class LoadedScript(LoadedModel):
                 if not is_whole or not (
                     is_free or any(low <= value <= high for low, high in zip(ends[::2], ends[1::2]))
                 ):
-                    return f"{name}{list(indices) if indices else ''} cannot be {value!r} in {self._path.name}"
+                    return f"{self._cell(name, indices)} = {value!r}, which {self._path.name} does not allow"
                 domain.clear()
                 domain.extend([int(value)] * 2)
         return ""
