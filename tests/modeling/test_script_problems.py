@@ -112,7 +112,7 @@ def test_two_files_that_give_one_model_stop_everything():
     Path("sack.py").write_text("import sys\nopen(sys.argv[1]).close()\n" + CPSAT)
     for name in ("a.txt", "b.txt"):
         Path(name).write_text(name)
-    with pytest.raises(InputError, match="same model from a.txt and b.txt"):
+    with pytest.raises(InputError, match=r"same model from a\.txt and b\.txt"):
         compare("sack.py", ["a.txt", "b.txt"], out=None)
 
 
