@@ -16,6 +16,7 @@ from analysis.made_up import LIMIT, run, runs, through_csv, together
 from backbench import analysis
 from backbench.analysis.order import Study
 from backbench.cli.closing import say_answer
+from backbench.judging.after_run import NOT_CHECKED
 from backbench.report.answer import Answer, render
 from backbench.report.tables import ranking_table
 from backbench.report.typesetting import to_markdown
@@ -280,6 +281,13 @@ def test_an_overview_claims_no_lead_without_a_rival_and_owns_up_to_noise():
         "tuned is first on both families. No second solver could be ranked on g. No lead is statistically sure.",
         "The hand-written search is ahead of the model on f, though this is not statistically sure.",
     ]
+
+
+@pytest.mark.parametrize("detail, best", [("", "every run was"), (f"{NOT_CHECKED}: no time", "some runs was not")])
+def test_the_best_solution_is_called_checked_only_if_it_was(detail, best):
+    table = runs(mip=["timeout"]).assign(solutions_checked=1, solutions_reported=2, detail=detail)
+    (note,) = answer_of(Study.of(table)).notes
+    assert note == f"1 of the 2 solutions that mip reported were checked. The best of {best} among them."
 
 
 def test_a_row_says_whether_its_solver_failed_or_was_stopped():

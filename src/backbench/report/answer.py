@@ -25,6 +25,7 @@ from backbench.analysis.sentences import (
     who_is_first,
 )
 from backbench.experiments.store import Experiment
+from backbench.judging.after_run import NOT_CHECKED
 
 from .solvers import Roster, short_labels, split_label
 from .tables import MAX_ROWS, file_table, overview_table, ranking_table, size_table
@@ -135,10 +136,12 @@ class Answer:
         rows = self.study.rows
         notes = [*caveats(disturbances(rows), self.headlines), *self.roster.shared_witnesses()]
         solutions = rows.groupby("solver", sort=False)[["solutions_checked", "solutions_reported"]].sum()
+        unchecked = set(rows["solver"][rows["detail"].str.contains(NOT_CHECKED, regex=False)])
         for solver, checked, reported in solutions.itertuples():
             if checked < reported:
                 counts = f"{checked:,.0f} of the {reported:,.0f} solutions that {solver} reported"
-                notes.append(f"{counts} were checked, among them the best of every run.")
+                best = "The best of some runs was not" if solver in unchecked else "The best of every run was"
+                notes.append(f"{counts} were checked. {best} among them.")
         return notes
 
     def _row_label(self, series: Series) -> Cell:
