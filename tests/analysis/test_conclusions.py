@@ -200,6 +200,7 @@ BUSY = "The machine was busy, so some times of a are too high."
         ({"cpu_s": 1.9}, CORES),
         ({"cpu_s": 1.9, "waited_s": 0.5}, CORES),
         ({"waited_s": 0.5}, BUSY),
+        ({"waited_s": 0.5, "status": "unsupported", "verdict": ""}, ""),
         ({"cpu_s": 1.05, "waited_s": 0.05}, ""),
         ({"time_s": 0.002, "cpu_s": 0.012, "waited_s": 0.001}, ""),
         ({"cpu_s": np.nan, "waited_s": np.nan}, ""),

@@ -87,7 +87,7 @@ def test_names_and_evidence_are_on_a_phones_screen(page):
 @pytest.mark.slow
 def test_the_reader_picks_an_instance_whose_optimum_is_zero(page):
     figure = page.locator("figure").first
-    assert "of 2 instances" in figure.text_content()
+    assert "over 2 instances" in figure.text_content()
     figure.locator("select").select_option(label="n50.json")
     figure.locator("svg >> text=Gap of each run").wait_for()
     ends = [dot.get_attribute("aria-label") for dot in figure.locator(".mark-symbol.role-mark path").all()]

@@ -59,7 +59,7 @@ def test_the_terminal_and_the_page_qualify_a_lead(here, capsys, families):
     for text in (capsys.readouterr().out, render_page(results)):
         assert "textbook is first" in text
         assert ("tested statistically on only 1 instance" if families == 1 else "No lead is statistically") in text
-        assert "Some answers that put textbook first are unconfirmed" in text
+        assert "of the answers that put textbook first could not be double-checked" in text
         assert "The comparison is unfair, because textbook used more cores than --threads allows" in text
         assert "The machine was busy, so some times of pyconstraint are too high" in text
 

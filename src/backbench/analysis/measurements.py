@@ -250,7 +250,7 @@ def disturbances(rows: pd.DataFrame) -> pd.DataFrame:
     extra_cores = rows["cpu_s"].astype(float) > EXTRA_CPU_FACTOR * allowed + EXTRA_CPU_S
     # A solver with more threads than cores waits for itself, which says nothing about the machine.
     uses_extra_cores = rows["solver"].isin(rows["solver"][extra_cores])
-    waited = rows["waited_s"].astype(float).mask(uses_extra_cores)
+    waited = rows["waited_s"].astype(float).mask(uses_extra_cores | rows["void"])
     times = pd.DataFrame({"waited": waited, "time": rows["time_s"].where(waited.notna())})
     sample = [rows["series"], rows["size"].where(rows["generated"]), rows["solver"]]
     totals = times.groupby(sample, dropna=False, observed=True).transform("sum")
