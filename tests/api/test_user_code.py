@@ -1,22 +1,19 @@
 """Users' solvers and problems, in the forms in which they come."""
 
 import importlib
-import re
 from functools import partial
 
 import pytest
-from commands import ROOT, backbench
+from commands import ROOT, SOLVERS, backbench
 
 from backbench import InputError, compare
 from backbench.running.python_files import load_file
 from backbench.testing import assert_solves
 
-PAIRS = re.findall(r"```python pairs.py\n(.*?)```", (ROOT / "docs/solvers.md").read_text(encoding="utf-8"), re.DOTALL)[
-    0
-]
+PAIRS = (SOLVERS / "pairs.py").read_text(encoding="utf-8")
 
 
-def test_the_manuals_problem_works(here):
+def test_a_problem_of_ones_own_works(here):
     (here / "pairs.py").write_text(PAIRS)
     assert "12 answered by only one solver" in backbench("compare", "pairs.py")
     assert "no depths" in backbench("explain", "pairs.py", code=2)

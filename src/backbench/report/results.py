@@ -1,6 +1,7 @@
 """Loads a stored experiment as DataFrames."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -44,6 +45,8 @@ class Results:
     """The names of the instances that only repeat another one, and so do not count."""
     parameters: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """For each solver, the parameters of its engine that differ from the engine's defaults."""
+    versions: Mapping[str, str] = field(default_factory=dict)
+    """The versions of Python, and of the libraries and engines that the solvers used."""
     is_picked: bool = False
     """Whether `only` chose the solvers and their order."""
     rank_by: str | None = None
@@ -201,8 +204,16 @@ def load_results(store: Store, number: int | None = None, out: Path | None = Non
     public = runs[RUN_COLUMNS].join(swept.loc[runs["position"]].set_axis(runs.index))
     copies, parameters = _copies(instances), store.parameters(experiment.id)
     tolerances = dict(instances[["instance", "tolerance"]].dropna().to_numpy().tolist())
+    versions = _versions(store, experiment)
     tables = public, agreement, improvements, solutions, files
-    return Results(experiment, *tables, out, refuted, news, copies, parameters, tolerances=tolerances)
+    return Results(experiment, *tables, out, refuted, news, copies, parameters, versions, tolerances=tolerances)
+
+
+def _versions(store: Store, experiment: Experiment) -> dict[str, str]:
+    used = (entry for solver in store.solvers_run(experiment.id) for entry in solver.libraries)
+    # The other entries are hashes of files.
+    numbered = {name: version for name, version in used if re.fullmatch(r"\d+(\.\w+)+", version)}
+    return experiment.versions | {name: numbered[name] for name in sorted(numbered.keys() - experiment.versions.keys())}
 
 
 def _copies(instances: pd.DataFrame) -> list[str]:
