@@ -1,7 +1,8 @@
 """Plants faults in public models, makes harmless changes to them, and sees what `check` says with no option.
 
 BACKBENCH_MODELS names a folder with clones of MiniZinc/minizinc-benchmarks, DCP-Bench/DCP-Bench-Open and
-hakank/hakank. `planted_in_models:minizinc,5..10` takes one kind of model, and only its second five.
+hakank/hakank. `planted_in_models:minizinc,50..100` takes one kind of model, and only the second fifty of its files,
+which are in a fixed random order. So slices can be run apart, and their counts added.
 
 Whether a fault changes the solutions is settled apart from `check`: by listing all the solutions of both models, or by
 their optima. Where neither settles it, the fault is counted on a line of its own. Only models that solve in a second
@@ -15,7 +16,6 @@ import shutil
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import chdir, suppress
-from itertools import islice
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
@@ -34,7 +34,7 @@ SOURCES = {
     "cpmpy": "DCP-Bench-Open/dataset/*/*.cpmpy.py",
     "cpsat": "hakank/google_or_tools/*_sat.py",
 }
-MODELS_OF_EACH_KIND = 20
+FILES_OF_EACH_KIND = 100
 MOST_LISTED, LISTING_S, SOLVING_S = 3000, 3.0, 1.0
 MAKES_VARIABLE = ("intvar", "NewIntVar", "new_int_var")
 STRICT = (r"(?<![<>=-])([<>])=(?!>)", r"\1")
@@ -147,16 +147,19 @@ def changes_solutions(original: LoadedModel, changed: LoadedModel) -> bool | Non
     return False if all(is_whole for _, is_whole in lists) else None
 
 
-def usable(pattern: str) -> Iterator[tuple[Path, Path | None, LoadedModel]]:
-    """Yield a copy of each quick model in a folder of its own, with its smallest data, in a fixed random order."""
+def usable(pattern: str, positions: range) -> Iterator[tuple[Path, Path | None, LoadedModel]]:
+    """Yield a copy of each quick model at those positions, in a folder of its own, with its smallest data."""
     paths = sorted(Path(os.environ["BACKBENCH_MODELS"]).glob(pattern))
     seen = set()
-    for source in Random(0).sample(paths, len(paths)):
+    for position, source in enumerate(Random(0).sample(paths, len(paths))[: positions.stop]):
         files = sorted(source.parent.rglob("*.dzn"), key=lambda file: (file.stat().st_size, file))
         data = files[0] if files and source.suffix == ".mzn" else None
-        if not source.read_bytes().isascii() or (data and (data.stat().st_size > 5000 or data in seen)):
+        family = source.parent if source.suffix == ".mzn" else source  # some folders have one model 60 times over
+        if not source.read_bytes().isascii() or (data and data.stat().st_size > 5000) or family in seen:
             continue
-        seen.add(data)
+        seen.add(family)
+        if position not in positions:
+            continue
         with TemporaryDirectory() as folder, chdir(folder):
             path, loaded = (
                 Path(shutil.copy(source, Path(folder).resolve() / f"{source.name.partition('.')[0]}{source.suffix}")),
@@ -177,7 +180,7 @@ def targets(part: str = "") -> Iterator[Target]:
     first, _, last = which.rpartition("..")
     counts = Counter[str]()
     for pattern in [SOURCES[kind]] if kind else SOURCES.values():
-        for path, data, loaded in islice(usable(pattern), int(first or 0), int(last or MODELS_OF_EACH_KIND)):
+        for path, data, loaded in usable(pattern, range(int(first or 0), int(last or FILES_OF_EACH_KIND))):
             rng = Random(path.name)
             for change in [*faults(path, loaded, rng), *harmless(path, loaded, rng)]:
                 if miss := try_change(path, data, loaded, change, counts):
