@@ -158,3 +158,65 @@ def test_an_error_in_loading_ends_the_probing(tmp_path):
     with pytest.raises(InputError, match=r"will not load: .*a_missing_module"):
         understood("knapsack", tmp_path / "mine.py", code)
     assert (tmp_path / "runs").read_text() == "."
+
+
+READS_MATRIX = """
+import itertools, sys
+numbers = list(map(int, sys.stdin.read().split()))
+n = numbers[0]
+matrix = [numbers[-n * n :][row * n : row * n + n] for row in range(n)]
+def is_proper(colours):
+    return not any(matrix[u][v] and colours[u] == colours[v] for u in range(n) for v in range(u))
+best = next(c for k in range(1, n + 1) for c in itertools.product(range(k), repeat=n) if is_proper(c))
+"""
+
+
+def test_one_fixed_solution_is_not_taken_for_a_wrong_answer(tmp_path):
+    (path := tmp_path / "mine.py").write_text("def load(weights, c1):\n    return [0]")
+    with pytest.raises(InputError, match="does not seem to reach it"):
+        check("loading", f"{path}", task="find", call="load(weights, c1)", out=None)
+
+
+@pytest.mark.parametrize(
+    "printing",
+    [
+        "for v in range(len(best)): print(f'v({v + 1}): c({best[v] + 1})')",
+        "print(dict(enumerate(best)))",
+        "print({v: 'abcdefg'[colour] for v, colour in enumerate(best)})",
+    ],
+)
+@pytest.mark.slow
+def test_printed_colours_are_read_and_the_vertices_numbers_are_not(tmp_path, printing):
+    # It is seldom the best, so a numbering of the vertices, which is always valid, could pass for its colouring.
+    code = f"""
+def colouring(matrix):
+    best = []
+    for row in matrix:
+        best.append(min({{*range(len(row))}} - {{colour for colour, edge in zip(best, row) if edge}}))
+    {printing}
+"""
+    understood("coloring", path := tmp_path / "mine.py", code)
+    assert_solves("coloring", path, {"n": 4, "edges": [[0, 1], [1, 2], [2, 3]]}, expected=2)
+
+
+@pytest.mark.slow
+def test_a_number_that_a_program_ignores_is_not_taken_for_the_colours(tmp_path):
+    (path := tmp_path / "mine.py").write_text(READS_MATRIX + "assert len(numbers) == n * n + 2\nprint(*best)")
+    with pytest.raises(InputError, match="was not checked"):
+        check("coloring", str(path), task="find", out=None)
+
+
+@pytest.mark.slow
+def test_solutions_with_a_line_for_each_queen_are_read(tmp_path):
+    code = "def queens(n):\n    for placed in _place(n, []):\n        for row, column in enumerate(placed):\n"
+    code += "            print('Queen', row, 'is in column', column)"
+    solver = understood("queens", tmp_path / "mine.py", PLACEMENTS + code)
+    assert (solver.setting("task"), what_is_checked(solver)) == ("count", "the solution")
+    assert_solves("queens", tmp_path / "mine.py", {"n": 1}, expected=1)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("javac"), reason="javac is not installed")
+def test_java_from_an_online_judge_needs_no_imports(tmp_path):
+    code = "class Solution { int totalNQueens(int n) { return List.of(1, 0, 0, 2, 10, 4, 40).get(n - 1); } }"
+    assert understood("queens", tmp_path / "Solution.java", code).setting("task") == "count"

@@ -347,7 +347,7 @@ HAMILTON = Conventions(
     variants=[
         Variant(r"(===|!==|is) (true|false|True|False)", "matrix", "[list(map(bool, row)) for row in matrix]"),
         Variant(USES_NUMPY, "matrix", "numpy_array(matrix)"),
-        Variant(r"\bimport networkx\b", "dict(enumerate(neighbours))", "networkx_graph(neighbours)"),
+        Variant(r"\bnetworkx\b|\.(nodes|neighbors)\(", "dict(enumerate(neighbours))", "networkx_graph(neighbours)"),
     ],
     layouts=[*GRAPH_LAYOUTS, "matrix", "n matrix 0", "n matrix 1", "n (u+1 v+1)* 0 0", "n (u v)* '-1' '-1'"],
     views={

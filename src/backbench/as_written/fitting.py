@@ -58,6 +58,8 @@ class Score:
     """Each claim that had a number, a yes or a no, or a solution of the right shape."""
     most_valid: int = 0
     """The most valid solutions that it gave at once."""
+    is_echo: bool = True
+    """Whether all that it gave may only repeat the instance."""
     trust: Trust = Trust.NONE
 
     @property
@@ -94,7 +96,7 @@ class Fitter:
 
     def best(self) -> Fit:
         answers = [score for score in self._scores.values() if score.parts.answer]
-        solutions = [score for score in self._scores.values() if score.parts.solution]
+        solutions = [score for score in self._scores.values() if score.parts.solution and not score.is_echo]
         # A returned value outranks a printed one, even if the printed one is right more often.
         returned = [score for score in answers if self._is_whole_result(score) and score.telling]
         answer, solution = _best(returned or answers), _best(solutions)
@@ -211,14 +213,20 @@ class Fitter:
             return all(len(output.select(part)) <= 1 for _, output in self.outputs)
         return bool(part) and part == self.stated_part
 
-    def _is_echo(self, score: Score) -> bool:
-        """Whether a printed number always comes from the instance, as in "Solutions for 6 queens"."""
-        instances = (probe.case.instance for probe, _ in self.outputs)
-        given = (
-            [None, "no", 0, self.reader.problem.size_of(instance), *numbers_in(repr(instance))]
-            for instance in instances
-        )
-        return not self.stated_part and all(said in numbers for said, numbers in zip(score.said, given))
+    def _is_echo(self, instance: Any, parts: Parts, claim: Claim) -> bool:
+        """Whether what is printed may only repeat the instance, as "Solutions for 6 queens" or a matrix's row does."""
+        problem, conventions, size = self.reader.problem, self.reader.conventions, self.reader.problem.size_of(instance)
+        if (part := parts.solution or parts.answer) == self.stated_part or RETURNED.fullmatch(part):
+            return False
+        if parts.answer:
+            return claim.answer in (None, 0, size, *numbers_in(repr(instance)))
+        values = conventions.values(problem, instance, [*problem.field_names, *conventions.views]).values()
+        rows = [row for value in values if isinstance(value, list) for row in (value, *value)]
+        # Where 1, 2, 3 and so on is always a solution, as in colouring, it may only number the vertices.
+        if not any(self.reader.complaint(instance, solution) for solution in claim.solutions):
+            rows += [list(range(first, first + (size or 0))) for first in (0, 1)]
+        echoes = [conventions.forms[parts.form](instance, row) for row in rows]
+        return all(solution in echoes for solution in claim.solutions)
 
     def _parts_of(self, probe: Probe, output: Output) -> Iterable[Parts]:
         instance, conventions = probe.case.instance, self.reader.conventions
@@ -234,6 +242,7 @@ class Fitter:
         instance = probe.case.instance
         claim = self.reader.claim(instance, output, score.parts)
         valid = {tuple(solution) for solution in claim.solutions if not self.reader.complaint(instance, solution)}
+        score.is_echo = score.is_echo and self._is_echo(instance, score.parts, claim)
         score.most_valid = max(score.most_valid, len(valid))
         # A function that returns None has not said no: it may have left its result elsewhere.
         says_false = self.reader.task == "find" and score.parts.answer and 0 in output.select(score.parts.answer)
@@ -273,9 +282,7 @@ class Fitter:
         if score.parts.solution:
             is_meant = score.telling or task == "find" or (self._is_meant_as_solution(score) and not self.stated_part)
             return Trust.SOLUTION_IN_SHAPE if is_meant else Trust.NONE
-        is_in_place = self._is_whole_result(score) or (
-            self._is_labelled(score.parts.answer) and not self._is_echo(score)
-        )
+        is_in_place = self._is_whole_result(score) or (self._is_labelled(score.parts.answer) and not score.is_echo)
         return Trust.ANSWER_IN_PLACE if is_in_place else Trust.NONE
 
     def _share(self, score: Score) -> float:

@@ -192,7 +192,8 @@ def follows_contract(path: Path, function: str) -> bool:
         return True  # nothing in it could give an answer, so its error on loading is what the user needs
     if not definitions:  # it may come from a star import, or be made in some other way
         makes_names = "globals" in names_in([tree]) or any(getattr(node, "name", "") == "*" for node in inner)
-        return makes_names and (function != "solve" or not any(isinstance(node, ast.FunctionDef) for node in tree.body))
+        is_method = any(isinstance(node, ast.FunctionDef) and node.name == function for node in ast.walk(tree))
+        return makes_names and not is_method and (function != "solve" or others == tree.body)
     return _takes_instance_and_search(definitions[-1])
 
 

@@ -40,8 +40,9 @@ SAYS_NONE = re.compile(
 PROMPT = re.compile(r"\b(enter|input)\b[^:\n]*:?", re.IGNORECASE)
 LETTERS = re.compile(r"\b[A-Z](?:[ ,'\"→>-]+[A-Z]\b){2,}")
 DIGITS = re.compile(r"^\d{3,10}$", re.MULTILINE)
-OPERATION = re.compile(r"job_?(\d{1,9})_(?:task_?)?(\d{1,9})", re.IGNORECASE)
+OPERATION = re.compile(r"job_?(\d{1,9})(?:_|[_ ]task_?)(\d{1,9})", re.IGNORECASE)
 INTERVAL = re.compile(r"\[ *(\d{1,30}), *(\d{1,30}) *\]")
+DICTIONARY = re.compile(r"\{[^{}]*\}")
 LABEL_WORDS = 3
 MAX_LABELS = 40
 
@@ -149,8 +150,8 @@ class Printed:
             f"number before: {word}" for passage in self.passages[-MAX_LABELS:] for word in passage.following
         )
         yield from ("only number", "last number", "first number", "boards", "rows", "last lines", "last words")
-        yield from (f"lines with: {words}" for words in list(self._tables)[-MAX_LABELS:])
-        yield from ("letters", "digits", "intervals")
+        yield from [f"lines with: {words}" for words, rows in self._tables.items() if len(rows) > 1][-MAX_LABELS:]
+        yield from ("letters", "digits", "intervals", "dictionaries")
 
     def select(self, part: str, grid: tuple[int, int] | None) -> list[Any] | None:
         """Return all that stands in a part, or None if that is no part's name."""
@@ -182,7 +183,10 @@ class Printed:
             case "boards":
                 return list(self._boards(*grid)) if grid else []
             case "lines with":
-                return [self._tables[label]] if label in self._tables else []
+                table = self._tables.get(label, [])
+                if grid and len(table) > (height := grid[0]):  # it may hold several boards, with a line for each row
+                    return [table, *(table[start : start + height] for start in range(0, len(table), height))]
+                return [table] if table else []
             case "letters":  # A -> C -> B
                 return [
                     [ord(letter) - ord("A") for letter in row if letter.isupper()] for row in LETTERS.findall(self.text)
@@ -193,6 +197,8 @@ class Printed:
                 operations, spans = OPERATION.findall(self.text), INTERVAL.findall(self.text)
                 rows = [list(map(int, (*operation, *span))) for operation, span in zip(operations, spans)]
                 return [rows] if rows else []
+            case "dictionaries":
+                return [dict(_entries(text)) for text in DICTIONARY.findall(self.text)]
             case "last words":
                 return [not SAYS_NONE.search(self.last_line)] if self.last_line else []
         return None
@@ -246,7 +252,7 @@ class Printed:
                 tables[" ".join(re.findall(r"[^\W\d_]+", line.lower())[:LABEL_WORDS]) or "no words"].append(
                     heading + row
                 )
-        return {words: rows for words, rows in tables.items() if len(rows) > 1}
+        return dict(tables)
 
     @cached_property
     def _without_thousands(self) -> "Printed | None":
@@ -263,6 +269,12 @@ class Printed:
                 block = [row for row in block if len({*row}) > 1]
             for start in range(len(block) % rows, len(block), rows):
                 yield block[start : start + rows]
+
+
+def _entries(dictionary: str) -> Iterator[tuple[int, int | str]]:
+    """Yield the entries of a printed dictionary, such as {0: 2, 1: 0} or {0=red, 1=blue}."""
+    for key, value in re.findall(r"(\d{1,9})'?(?::|=>?| =>) *'?(\w{1,30})", dictionary):
+        yield int(key), int(value) if value.isdecimal() else value
 
 
 def _board_rows(line: str, cols: int) -> list[list[Any]]:

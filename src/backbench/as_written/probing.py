@@ -179,9 +179,9 @@ class Attempt:
 
     @property
     def is_constant(self) -> bool:
-        """Whether it gave the same for several instances, apart from decimals, which may be times."""
+        """Whether it gave the same for several instances, apart from decimals that are not its answer."""
         texts = [re.sub(r"\d+\.\d+(e-?\d+)?", "", repr(output)) for _, output in self.fitter.outputs]
-        return len(texts) > 1 == len({*texts}) and self.fit.trust == Trust.NONE
+        return len(texts) > 1 == len({*texts}) and not (self.fit.trust and self.fit.parts.answer)
 
     def may_beat(self, best: "Attempt | None") -> bool:
         """Whether another probe is worth its time."""
@@ -340,17 +340,26 @@ class Prober:
 
     def _is_accepted(self, attempt: Attempt) -> bool:
         fit, guess = attempt.fit, attempt.guess
-        if self.stated or not fit.trust:
-            return fit.trust > Trust.NONE
+        if not fit.trust or attempt.is_constant:  # one fixed solution may fit many probes by chance
+            return False
+        if self.stated:
+            return True
         if guess.is_indirect:  # more of its data may be written into it than we replaced
             is_often_wrong = fit.trust < Trust.CONFIRMED and fit.right < len(attempt.fitter.outputs)
             if attempt.crashes or (is_often_wrong and len(SIZE.findall(self._outline.code)) > 1):
                 return False
-        if guess.setting == "input" and attempt.misses and self._wants_more_input(attempt):
+        if guess.setting == "input" and attempt.misses and (self._ignores_limit(attempt) or self._wants_more(attempt)):
             return False
         return fit.trust == Trust.CONFIRMED or (guess.is_sure and not attempt.fitter.doubt(fit.parts))
 
-    def _wants_more_input(self, attempt: Attempt) -> bool:
+    def _ignores_limit(self, attempt: Attempt) -> bool:
+        """Whether a program that is given a number of colours never says no. It may take it for another number."""
+        reader, outputs = attempt.fitter.reader, attempt.fitter.outputs
+        claims = (reader.claim(probe.case.instance, output, attempt.fit.parts) for probe, output in outputs)
+        is_given = not reader.told.isdisjoint(self.problem.task_fields)
+        return is_given and all(claim.answer or claim.solutions for claim in claims)
+
+    def _wants_more(self, attempt: Attempt) -> bool:
         """In C, reading past the end of the input goes unnoticed, so we see whether more numbers change the output."""
         if self.path.suffix not in C_SUFFIXES:
             return False
@@ -387,9 +396,8 @@ class Prober:
             if attempt.tried:
                 tried.setdefault(attempt.guess, attempt)
         ended = [attempt for attempt in tried.values() if attempt.fitter.outputs]
-        is_deaf = bool(ended) and (
-            all(attempt.is_constant for attempt in ended) or _ignores_input(list(tried.values()))
-        )
+        is_constant = bool(ended) and all(attempt.is_constant and not attempt.failures for attempt in tried.values())
+        is_deaf = is_constant or _ignores_input(list(tried.values()))
         if monotonic() > self.deadline:
             reason = f"trying the ways to run it took more than {BUDGET_S:.0f} s"
         elif is_deaf:
@@ -420,7 +428,7 @@ class Prober:
         if self.stated == "call" and is_deaf and self.path.suffix == ".py":
             yield "An assignment sets a global variable. For a local one, use a keyword, as in main(data=...)."
         if is_deaf and is_c:
-            yield "If its data is written into it, make it read the instance from standard input."
+            yield "Make it read the instance from standard input, or from a file that is its only argument."
         elif not self.stated and self._layouts:
             yield f"Say in which order it reads {names} with --input LAYOUT, if that is none of the usual ones."
         if has_output and not is_deaf and not self.solver.parts.answer:

@@ -21,7 +21,7 @@ from backbench.core.errors import InputError
 from .launcher import Program, failure_line
 from .used_files import UNWATCHED, digest, is_own_file, note_used, version_of
 
-C_SUFFIXES = (".c", ".cpp", ".cc", ".cxx")
+C_SUFFIXES = (".c", ".cpp", ".cc", ".cxx", ".C", ".CPP")
 JAVASCRIPT_SUFFIXES = (".js", ".mjs", ".cjs")
 SUFFIXES = (*C_SUFFIXES, ".java", *JAVASCRIPT_SUFFIXES, ".py")
 # Many courses still teach Turbo C's header, only to clear the screen and to wait for a key.
@@ -117,8 +117,10 @@ def _build_c(path: Path, source: bytes, folder: Path) -> list[str]:
 def _build_java(path: Path, source: bytes, folder: Path) -> list[str]:
     text = source.decode()
     public = re.search(r"^\s*public\s+(?:final\s+)?class\s+(\w+)", text, re.MULTILINE)
-    (copy := folder / f"{public[1] if public else 'Submission'}.java").write_bytes(source)
     package = re.search(r"^\s*package\s+([\w.]+)", text, re.MULTILINE)
+    if not (package or re.search(r"^\s*import\s", text, re.MULTILINE)):  # online judges supply this import
+        source = b"import java.util.*; " + source
+    (copy := folder / f"{public[1] if public else 'Submission'}.java").write_bytes(source)
     root = str(path.parent).removesuffix("/" + package[1].replace(".", "/")) if package else str(path.parent)
     command = [tool("javac"), "-J-Duser.language=en", "-encoding", "UTF-8", "-parameters", "-g"]
     command += ["-cp", ".", "-sourcepath", os.pathsep.join([root, str(path.parent)]), "-d", ".", copy.name]

@@ -179,7 +179,7 @@ class CheckResult:
         if first.gaps:
             worse = sum(gap > 0 for gap in first.gaps)
             facts["mean gap"] = (
-                f"{100 * mean(first.gaps):.2g}% from the best, over {counted(len(first.gaps), 'instance')}. "
+                f"{mean(first.gaps):.1%} from the best, over {counted(len(first.gaps), 'instance')}. "
                 f"Every solution was valid, and {worse:,} {'was' if worse == 1 else 'were'} not the best."
             )
             facts["advice"] = "If it is meant as a heuristic, check it as one: add [exact=false] to its name."
