@@ -42,6 +42,13 @@ def test_edges_go_with_their_vertex_and_the_rest_are_renumbered():
     assert {"n": 3, "names": [*"acd"], "m": 2, "edges": [[2, 3], [1, 3]]} in cuts_of(graph)
 
 
+def test_a_set_loses_the_members_that_are_dropped():
+    def fields(time, early, late):
+        return {"n": len(time), "time": time, "early": {"set": early}, "late": {"set": late}, "years": {"set": [3, 90]}}
+
+    assert fields([50, 70, 80], [1], [2, 3]) in cuts_of(fields([50, 60, 70, 80], [1, 2], [3, 4]))
+
+
 def test_minizinc_data_is_cut_by_its_declarations_and_written_back(minizinc):
     (minizinc / "m.mzn").write_text(
         "enum TASK; int: days; set of int: DAY = 0..days-1; array[TASK, DAY] of int: cost;\n"

@@ -120,8 +120,10 @@ class Cutter:
                     yield self._dropped(values, dimension, dropped, pointing)
 
     def _may_point(self, name: str, value: Any, dimension: Dimension) -> bool:
-        """Whether an array looks like a list of edges or of subsets: all its numbers could be of the dimension's."""
+        """Whether a value looks like a subset, or a list of edges or subsets: its numbers could be the dimension's."""
         numbers = list(_numbers(value))
+        if isinstance(value, Mapping):
+            return list(value) == ["set"] and bool(numbers) and 0 <= min(numbers) <= max(numbers) <= dimension.length
         has_sets = isinstance(value, list) and any(isinstance(entry, Mapping) and "set" in entry for entry in value)
         is_listing = isinstance(value, list) and (has_sets or 0 not in self._axes(name, value, dimension))
         return (
