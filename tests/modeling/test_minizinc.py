@@ -12,7 +12,7 @@ import pytest
 from backbench import InputError
 from backbench.core.values import assignment
 from backbench.modeling.kinds import model_at
-from backbench.modeling.minizinc_engines import Engine
+from backbench.modeling.minizinc_engines import MiniZincEngine
 from backbench.modeling.minizinc_files import assigned_in
 from backbench.modeling.minizinc_text import read_assignments, rewritten, split_items
 from backbench.modeling.model import Data
@@ -188,7 +188,7 @@ HIGHS = {"tags": ["mip", "float", "api", "highs"], "extraFlags": [["--highs-mip_
 
 
 def test_a_mip_engine_closes_its_gap_and_declines_numbers_that_it_gets_wrong():
-    highs = Engine("highs", HIGHS)
+    highs = MiniZincEngine("highs", HIGHS)
     assert highs.options({}, []) == ["--relGap", "0"]
     with pytest.raises(InputError, match="near miss"):
         highs.options({"highs_mip_rel_gap": 0.1}, [])

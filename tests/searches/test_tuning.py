@@ -15,7 +15,7 @@ from backbench.core.solver import split_settings
 from backbench.modeling.model import Data
 from backbench.running.supervisor import Supervisor
 from backbench.searches.tuning import hold_back
-from backbench.searches.tuning_space import BUILT_IN, Range, split_space
+from backbench.searches.tuning_space import BUILT_IN, Interval, split_space
 
 OPTIMUM = 10**9
 
@@ -221,7 +221,7 @@ def test_lists_and_ranges_are_the_space():
     _, settings = split_settings("x.py[start=0.01..10.0,n=-1..5,moves=[swap,two_opt],depth=3,file=../1..2]")
     fixed, choices = split_space(settings)
     assert fixed == {"depth": 3, "file": "../1..2"}
-    assert choices == {"start": Range(0.01, 10.0), "n": Range(-1, 5), "moves": ["swap", "two_opt"]}
+    assert choices == {"start": Interval(0.01, 10.0), "n": Interval(-1, 5), "moves": ["swap", "two_opt"]}
 
 
 @pytest.mark.parametrize(

@@ -108,15 +108,15 @@ def compare(
         with open_store(folder) as store:
             settings = replace(Settings(**store.experiment().settings), cluster=settings.cluster)
         chosen, extra = list(settings.solvers), list(settings.with_solvers)
-    series = plan(settings, chosen, extra, given)
-    # All series with plain code are of one problem and task, so it is probed once.
+    batches = plan(settings, chosen, extra, given)
+    # With a named problem, all batches have one task, so code as written is probed once.
     if settings.problem:
-        ready = understand_all(series[0].problem, series[0].solvers, series[0].task, settings.limits, tell)
-        series = [replace(part, solvers=ready) for part in series]
-    for remark in remarks(settings, series, has_seeds=seeds is not None):
+        ready = understand_all(batches[0].problem, batches[0].solvers, batches[0].task, settings.limits, tell)
+        batches = [replace(batch, solvers=ready) for batch in batches]
+    for remark in remarks(settings, batches, has_seeds=seeds is not None):
         tell(remark)
     command = command or f"backbench.compare() in {shlex.quote(Path(sys.argv[0]).name)}"
-    return _run_and_publish(Job(settings, series, command, cluster, resume, tell), folder, rank_by)
+    return _run_and_publish(Job(settings, batches, command, cluster, resume, tell), folder, rank_by)
 
 
 def solver_list(solvers: SolverChoices | None) -> list[Any]:

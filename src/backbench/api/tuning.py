@@ -23,7 +23,7 @@ from backbench.core.input_limits import MAX_SEED
 from backbench.core.solver import split_settings, write_grid
 from backbench.core.writing import require_replaceable
 from backbench.experiments.job import Job
-from backbench.experiments.plan import Series, Settings, plan, remarks
+from backbench.experiments.plan import Batch, Settings, plan, remarks
 from backbench.experiments.store import Store, open_store
 from backbench.experiments.trials import Trials
 from backbench.modeling.problem import OUR_SETTINGS
@@ -115,15 +115,15 @@ def tune(
         require_exportable(folder)
         require_replaceable([folder / TUNING_FILE], folder)
         chart_library()
-    series = plan(settings, [chosen], [], given)
-    ready = understand_all(series[0].problem, series[0].solvers, series[0].task, settings.limits, tell)
-    series = [replace(part, solvers=ready) for part in series]
-    for remark in remarks(settings, series, has_seeds=False):
+    batches = plan(settings, [chosen], [], given)
+    ready = understand_all(batches[0].problem, batches[0].solvers, batches[0].task, settings.limits, tell)
+    batches = [replace(batch, solvers=ready) for batch in batches]
+    for remark in remarks(settings, batches, has_seeds=False):
         tell(remark)
     command = command or f"backbench.tune() in {shlex.quote(Path(sys.argv[0]).name)}"
-    job = Job(settings, series, command, cluster, resume, tell)
+    job = Job(settings, batches, command, cluster, resume, tell)
     with open_store(folder, create=True) as store, progress_bar(budget, counted=False) as bar:
-        final, deadline = _search(job, Space(ready[0], series[0].task, choices), folder, began, bar)
+        final, deadline = _search(job, Space(ready[0], batches[0].task, choices), folder, began, bar)
         assert final.settings.tuning
         final.settings.tuning["earlier_tests"] = _earlier_tests(store, final.settings)
         same = [stored for stored in store.experiments() if stored.settings == asdict(final.settings)]
@@ -166,7 +166,7 @@ def _search(job: Job, space: Space, folder: Path | None, began: float, bar: Bar)
     assert settings.tuning
     budget_s, rank_by = settings.tuning["budget"], settings.tuning["rank_by"]
     budget_s -= min(3, budget_s / 10)  # for the last checks and the report
-    searched, held_back = hold_back(problem, [case for series in job.plan for case in series.cases])
+    searched, held_back = hold_back(problem, [case for batch in job.plan for case in batch.cases])
 
     with (
         open_store(folder and folder / "search", create=True) as store,
@@ -200,8 +200,8 @@ def _search(job: Job, space: Space, folder: Path | None, began: float, bar: Bar)
     # With nothing to test, a few runs will do for the report.
     cases, rounds = (tuner.final_cases(), tuner.rounds) if tuner.best else (tuner.final_cases()[:3], 1)
     final = replace(settings, solvers=[rival.relative_spec for rival in seeded], repeat=rounds, tuning=found)
-    series = Series(problem, space.task, seeded, cases, notes=job.plan[0].notes)
-    return replace(job, settings=final, plan=[series], experiment=None), trials.began + budget_s - settings.time_limit
+    batch = Batch(problem, space.task, seeded, cases, notes=job.plan[0].notes)
+    return replace(job, settings=final, plan=[batch], experiment=None), trials.began + budget_s - settings.time_limit
 
 
 def _earlier_tests(store: Store, settings: Settings) -> int:

@@ -122,7 +122,7 @@ def as_plain_data(value: Any, depth: int = MAX_DEPTH) -> Any:
     return as_plain_data(dict(getattr(value, "__dict__", {})), depth)
 
 
-class Passage(NamedTuple):
+class NumberBlock(NamedTuple):
     """The numbers between two words, in rows that end at a line break, a colon or an equals sign."""
 
     label: list[str]
@@ -220,15 +220,15 @@ class Printed:
         return "rrr" in "".join("r" if _board_rows(line, max(3, len(line.split()))) else " " for line in self._lines())
 
     @cached_property
-    def passages(self) -> list[Passage]:
-        passages: list[Passage] = []
+    def passages(self) -> list[NumberBlock]:
+        passages: list[NumberBlock] = []
         words: list[str] = []
         previous = "\n"
         for token in TOKEN.finditer(self.text):
             number, word = token.groups()
             if number:
                 if not passages or words:
-                    passages.append(Passage(words[-LABEL_WORDS:], [[]], []))
+                    passages.append(NumberBlock(words[-LABEL_WORDS:], [[]], []))
                     words = []
                 elif previous != "number":
                     passages[-1].rows.append([])

@@ -121,7 +121,7 @@ class _Relay(Solver):
 
 
 @dataclass
-class Bench:
+class Workbench:
     """Runs code in a worker, under the usual limits, and brings back its output instead of a judged run."""
 
     problem: Problem[Any]
@@ -148,10 +148,10 @@ class Bench:
 
 
 @contextmanager
-def _open_bench(problem: Problem[Any], limits: Limits) -> Iterator[Bench]:
+def _open_bench(problem: Problem[Any], limits: Limits) -> Iterator[Workbench]:
     with Supervisor() as supervisor, TemporaryDirectory() as folder:
         time_s = max(min(limits.time_s, 5 * PROBE_LIMIT_S), PROBE_LIMIT_S)
-        yield Bench(problem, supervisor, replace(limits, time_s=time_s), Path(folder))
+        yield Workbench(problem, supervisor, replace(limits, time_s=time_s), Path(folder))
 
 
 @dataclass(eq=False)
@@ -193,7 +193,7 @@ class Attempt:
             return True
         return self.misses < MISSES_ALLOWED / (1 if self.fitter.outputs or self.guess.is_sure else 2)
 
-    def go_on(self, bench: Bench) -> None:
+    def go_on(self, bench: Workbench) -> None:
         probe = self.probes[self.tried]
         if isinstance(output := bench.output(self.solver, probe.case), Run):
             self.failures.append(output)
@@ -205,7 +205,7 @@ class Attempt:
 class Prober:
     """Seeks the interface of one solver."""
 
-    def __init__(self, bench: Bench, solver: WrittenSolver) -> None:
+    def __init__(self, bench: Workbench, solver: WrittenSolver) -> None:
         self.bench, self.solver, self.path = bench, solver, Path(solver.path)
         self.problem, self.conventions = bench.problem, conventions_of(bench.problem)
         self.source = self.path.read_text(errors="replace")

@@ -130,11 +130,11 @@ def worst(
       backbench worst knapsack mine.py --against cpsat --size 12 --skip large-numbers --budget 1
     """
     from backbench.api.checking import worst
-    from backbench.searches.slow_inputs import Interrupted
+    from backbench.searches.slow_inputs import SearchInterrupted
 
     try:
         say(result := worst(**keywords(context)))
-    except Interrupted as interruption:
+    except SearchInterrupted as interruption:
         say(interruption.result)
         complain("Interrupted. This is the worst instance so far.")
         raise Exit(130) from None

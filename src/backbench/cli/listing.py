@@ -38,7 +38,7 @@ def list_(
         _problem(load_problem(what))
     else:
         problems = [load_problem(name) for name in PROBLEMS]
-        rows = [(each.name, ", ".join(each.tasks), ", ".join(each.families)) for each in problems]
+        rows = [(problem.name, ", ".join(problem.tasks), ", ".join(problem.families)) for problem in problems]
         say_table([("problem", "tasks", "families"), *rows])
         say(f"\nSolvers: {', '.join(built_in_solvers())}. 'backbench list PROBLEM' has its families and file formats.")
         for engine in ENGINES:
@@ -74,12 +74,12 @@ def _experiments(folder: Path) -> None:
         counts = store.run_counts()
         rows = [
             (
-                each.id,
-                each.started,
-                f"{counts.get(each.id, 0):,}",
-                "finished" if each.finished else "unfinished",
-                each.command[:200],
+                experiment.id,
+                experiment.started,
+                f"{counts.get(experiment.id, 0):,}",
+                "finished" if experiment.finished else "unfinished",
+                experiment.command[:200],
             )
-            for each in store.experiments()
+            for experiment in store.experiments()
         ]
     say_table([("experiment", "started", "runs", "state", "command"), *rows])

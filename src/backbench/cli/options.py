@@ -92,10 +92,10 @@ def keywords(context: Context, *own: str) -> dict[str, Any]:
 
 def _assignments(given: list[str] | None, option: str) -> dict[str, str]:
     values = {}
-    for each in given or []:
-        name, _, value = (part.strip() for part in each.partition("="))
+    for text in given or []:
+        name, _, value = (part.strip() for part in text.partition("="))
         if not name or not value:
-            raise InputError(f"{option} must be NAME=VALUE, not {each!r}")
+            raise InputError(f"{option} must be NAME=VALUE, not {text!r}")
         if name in values:
             raise InputError(f"{option} {name} is given twice")
         values[name] = value

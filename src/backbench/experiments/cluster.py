@@ -30,7 +30,7 @@ from backbench.running.supervisor import Supervisor
 from backbench.running.worker import pack, unpack
 
 from . import provenance
-from .execution import Assignment, run_in_turn
+from .execution import WorkOrder, run_in_turn
 from .identity import Watch
 
 try:
@@ -103,15 +103,15 @@ class OnCluster:
             self._originals[name] = str(file)
         return f"./{folder}/{path.relative_to(root)}"
 
-    def run(self, assignments: Iterator[Assignment]) -> Iterator[tuple[Assignment, list[Run]]]:
-        sent: dict[Any, Assignment] = {}
+    def run(self, orders: Iterator[WorkOrder]) -> Iterator[tuple[WorkOrder, list[Run]]]:
+        sent: dict[Any, WorkOrder] = {}
         finished = as_completed(loop=self.client.loop)
         try:
             while True:
                 self.jobs = max(1, sum(self.client.nthreads().values()))
                 # Enough to keep every thread busy, and to make an adaptive cluster grow.
-                for assignment in islice(assignments, max(0, 4 * self.jobs + 16 - len(sent))):
-                    sent[future := self._submit(assignment)] = assignment
+                for order in islice(orders, max(0, 4 * self.jobs + 16 - len(sent))):
+                    sent[future := self._submit(order)] = order
                     finished.add(future)
                 if not sent:
                     return
@@ -141,17 +141,15 @@ class OnCluster:
             run, libraries=tuple((self._originals.get(name, name), version) for name, version in run.libraries)
         )
 
-    def _submit(self, assignment: Assignment) -> Any:
-        problem = assignment.problem
-        case = replace(assignment.case, instance=pack(problem, assignment.case.instance))
+    def _submit(self, order: WorkOrder) -> Any:
+        problem = order.problem
+        case = replace(order.case, instance=pack(problem, order.case.instance))
         solvers = [
             replace(self.solvers[replace(solver, settings=())], label=solver.label, settings=solver.settings)
-            for solver in assignment.solvers
+            for solver in order.solvers
         ]
         reference = self.problem_file or problem.reference
-        task = RemoteTask(
-            self.shipment, reference, case, solvers, assignment.repeat, self.limits, assignment.trial_limits
-        )
+        task = RemoteTask(self.shipment, reference, case, solvers, order.repeat, self.limits, order.trial_limits)
         return self.client.submit(pickle.loads, _sealed(task.run), key=f"backbench-{uuid4().hex}")
 
 
@@ -195,8 +193,8 @@ class RemoteTask:
             # A solver that does not load here is no crash of that solver. A trial's settings may be to blame, though.
             for solver in () if self.trial_limits else self.solvers:
                 supervisor.prepare(problem, solver, case.task, self.limits)
-            assignment = Assignment(0, problem, case, self.solvers, self.repeat, trial_limits=self.trial_limits)
-            runs = list(run_in_turn(supervisor, assignment, self.limits))
+            order = WorkOrder(0, problem, case, self.solvers, self.repeat, trial_limits=self.trial_limits)
+            runs = list(run_in_turn(supervisor, order, self.limits))
         for run in runs:
             run.libraries = tuple((name.removeprefix(f"{folder}/"), version) for name, version in run.libraries)
         return runs

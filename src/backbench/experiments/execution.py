@@ -1,6 +1,6 @@
 """Carries out a plan: does each missing run once, and judges and stores it as soon as it finishes.
 
-`Execution` hands out an `Assignment` for each instance and round. A `Runner` does its runs: `InTurn` one at a time,
+`Execution` hands out a `WorkOrder` for each instance and round. A `Runner` does its runs: `InTurn` one at a time,
 `SideBySide` several instances at once, or a cluster.
 """
 
@@ -24,13 +24,13 @@ from backbench.running.brute_force import run_references
 from backbench.running.supervisor import Supervisor
 
 from .identity import Identity
-from .plan import Series
+from .plan import Batch
 from .reusing import EarlierRuns
 from .store import JudgedInstance, Setup, Store, StoredInstance
 
 
 @dataclass(eq=False)
-class Assignment:
+class WorkOrder:
     """The runs that one instance still needs in one round."""
 
     position: int
@@ -51,17 +51,15 @@ class Runner(Protocol):
     def jobs(self) -> int:
         """How many runs go at once."""
 
-    def run(self, assignments: Iterator[Assignment]) -> Iterator[tuple[Assignment, list[Run]]]:
+    def run(self, orders: Iterator[WorkOrder]) -> Iterator[tuple[WorkOrder, list[Run]]]:
         """Yields runs as they finish, each once."""
 
 
-def run_in_turn(supervisor: Supervisor, assignment: Assignment, limits: Limits) -> Iterator[Run]:
-    for solver in list(assignment.solvers):
-        if assignment.trial_limits:
-            supervisor.keep_only(assignment.problem, solver)
-        yield supervisor.run(
-            assignment.problem, solver, assignment.case, assignment.trial_limits or limits, repeat=assignment.repeat
-        )
+def run_in_turn(supervisor: Supervisor, order: WorkOrder, limits: Limits) -> Iterator[Run]:
+    for solver in list(order.solvers):
+        if order.trial_limits:
+            supervisor.keep_only(order.problem, solver)
+        yield supervisor.run(order.problem, solver, order.case, order.trial_limits or limits, repeat=order.repeat)
 
 
 @dataclass
@@ -72,10 +70,10 @@ class InTurn:
     limits: Limits
     jobs: int = 1
 
-    def run(self, assignments: Iterator[Assignment]) -> Iterator[tuple[Assignment, list[Run]]]:
-        for assignment in assignments:
-            for run in run_in_turn(self.supervisor, assignment, self.limits):
-                yield assignment, [run]
+    def run(self, orders: Iterator[WorkOrder]) -> Iterator[tuple[WorkOrder, list[Run]]]:
+        for order in orders:
+            for run in run_in_turn(self.supervisor, order, self.limits):
+                yield order, [run]
 
 
 @dataclass
@@ -89,19 +87,19 @@ class SideBySide:
     def jobs(self) -> int:
         return len(self.supervisors)
 
-    def run(self, assignments: Iterator[Assignment]) -> Iterator[tuple[Assignment, list[Run]]]:
+    def run(self, orders: Iterator[WorkOrder]) -> Iterator[tuple[WorkOrder, list[Run]]]:
         news: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
-        def work(supervisor: Supervisor, assignment: Assignment) -> Supervisor:
-            for run in run_in_turn(supervisor, assignment, self.limits):
-                news.put((assignment, [run]))
+        def work(supervisor: Supervisor, order: WorkOrder) -> Supervisor:
+            for run in run_in_turn(supervisor, order, self.limits):
+                news.put((order, [run]))
             return supervisor
 
         idle = list(self.supervisors)
         with threads_for(self.supervisors) as threads:
             while True:
-                for assignment in islice(assignments, len(idle)):
-                    threads.submit(work, idle.pop(), assignment).add_done_callback(news.put)
+                for order in islice(orders, len(idle)):
+                    threads.submit(work, idle.pop(), order).add_done_callback(news.put)
                 if len(idle) == self.jobs:
                     return
                 if isinstance(item := news.get(), tuple):
@@ -132,22 +130,22 @@ class Lineup(NamedTuple):
 
 @dataclass
 class _Growing:
-    """A series under `--sizes auto`, with the sizes and solvers that it has left."""
+    """A batch under `--sizes auto`, with the sizes and solvers that it has left."""
 
-    series: Series
+    batch: Batch
     sizes: Iterator[int]
     solvers: list[Solver]
     begun: set[str] = field(default_factory=set)
     """The solvers that have done more than decline."""
 
     def next_lineups(self) -> list[Lineup]:
-        series = self.series
-        assert series.growth
+        batch = self.batch
+        assert batch.growth
         try:
-            cases = series.growth.cases(series.problem, series.task, next(self.sizes)) if self.solvers else []
+            cases = batch.growth.cases(batch.problem, batch.task, next(self.sizes)) if self.solvers else []
         except (StopIteration, InputError):  # the end of the sizes, or the problem's own limit
             return []
-        return [Lineup(series.problem, case, self.solvers) for case in cases]
+        return [Lineup(batch.problem, case, self.solvers) for case in cases]
 
     def drop_stragglers(self, runs: list[Run]) -> None:
         """Keep the solvers that finished more than half of this size's runs, or that have so far only declined.
@@ -190,11 +188,11 @@ class Execution:
         self._stored_positions = {name: position for position, name in stored.items()}
         self._free_positions = (position for position in count() if position not in stored)
 
-    def run(self, plan: Sequence[Series]) -> None:
+    def run(self, plan: Sequence[Batch]) -> None:
         """Each round covers all instances, as it needs new workers: a solver might remember the round before."""
-        fixed = (Lineup(series.problem, case, series.solvers) for series in plan for case in series.cases)
+        fixed = (Lineup(batch.problem, case, batch.solvers) for batch in plan for case in batch.cases)
         self._measure(list(map(self._add, fixed)))
-        self._grow([_Growing(series, iter(series.growth.sizes), series.solvers) for series in plan if series.growth])
+        self._grow([_Growing(batch, iter(batch.growth.sizes), batch.solvers) for batch in plan if batch.growth])
         for repeat in range(1, self.rounds):
             self._measure(self.lineups, repeat)
 
@@ -222,32 +220,32 @@ class Execution:
         return first.values()
 
     def _measure(self, positions: Iterable[int], repeat: int = 0) -> None:
-        for assignment, runs in self.runner.run(self._assignments(positions, repeat)):
-            for solver, run in zip(assignment.solvers, runs):
-                run.source, run.identity = self.identities[assignment.problem.name, solver.label]
+        for order, runs in self.runner.run(self._orders(positions, repeat)):
+            for solver, run in zip(order.solvers, runs):
+                run.source, run.identity = self.identities[order.problem.name, solver.label]
                 run.jobs = self.runner.jobs
-            self._record(assignment, runs)
+            self._record(order, runs)
         self.store.flush()
 
-    def _record(self, assignment: Assignment, runs: list[Run]) -> None:
-        problem, case, stored = assignment.problem, assignment.case, len(assignment.runs)
-        if assignment.references is None:
-            assignment.references = run_references(self.supervisor, problem, case, self.limits)
-        assignment.runs += runs
+    def _record(self, order: WorkOrder, runs: list[Run]) -> None:
+        problem, case, stored = order.problem, order.case, len(order.runs)
+        if order.references is None:
+            order.references = run_references(self.supervisor, problem, case, self.limits)
+        order.runs += runs
         done = {run.solver for run in runs}
-        assignment.solvers = [solver for solver in assignment.solvers if solver.label not in done]
+        order.solvers = [solver for solver in order.solvers if solver.label not in done]
         data = "" if stored else to_json(problem, case.instance)
-        instance = StoredInstance(problem.name, problem.goal, case, data, assignment.references, self.setup)
-        ruling = judge(problem, case, assignment.runs, assignment.references)
+        instance = StoredInstance(problem.name, problem.goal, case, data, order.references, self.setup)
+        ruling = judge(problem, case, order.runs, order.references)
         self.store.record(
-            (self.experiment, assignment.position),
-            JudgedInstance(instance, assignment.runs, ruling),
+            (self.experiment, order.position),
+            JudgedInstance(instance, order.runs, ruling),
             stored=stored,
-            complete=not assignment.solvers and assignment.repeat == self.rounds - 1,
+            complete=not order.solvers and order.repeat == self.rounds - 1,
         )
         self.advance(len(runs), case.name)
 
-    def _assignments(self, positions: Iterable[int], repeat: int) -> Iterator[Assignment]:
+    def _orders(self, positions: Iterable[int], repeat: int) -> Iterator[WorkOrder]:
         for position in positions:
             problem, case, solvers = self.lineups[position]
             earlier = self.store.runs_of((self.experiment, position)) if self.resuming or repeat else []
@@ -256,13 +254,13 @@ class Execution:
             # Each round starts with another solver, so that drift and cold caches touch all alike.
             first = repeat % len(solvers)
             missing = [solver for solver in solvers[first:] + solvers[:first] if solver.label not in done]
-            assignment = Assignment(position, problem, case, missing, repeat, earlier)
+            order = WorkOrder(position, problem, case, missing, repeat, earlier)
             if earlier and missing:
-                assignment.references = self.store.instance((self.experiment, position)).outside
+                order.references = self.store.instance((self.experiment, position)).outside
             if self.reusable and missing:
                 labels = [solver.label for solver in missing]
                 data = to_json(problem, case.instance)
                 if reused := self.reusable.find(problem.name, case.task, data, labels, repeat):
-                    self._record(assignment, reused)
-            if assignment.solvers:
-                yield assignment
+                    self._record(order, reused)
+            if order.solvers:
+                yield order

@@ -22,7 +22,7 @@ from backbench.running.worker import NoSolver
 from . import provenance
 from .execution import Execution, InTurn, Lineup, Runner, SideBySide, threads_for
 from .identity import Identity, Watch, identify
-from .plan import Series, Settings, solvers_in
+from .plan import Batch, Settings, solvers_in
 from .reusing import EarlierRuns, Key, experiment_to_resume, solvers_to_run_again
 from .store import Experiment, Store
 
@@ -30,7 +30,7 @@ from .store import Experiment, Store
 @dataclass
 class Job:
     settings: Settings
-    plan: list[Series]
+    plan: list[Batch]
     command: str
     cluster: Any
     resume: bool
@@ -42,9 +42,9 @@ class Job:
     @property
     def planned_runs(self) -> int | None:
         """None if a family grows, as nobody knows how far."""
-        if any(series.growth for series in self.plan):
+        if any(batch.growth for batch in self.plan):
             return None
-        return sum(len(series.cases) * len(series.solvers) for series in self.plan) * self.settings.repeat
+        return sum(len(batch.cases) * len(batch.solvers) for batch in self.plan) * self.settings.repeat
 
     @contextmanager
     def run(self, store: Store, advance: Callable[[int, str], None]) -> Iterator[Supervisor]:
@@ -58,9 +58,9 @@ class Job:
     def start(self, store: Store, advance: Callable[[int, str], None]) -> Iterator[tuple[Execution, Supervisor]]:
         """Load the solvers, and begin or resume the experiment, without making any run."""
         solvers = {
-            (series.problem.name, solver.label): (series.problem, solver)
-            for series in self.plan
-            for solver in series.solvers
+            (batch.problem.name, solver.label): (batch.problem, solver)
+            for batch in self.plan
+            for solver in batch.solvers
         }
         watch = Watch(solvers.values())
         identities = {key: identify(problem, solver) for key, (problem, solver) in solvers.items()}
@@ -83,7 +83,7 @@ class Job:
                 self.experiment = store.experiment(self.experiment.id)
             runner = self._runner(stack, supervisors, watch)
             if not self.experiment:
-                notes = [note for series in self.plan for note in series.notes]
+                notes = [note for batch in self.plan for note in batch.notes]
                 records = [_record(problem, solver, self.plan[0].added) for problem, solver in solvers.values()]
                 self.experiment = store.begin(self.command, notes, solvers=records, **described)
             setup = provenance.setup(self.settings, self.experiment.started)
@@ -115,16 +115,16 @@ class Job:
         Returns what loading each has used.
         """
         loaded: dict[Key, Versions] = {}
-        for series in self.plan:
-            for solver in series.solvers:
+        for batch in self.plan:
+            for solver in batch.solvers:
                 if solver.is_listed and self.settings.cluster and not solver.settings:
                     continue
-                advance(0, f"loading {solver.label} for {series.problem.name} (the first time, this compiles)")
-                worker = supervisors[0].load(series.problem, solver, self.settings.limits)  # alone, as it may compile
-                loaded.setdefault(key := (series.problem.name, solver.label), worker.used_to_load)
+                advance(0, f"loading {solver.label} for {batch.problem.name} (the first time, this compiles)")
+                worker = supervisors[0].load(batch.problem, solver, self.settings.limits)  # alone, as it may compile
+                loaded.setdefault(key := (batch.problem.name, solver.label), worker.used_to_load)
                 if key in new:
-                    prepare = methodcaller("prepare", series.problem, solver, series.task, self.settings.limits)
-                    with threads_for(needed := supervisors[: max(1, len(series.cases))]) as threads:
+                    prepare = methodcaller("prepare", batch.problem, solver, batch.task, self.settings.limits)
+                    with threads_for(needed := supervisors[: max(1, len(batch.cases))]) as threads:
                         list(threads.map(prepare, needed))
                 watch.add(solver, worker.used)
                 if solver.runs_in_worker:
@@ -164,13 +164,13 @@ def _solver_hashes(identities: Mapping[Key, Identity]) -> dict[str, str]:
     return {f"the source of {label}": digest(*hashes) for label, hashes in by_label.items()}
 
 
-def _instance_hashes(plan: Sequence[Series]) -> dict[str, str]:
+def _instance_hashes(plan: Sequence[Batch]) -> dict[str, str]:
     """Hash the instances of each file and each family."""
     hashes = defaultdict[str, Any](sha256)
-    for series in plan:
-        for case in series.cases:
+    for batch in plan:
+        for case in batch.cases:
             origin = case.name.partition("#")[0] if case.seed is None else case.family
-            content = f"{case.name} {to_json(series.problem, case.instance)} {case.known} {case.notation.places}"
+            content = f"{case.name} {to_json(batch.problem, case.instance)} {case.known} {case.notation.places}"
             content += f" {case.best_known}" if case.best_known else ""
             hashes[f"the instances of {origin}"].update(content.encode(errors="replace"))
     return {origin: so_far.hexdigest()[:16] for origin, so_far in hashes.items()}

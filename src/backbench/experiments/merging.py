@@ -30,7 +30,7 @@ SETUP = "conditions"
 """The swept parameter that keeps machines and limits apart. A family might well have one called "setup"."""
 
 
-class Part(NamedTuple):
+class Contribution(NamedTuple):
     """One of the experiments to join."""
 
     name: str
@@ -39,7 +39,7 @@ class Part(NamedTuple):
 
 
 @contextmanager
-def open_parts(names: Iterable[str], tell: Callable[[str], object]) -> Iterator[list[Part]]:
+def open_parts(names: Iterable[str], tell: Callable[[str], object]) -> Iterator[list[Contribution]]:
     """Open every experiment of each folder, or the one that FOLDER#NUMBER names. `tell` hears which are left out."""
     parts = []
     with ExitStack() as stack:
@@ -53,7 +53,7 @@ def open_parts(names: Iterable[str], tell: Callable[[str], object]) -> Iterator[
                 elif experiment.id not in run_counts:
                     tell(f"Left out {name}: it has no runs.")
                 else:
-                    parts.append(Part(name, store, experiment))
+                    parts.append(Contribution(name, store, experiment))
         if not parts:
             raise InputError("there is nothing to merge")
         yield parts
@@ -74,7 +74,7 @@ class _Joined:
 class Merger:
     """Joins experiments. Of two that began in the same second, the one that is given last is the later."""
 
-    def __init__(self, parts: Sequence[Part]) -> None:
+    def __init__(self, parts: Sequence[Contribution]) -> None:
         self._parts = sorted(parts, key=lambda part: last_started(part.experiment))[::-1]
         self._solvers = MergedSolvers([(part.store, part.experiment) for part in self._parts])
         self.remarks = set(self._solvers.remarks)
@@ -84,7 +84,7 @@ class Merger:
         for index, part in enumerate(self._parts):
             self._list_instances(index, part)
 
-    def _list_instances(self, index: int, part: Part) -> None:
+    def _list_instances(self, index: int, part: Contribution) -> None:
         _, store, experiment = part
         self._notes |= dict.fromkeys(store.notes(experiment.id))
         copies = Counter[Hashable]()
@@ -231,7 +231,7 @@ def _with_best_of(runs: Iterable[Run], ruling: Ruling, goal: Goal) -> Ruling:
     return ruling
 
 
-def _unfinished(parts: Sequence[Part]) -> list[str]:
+def _unfinished(parts: Sequence[Contribution]) -> list[str]:
     """Name the parts that lack runs. One that was made again in full lacks none."""
     whole = [(part.experiment.settings, part.experiment.fingerprints) for part in parts if part.experiment.finished]
     names = {name for part in parts for name in part.experiment.unfinished_parts}

@@ -1,6 +1,6 @@
 """Plans an experiment: which instances it has, and which solvers run on them.
 
-`Settings` holds what the user chose. `plan` turns that into a list of `Series`, each of one problem and task. Without
+`Settings` holds what the user chose. `plan` turns that into batches, each of one problem and task. Without
 a problem, the plan is the default suite. Bad input is found here, before anything runs.
 """
 
@@ -98,7 +98,7 @@ AUTO_SIZES = (
 
 
 @dataclass(frozen=True)
-class Series:
+class Batch:
     """Instances of one problem and task: a family at its sizes, or what came from files."""
 
     problem: Problem[Any]
@@ -128,27 +128,27 @@ class Growth:
 
 def plan(
     settings: Settings, solvers: Sequence[SolverChoice], extra: Sequence[SolverChoice], instances: Sequence[Any]
-) -> list[Series]:
-    series = _series(settings, solvers, extra, instances)
+) -> list[Batch]:
+    batches = _batches(settings, solvers, extra, instances)
     if extra:
-        added = [solver.label for solver in choose_solvers(series[0].problem, extra)]
-        series = [replace(part, added=added) for part in series]
-    return _with_known_values(series, settings.known, settings) if settings.known else series
+        added = [solver.label for solver in choose_solvers(batches[0].problem, extra)]
+        batches = [replace(batch, added=added) for batch in batches]
+    return _with_known_values(batches, settings.known, settings) if settings.known else batches
 
 
-def _with_known_values(series: list[Series], path: str, settings: Settings) -> list[Series]:
-    if settings.problem is None or settings.sizes == "auto" or series[0].task != "optimize":
+def _with_known_values(batches: list[Batch], path: str, settings: Settings) -> list[Batch]:
+    if settings.problem is None or settings.sizes == "auto" or batches[0].task != "optimize":
         raise InputError("--known needs a problem with the task optimize, and does not go with --sizes auto")
-    cases = [case for part in series for case in part.cases]
-    cases, note = with_known_values(series[0].problem, cases, path, settings.decimal)
+    cases = [case for batch in batches for case in batch.cases]
+    cases, note = with_known_values(batches[0].problem, cases, path, settings.decimal)
     remaining = iter(cases)
-    first, *others = (replace(part, cases=list(islice(remaining, len(part.cases)))) for part in series)
+    first, *others = (replace(batch, cases=list(islice(remaining, len(batch.cases)))) for batch in batches)
     return [replace(first, notes=[*first.notes, note]), *others]
 
 
-def _series(
+def _batches(
     settings: Settings, solvers: Sequence[SolverChoice], extra: Sequence[SolverChoice], instances: Sequence[Any]
-) -> list[Series]:
+) -> list[Batch]:
     if (settings.format or settings.decimal) and not settings.files:
         raise InputError("--format and --decimal say how to read files, so they need some")
     if settings.problem is None:
@@ -174,12 +174,12 @@ def _series(
     given = [given_case(problem, task, instance, f"given#{number}") for number, instance in enumerate(instances)]
     cases = files.cases + given
     _check_runs(len(cases) * len(chosen) * settings.repeat)
-    return [Series(problem, task, chosen, cases, notes=files.notes)]
+    return [Batch(problem, task, chosen, cases, notes=files.notes)]
 
 
 def _of_model(
     settings: Settings, solvers: Sequence[SolverChoice], extra: Sequence[SolverChoice], instances: Sequence[Any]
-) -> Series:
+) -> Batch:
     if settings.family or settings.sizes or settings.format or settings.decimal:
         raise InputError("--family, --sizes, --format and --decimal do not go with a model; try --sweep NAME=8,9,10")
     sweep = _swept_values(settings)
@@ -190,25 +190,27 @@ def _of_model(
     )
     chosen = choose_solvers(problem, [*(solvers or problem.solvers), *extra])
     _check_runs(len(cases) * len(chosen) * settings.repeat)
-    return Series(problem, cases[0].task, chosen, cases, notes=notes)
+    return Batch(problem, cases[0].task, chosen, cases, notes=notes)
 
 
-def solvers_in(series: Sequence[Series]) -> dict[Solver, Problem[Any]]:
+def solvers_in(batches: Sequence[Batch]) -> dict[Solver, Problem[Any]]:
     """Return each solver of a plan once, with a problem that it runs on."""
-    return {solver: part.problem for part in series for solver in part.solvers}
+    return {solver: batch.problem for batch in batches for solver in batch.solvers}
 
 
-def remarks(settings: Settings, series: Sequence[Series], *, has_seeds: bool) -> Iterator[str]:
+def remarks(settings: Settings, batches: Sequence[Batch], *, has_seeds: bool) -> Iterator[str]:
     """Say how each file was read, and what the user might expect but the plan leaves out."""
-    yield from (str(note) for part in series for note in part.notes)
+    yield from (str(note) for batch in batches for note in batch.notes)
     if not settings.solvers:
-        problems = {part.problem.reference: None for part in series if part.problem.reference in PROBLEMS}
+        problems = {batch.problem.reference: None for batch in batches if batch.problem.reference in PROBLEMS}
         yield from {f"{advice}.": None for name in problems for advice in missing_engines(name).values()}
-    families = (part.problem.families[part.growth.family if part.growth else part.cases[0].family] for part in series)
+    families = (
+        batch.problem.families[batch.growth.family if batch.growth else batch.cases[0].family] for batch in batches
+    )
     if (
         has_seeds
         and settings.seeds > 1
-        and (not series[0].problem.families or not any(family.seeded for family in families))
+        and (not batches[0].problem.families or not any(family.seeded for family in families))
     ):
         yield "--seeds adds nothing, as there is only one instance of each size; --repeat times it again."
 
@@ -218,7 +220,7 @@ def _check_runs(runs: int) -> None:
         raise InputError(f"that makes {runs:,} runs; the limit for one experiment is {MAX_RUNS:,}")
 
 
-def _default_suite(settings: Settings, solvers: Sequence[SolverChoice], has_extras: bool) -> list[Series]:
+def _default_suite(settings: Settings, solvers: Sequence[SolverChoice], has_extras: bool) -> list[Batch]:
     has_sizes = settings.sizes not in ([], "auto", "suite")
     if has_extras or has_sizes or settings.files or settings.family or settings.params or settings.sweep:
         raise InputError("name a problem: files, --family, --sizes, --param, --sweep and --with each need one")
@@ -232,7 +234,7 @@ def _default_suite(settings: Settings, solvers: Sequence[SolverChoice], has_extr
         if source not in listed:
             advice = [engine.how_to_install for engine in ENGINES if engine.name == source]
             raise InputError(advice[0]) if advice else unknown("solver", source, listed)
-    suite: list[Series] = []
+    suite: list[Batch] = []
     for problem in map(load_problem, PROBLEMS):
         fitting = [choice for choice in choices if choice.source in problem.solvers]
         chosen = choose_solvers(problem, fitting if choices else problem.solvers)
@@ -244,8 +246,8 @@ def _default_suite(settings: Settings, solvers: Sequence[SolverChoice], has_extr
     return suite
 
 
-def _part_of_suite(problem: Problem[Any], task: Task, solvers: list[Solver], settings: Settings) -> Iterator[Series]:
-    """Yield a problem's series for one task. The headline family grows under the chosen task, or else the first."""
+def _part_of_suite(problem: Problem[Any], task: Task, solvers: list[Solver], settings: Settings) -> Iterator[Batch]:
+    """Yield a problem's batch for one task. The headline family grows under the chosen task, or else the first."""
     has_headline = settings.sizes == "suite" and task == choose_task(problem, settings.task)
     for name in _usual_families(problem, task):
         own = replace(settings, family=[name])
@@ -262,8 +264,8 @@ def _usual_families(problem: Problem[Any], task: Task) -> list[str]:
 
 def _generated(
     problem: Problem[Any], task: Task, solvers: list[Solver], settings: Settings, largest: int = AUTO_SIZES[-1]
-) -> Iterator[Series]:
-    """Yield a series for each family and each combination of swept values. Growing ones stop at the size `largest`."""
+) -> Iterator[Batch]:
+    """Yield a batch for each family and each combination of swept values. Growing ones stop at the size `largest`."""
     params, swept_values = parse_params(settings.params), list(_swept_values(settings).values())
     usual = _usual_families(problem, task)
     families = families_with(problem, settings.family or usual or problem.families, [*params, *settings.sweep])
@@ -283,11 +285,11 @@ def _generated(
         growth = Growth(name, settings.seeds, params, dict(zip(settings.sweep, swept)), sizes[name])
         if settings.sizes == "auto":
             growth.cases(problem, task, growth.sizes[0])  # a bad parameter shows here
-            yield Series(problem, task, solvers, growth=growth)
+            yield Batch(problem, task, solvers, growth=growth)
         else:
             # The largest first, as it is the one that may be past a limit.
             by_size = [growth.cases(problem, task, size) for size in reversed(growth.sizes)]
-            yield Series(problem, task, solvers, [case for cases in reversed(by_size) for case in cases])
+            yield Batch(problem, task, solvers, [case for cases in reversed(by_size) for case in cases])
 
 
 def _swept_values(settings: Settings) -> dict[str, list[Any]]:

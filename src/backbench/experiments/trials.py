@@ -18,7 +18,7 @@ from backbench.core.text import printable
 from backbench.judging.judge import judge
 from backbench.running.brute_force import run_references
 
-from .execution import Assignment, Execution
+from .execution import Execution, WorkOrder
 from .store import JudgedInstance, StoredInstance
 
 
@@ -44,9 +44,9 @@ class Trials:
                 runs[number] = stored.pop(0)
                 self.began = perf_counter() - max(self.spent_s, float(runs[number].started))
             else:
-                missing.append(Assignment(number, self._problem, case, [solver], repeat, trial_limits=limits))
-        for assignment, (run,) in execution.runner.run(iter(missing)) if missing else ():
-            runs[assignment.position] = self._record(run, solver, assignment.case, limit_s)
+                missing.append(WorkOrder(number, self._problem, case, [solver], repeat, trial_limits=limits))
+        for order, (run,) in execution.runner.run(iter(missing)) if missing else ():
+            runs[order.position] = self._record(run, solver, order.case, limit_s)
         self.spent_s = max(self.spent_s, *(float(run.started) for run in runs.values()))
         return [replace(runs[number], solver=solver.label) for number in range(len(draws))]
 

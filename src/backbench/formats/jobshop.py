@@ -43,7 +43,7 @@ def write_text(jobs: Sequence[Sequence[tuple[int, int]]], machines: int) -> str:
     return "".join(f"{line}\n" for line in (f"{len(jobs)} {machines}", *lines))
 
 
-class Section(NamedTuple):
+class PublishedShop(NamedTuple):
     """One instance of a published file."""
 
     label: str
@@ -52,7 +52,7 @@ class Section(NamedTuple):
     rows: list[Row]
 
 
-def _sections(source: Source) -> Iterator[Section]:
+def _sections(source: Source) -> Iterator[PublishedShop]:
     """Splits a file at OR-Library's lines `instance NAME`, or else at Taillard's headings."""
     within(source.length - HEAD_ROWS, MAX_ITEMS, "jobs")
     rows = [row for row in source.rows() if "".join(row.words[:3]).strip("+") != "EOF"]
@@ -66,7 +66,7 @@ def _sections(source: Source) -> Iterator[Section]:
         if not (body := rows[start + len(titles) : end]):
             line = titles[0].line if titles else None
             raise source.error(line, NO_START)
-        yield Section(titles[0].words[1] if named else str(number), titles, body[0], body[1:])
+        yield PublishedShop(titles[0].words[1] if named else str(number), titles, body[0], body[1:])
 
 
 def _read_text(source: Source) -> Iterator[Reading]:
@@ -146,7 +146,7 @@ def _wholes(source: Source, row: Row, words: list[str], what: str = "duration") 
     return [source.whole(row.line, word, f"a {what}") for word in words]
 
 
-def _numbered_shop(source: Source, section: Section, jobs: Jobs, machines: int) -> Reading:
+def _numbered_shop(source: Source, section: PublishedShop, jobs: Jobs, machines: int) -> Reading:
     """Returns the instance. Its machines are numbered from 1 if the file names the last of them so, and no 0."""
     named = {machine for job in jobs for machine, _ in job}
     first = int(within(machines, MAX_ITEMS + 1, "machines") in named and 0 not in named)

@@ -28,7 +28,7 @@ WEAKENS_PROOFS = re.compile(r"gap|tol($|erance)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Engine:
+class MiniZincEngine:
     name: str
     config: Mapping[str, Any]
     """As `minizinc --solvers-json` lists it."""
@@ -95,7 +95,7 @@ def require_minizinc(model: str) -> None:
         raise InputError(f"{model} needs MiniZinc, which is not installed; {HOW_TO_INSTALL}")
 
 
-def installed_engines() -> dict[str, Engine]:
+def installed_engines() -> dict[str, MiniZincEngine]:
     """Return the engines by name, MiniZinc's default first."""
     listed = sorted(json.loads(_ask("--solvers-json")), key=lambda config: not config["extraInfo"].get("isDefault"))
     engines = {}
@@ -104,13 +104,13 @@ def installed_engines() -> dict[str, Engine]:
         # MiniZinc also lists what it could drive if it were there, and tools that are no engines.
         is_tool = config.get("isGUIApplication") or name in ("gist", "findmus", "globalizer")
         if not ("unknown" in config["version"] or is_tool):
-            engines[name] = Engine(name, config)
+            engines[name] = MiniZincEngine(name, config)
     if not engines:
         raise InputError("MiniZinc has no engine; to get Gecode, run: apt-get install flatzinc")
     return engines
 
 
-def find_engine(name: object) -> Engine:
+def find_engine(name: object) -> MiniZincEngine:
     """Return the named engine, or with None the default."""
     engines = installed_engines()
     for engine in engines.values():

@@ -198,7 +198,7 @@ def _has_floats(completed: Any, given: Any) -> bool:
 # Reading the data
 
 
-class Outline(NamedTuple):
+class DataOutline(NamedTuple):
     """What a model makes of one instance."""
 
     sense: Sense
@@ -209,15 +209,15 @@ class Outline(NamedTuple):
     fingerprint: str
 
 
-def outline(problem: Problem[Any], model: Model, settings: Mapping[str, Any], data: Data) -> Outline:
+def outline(problem: Problem[Any], model: Model, settings: Mapping[str, Any], data: Data) -> DataOutline:
     """Load a model with its data. Only a worker calls this."""
     loaded = model.load(data, settings)
     described = {"parameters": to_plain(loaded.parameters()), "shapes": to_plain(loaded.shapes())}
     data = replace(data, decisions=list(loaded.decisions), **described)
-    return Outline(loaded.sense, loaded.has_real_objective, data, loaded.remarks, loaded.fingerprint())
+    return DataOutline(loaded.sense, loaded.has_real_objective, data, loaded.remarks, loaded.fingerprint())
 
 
-def _outlines(problem: Problem[Any], model: Model, settings: Mapping[str, Any], batch: list[Data]) -> list[Outline]:
+def _outlines(problem: Problem[Any], model: Model, settings: Mapping[str, Any], batch: list[Data]) -> list[DataOutline]:
     with ThreadPoolExecutor(len(batch)) as threads:
         return list((threads.map if len(batch) > 1 else map)(partial(outline, problem, model, settings), batch))
 
@@ -256,7 +256,7 @@ def read_instances(
     assert model
     shared, own, notes = _sorted_out(model, files, set(named))
     unread = list(_unread_cases(problem.name, shared, own, params, sweep, given))
-    cases, outlines, errors = list[Case](), list[Outline](), list[str]()
+    cases, outlines, errors = list[Case](), list[DataOutline](), list[str]()
 
     def read_all(batch: list[tuple[Case, list[str]]]) -> None:
         arguments = model, settings, [case.instance for case, _ in batch]
@@ -380,7 +380,7 @@ def _with_paths(complaint: str, case: Case, paths: list[str]) -> str:
     return complaint if is_of_model or any(path in complaint for path in paths) else f"{case.name}: {complaint}"
 
 
-def _require_one_problem(model_name: str, cases: list[Case], outlines: list[Outline]) -> None:
+def _require_one_problem(model_name: str, cases: list[Case], outlines: list[DataOutline]) -> None:
     first_with: dict[str, Case] = {}
     for case, read in zip(cases, outlines):
         if read.sense != outlines[0].sense:

@@ -23,7 +23,7 @@ from backbench.formats.jobshop import JOBSHOP_FORMATS, write_text
 
 from .choices import LARGEST_ORDINARY, near_a_word_limit
 from .fields import freeze, listed, whole
-from .pictures import Bar, draw_gantt
+from .pictures import GanttBar, draw_gantt
 from .steps import lower, nudged, replaced, spans, without
 
 Job = tuple[tuple[int, int], ...]
@@ -214,13 +214,13 @@ def describe(shop: JobShop, notation: Notation) -> str:
     return facts + odd if is_irregular(shop) else facts
 
 
-def _timetable(shop: JobShop, starts: Solution, notation: Notation) -> dict[str, list[Bar]]:
+def _timetable(shop: JobShop, starts: Solution, notation: Notation) -> dict[str, list[GanttBar]]:
     """Return the work of each machine that has any, in order of time."""
     rows, machines = defaultdict(list), shop.machines
     has_names = len(notation.names) == machines + len(shop.jobs)  # a spreadsheet names the jobs after the machines
     for start, (job, _, machine, duration) in zip(starts, shop.operations):
         name = notation.name(machines + job) if has_names else str(job)
-        rows[machine].append(Bar(start, start + duration, job, name))
+        rows[machine].append(GanttBar(start, start + duration, job, name))
     return {f"machine {notation.name(machine)}": sorted(rows[machine]) for machine in sorted(rows)}
 
 

@@ -189,14 +189,14 @@ def _fitted(places: Sequence[Point]) -> list[Point]:
 GANTT_LEFT, GANTT_TOP, GANTT_WIDTH, GANTT_ROW = 110, 44, 900, 30
 
 
-class Bar(NamedTuple):
+class GanttBar(NamedTuple):
     start: int
     end: int
     job: int
     name: str
 
 
-def draw_gantt(rows: Mapping[str, Sequence[Bar]]) -> str:
+def draw_gantt(rows: Mapping[str, Sequence[GanttBar]]) -> str:
     """Draw a row of bars under each name. A bar has its job's colour, and its name where that fits."""
     makespan = max((bar.end for bars in rows.values() for bar in bars), default=0)
     bottom = GANTT_TOP + GANTT_ROW * len(rows)

@@ -39,7 +39,7 @@ LARGEST_SMALL = 8
 TURN_S, SLOW_S = 0.0005, 0.01
 BACKOFF = 1.5  # each miss in a row makes a stream wait so much longer
 
-Outcome = Literal["finished", "unfinished", "missed"]
+Ending = Literal["finished", "unfinished", "missed"]
 """A turn is missed if its instance was tried before, was out of scope, or was declined."""
 
 
@@ -351,7 +351,7 @@ def _is_too_hard(trial: Trial) -> bool:
     return not (trial.is_confirmed or (trial.is_heuristic and trial.runs[0].solution) or _outcome(trial) == "missed")
 
 
-def _outcome(trial: Trial | None) -> Outcome:
+def _outcome(trial: Trial | None) -> Ending:
     if not trial or trial.runs[0].status == "unsupported":
         return "missed"
     return "finished" if trial.is_finished or trial.is_heuristic else "unfinished"
@@ -388,7 +388,7 @@ class Schedule:
         kind = min((kind for kind in (0, 1) if self._queues[kind]), key=self._spent.__getitem__, default=None)
         return None if kind is None else heapq.heappop(self._queues[kind])
 
-    def put_back(self, stream: Stream, outcome: Outcome, took_s: float) -> None:
+    def put_back(self, stream: Stream, outcome: Ending, took_s: float) -> None:
         """Record a turn, and queue the stream again unless it is used up."""
         stream.drawn += 1
         if outcome == "unfinished":

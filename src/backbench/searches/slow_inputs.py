@@ -300,7 +300,7 @@ class Climb:
         self.failure = self.failure or (trial if trial.fault else None)
 
 
-class Interrupted(KeyboardInterrupt):
+class SearchInterrupted(KeyboardInterrupt):
     """Ctrl-C during the search. `result` holds the worst instance so far, which has been saved."""
 
     def __init__(self, result: WorstResult) -> None:
@@ -337,7 +337,7 @@ def find_worst(
             if climb.failure or not climb.sampled or not climb.leaders:
                 raise
             found = _so_far(climb, result)
-            raise Interrupted(_saved(climb, found, _picture(climb, climb.leaders[0], []), folder)) from None
+            raise SearchInterrupted(_saved(climb, found, _picture(climb, climb.leaders[0], []), folder)) from None
         if failure := climb.failure:
             others = [party for party in parties if party != failure.culprit]
             shrunk = shrink(replace(examiner, waiting_s=inf), failure, others, supply, scope)

@@ -29,7 +29,7 @@ from backbench.core.solver import Pairs, Solver, write_settings
 from backbench.judging.judge import judge
 from backbench.modeling.model import Data
 
-from .tuning_space import Range, Space
+from .tuning_space import Interval, Space
 
 YOURS: Pairs = ()
 MIN_TO_SEARCH, MIN_HELD_BACK = 3, 6
@@ -240,7 +240,7 @@ class Tuner:
 
     def _openings(self) -> Iterator[Pairs]:
         """Start Optuna with one change at a time to the best so far, as many at once are nearly always worse."""
-        if any(isinstance(values, Range) for values in self.space.given.values()):
+        if any(isinstance(values, Interval) for values in self.space.given.values()):
             return
         done: set[tuple[str, str]] = set()
         while waiting := [
@@ -373,7 +373,7 @@ class Tuner:
 
     def _values(self, changes: Pairs) -> set[tuple[str, Any]]:
         """A range counts as one value. Otherwise the search would settle on one that is too seldom wrong to catch."""
-        return {(name, None if isinstance(self.space.given.get(name), Range) else value) for name, value in changes}
+        return {(name, None if isinstance(self.space.given.get(name), Interval) else value) for name, value in changes}
 
     # Sharing out the budget
 

@@ -76,7 +76,7 @@ NOT_TO_COUNT = ("restart", "nogoods", "restart_scale")  # a restart finds the sa
 NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?"
 
 
-class Range(NamedTuple):
+class Interval(NamedTuple):
     low: float
     high: float
 
@@ -89,7 +89,7 @@ class Range(NamedTuple):
         return short if abs(short - value) < (self.high - self.low) / 100 and self.low <= short <= self.high else value
 
 
-Choices = dict[str, Range | list[Any]]
+Choices = dict[str, Interval | list[Any]]
 """The values to try for each setting."""
 
 
@@ -104,7 +104,7 @@ def split_space(settings: Mapping[str, Any], never: Iterable[str] = ()) -> tuple
             low, high = (int(end) if end.lstrip("-").isdecimal() else float(end) for end in ends.groups())
             if not -1e18 < low < high < 1e18:
                 raise InputError(f"the range {name}={value} must go from a smaller number to a larger one")
-            choices[name] = Range(low, high)
+            choices[name] = Interval(low, high)
         elif isinstance(value, tuple) and len(value) > 1:
             choices[name] = list(dict.fromkeys(value))
         elif (name, value) == ("engine", "all"):
@@ -176,9 +176,9 @@ class Space:
         """Have Optuna choose the changes. It sees a list as positions in it, where -1 leaves the setting alone."""
         changes: dict[str, Any] = {}
 
-        def choose(name: str, values: Range | list[Any]) -> None:
+        def choose(name: str, values: Interval | list[Any]) -> None:
             key = self._key(name, changes)
-            if isinstance(values, Range):
+            if isinstance(values, Interval):
                 changes[name] = values.suggest(trial, key)
             elif (position := trial.suggest_categorical(key, range(-1, len(values)))) >= 0:
                 changes[name] = values[position]
