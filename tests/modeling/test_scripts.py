@@ -339,6 +339,13 @@ def test_a_named_function_is_the_model_whatever_else_the_script_solves(here):
 def test_cpmpy_variables_in_no_constraint_are_no_part_of_a_solution(load):
     loaded = load("import cpmpy as cp\nx, y = (cp.boolvar(3, name) for name in 'xy')\ncp.Model(x[0]).solve()")
     assert loaded.shapes() == {"x": (3,)}
+    assert loaded.remarks == ["no constraint has y"]
+
+
+@needs_cpmpy
+def test_a_cpmpy_model_with_no_constraint_allows_all_values(load):
+    loaded = load("import cpmpy as cp\nx = cp.boolvar(3)\ncp.Model().solve()")
+    assert len({values["x"] for values, _ in loaded.solve({}, time_s=60, count=100).solutions}) == 2**3
 
 
 def test_a_variable_that_is_the_objective_is_known(load):

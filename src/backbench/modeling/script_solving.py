@@ -59,7 +59,8 @@ class LoadedScript(LoadedModel):
         self._is_cpsat = isinstance(taken.model, cp_model.CpModel)
         self._compiled: dict[frozenset[Place], tuple[cp_model.CpModel, Sequence[Place | None]]] = {}
         arrays = name_variables(taken.labels(), taken.holders, taken.number_of)
-        self._arrays = {name: array for name, array in arrays.items() if not taken.ignores(array.ravel().tolist())}
+        self._left_over = {name: array for name, array in arrays.items() if taken.ignores(array.ravel().tolist())}
+        self._arrays = {name: array for name, array in arrays.items() if name not in self._left_over}
         self.variables = self.decisions = list(self._arrays)
         self.objective_line = taken.objective_place
         scored: Sequence[int | None]
@@ -77,9 +78,10 @@ class LoadedScript(LoadedModel):
 
     @cached_property
     def remarks(self) -> Sequence[str]:  # type: ignore[override]
-        named = set().union(*(array.ravel().tolist() for array in self._arrays.values()))
+        named = set().union(*(array.ravel().tolist() for array in (self._arrays | self._left_over).values()))
         declared = enumerate(zip(self._taken.variable_places, self._kinds))
         remarks = [f"it does not use {', '.join(self._taken.unused)}"] if self._taken.unused else []
+        remarks += [f"no constraint has {', '.join(self._left_over)}"] if self._left_over else []
         if places := [place for number, (place, kind) in declared if number not in named and kind != "constant"]:
             lines = ", ".join(map(str, sorted({line for _, line in places})[:8]))
             have = "has" if len(places) == 1 else "have"

@@ -59,8 +59,8 @@ class Taken:
         return ["" if re.fullmatch(r"[IB]V\d+", variable.name) else variable.name for variable in self.variables]
 
     def ignores(self, numbers: Iterable[int]) -> bool:
-        """Whether CPMpy would leave these variables without values, as no constraint has any of them."""
-        return bool(self.variables) and not any(
+        """Whether these are left over in a CPMpy model: its constraints have other variables, and none of them."""
+        return bool(self.variables and self._used) and not any(
             number >= 0 and self.variables[number].name in self._used for number in numbers
         )
 
