@@ -22,7 +22,7 @@ from backbench.core.instances import with_floats
 from backbench.core.problem import Problem
 from backbench.core.records import STORE_NAME, Case, FileNote, Known, Notation
 from backbench.core.values import as_number
-from backbench.formats.detection import Attempt, with_advice
+from backbench.formats.detection import TrialReading, with_advice
 from backbench.formats.json_text import is_json, read_json
 from backbench.formats.layouts import Layout
 from backbench.formats.numerals import CONVENTIONS, exact, places_of, shifted
@@ -151,7 +151,7 @@ def _readings_among_others(problem: Problem[Any], source: Source) -> list[Readin
     return named or clear
 
 
-def _try_reading(problem: Problem[Any], among_others: bool, source: Source) -> Attempt:
+def _try_reading(problem: Problem[Any], among_others: bool, source: Source) -> TrialReading:
     """Returns what the options in `source` would give, or raises the error that the user would get."""
     reading, *others = _readings(problem, source)
     if _own_fields(reading, source.params) and not among_others:
@@ -160,7 +160,7 @@ def _try_reading(problem: Problem[Any], among_others: bool, source: Source) -> A
         _instance(problem, reading, source.params)
     values = {**source.params, **reading.fields}
     in_order = {name: values[name] for name in problem.field_names if name in values}
-    return Attempt(replace(reading, fields=in_order), 1 + len(others), missing)
+    return TrialReading(replace(reading, fields=in_order), 1 + len(others), missing)
 
 
 def _own_fields(reading: Reading, params: Mapping[str, Any]) -> list[str]:

@@ -20,7 +20,7 @@ Signature = Callable[[Source], object]
 Otherwise = Literal["read", "offer", "skip"]
 
 
-class Attempt(NamedTuple):
+class TrialReading(NamedTuple):
     """What reading a file with some options gives."""
 
     first: Reading
@@ -28,7 +28,7 @@ class Attempt(NamedTuple):
     needed: list[str]  # each --param that is still missing
 
 
-Attempt = Callable[[Source], Attempt]
+Attempt = Callable[[Source], TrialReading]
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,7 @@ def with_advice(error: FormatError, source: Source, attempt: Attempt) -> InputEr
 
 def _try_options(
     error: FormatError, source: Source, attempt: Attempt, given: dict[str, str]
-) -> Iterator[tuple[list[str], Attempt]]:
+) -> Iterator[tuple[list[str], TrialReading]]:
     """Yields each set of options under which the file is read. One option may lead to a second question."""
     for option in dict.fromkeys(error.options):
         is_param, name, value = OPTION.findall(option)[0]
