@@ -4,13 +4,14 @@ import shutil
 from pathlib import Path
 
 import pytest
-from samples import PLACEMENTS, TABLE
+from samples import PLACEMENTS, TABLE, WALK
 
 from backbench import InputError, check
 from backbench.as_written import doubt_about, understand, what_is_checked
 from backbench.catalog.problems import load_problem
 from backbench.catalog.solver_names import choose_solver
 from backbench.core.records import Limits
+from backbench.running.supervisor import Supervisor
 from backbench.testing import assert_solves
 
 INPUTS = Path(__file__).parent / "inputs"
@@ -220,3 +221,36 @@ def test_solutions_with_a_line_for_each_queen_are_read(tmp_path):
 def test_java_from_an_online_judge_needs_no_imports(tmp_path):
     code = "class Solution { int totalNQueens(int n) { return List.of(1, 0, 0, 2, 10, 4, 40).get(n - 1); } }"
     assert understood("queens", tmp_path / "Solution.java", code).setting("task") == "count"
+
+
+NEAREST_NEIGHBOUR = """
+def tsp(matrix):
+    tour = [0]
+    while left := [city for city in range(len(matrix)) if city not in tour]:
+        tour.append(min(left, key=matrix[tour[-1]].__getitem__))
+    return sum(matrix[u][v] for u, v in zip(tour, [*tour[1:], 0])), tour
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("within, has_fault", [("n=3..", True), ("n=3", False)])
+def test_a_fault_that_probing_saw_is_reported_however_short_the_budget(tmp_path, within, has_fault):
+    (path := tmp_path / "mine.py").write_text(NEAREST_NEIGHBOUR)
+    ordinary = check("tsp", str(path), budget=0.001, within=within, out=None).rounds[0]
+    assert bool(ordinary.fault) == has_fault
+
+
+@pytest.mark.slow
+def test_a_tour_whose_last_square_keeps_its_zero_is_not_accused(tmp_path):
+    code = "def tour(n):\n    path = _walk(n, [(0, 0)])\n"
+    code += "    return path and [[(path.index((r, c)) + 1) % n**2 for c in range(n)] for r in range(n)]"
+    (path := tmp_path / "mine.py").write_text(WALK + code)
+    assert_solves("knight", path, {"rows": 5, "cols": 5, "start": [0, 0]}, task="find")
+
+
+@pytest.mark.slow
+def test_a_probe_can_be_run_again_as_after_a_stall(tmp_path, monkeypatch):
+    run = Supervisor.run
+    monkeypatch.setattr(Supervisor, "run", lambda *args, **options: [run(*args, **options) for _ in range(2)][-1])
+    solver = understood("tsp", tmp_path / "mine.py", NEAREST_NEIGHBOUR)
+    assert what_is_checked(solver) == "the answer and the solution"

@@ -26,7 +26,15 @@ The functions below take any solver, and have nothing to say about other kinds.
 from .outline import follows_contract
 from .probing import transcript, understand, understand_all
 from .programs import layout_writer
-from .solver import WrittenSolver, describe_interface, doubt_about, own_task, was_unreadable, what_is_checked
+from .solver import (
+    WrittenSolver,
+    describe_interface,
+    doubt_about,
+    own_task,
+    suspicious_cases,
+    was_unreadable,
+    what_is_checked,
+)
 
 __all__ = [
     "WrittenSolver",
@@ -35,6 +43,7 @@ __all__ = [
     "follows_contract",
     "layout_writer",
     "own_task",
+    "suspicious_cases",
     "transcript",
     "understand",
     "understand_all",

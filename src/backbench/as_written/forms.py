@@ -252,7 +252,14 @@ def _grid_of_moves(board: Knight, data: Any) -> Decoded:
         return None
     if min(steps) < 0 or steps.count(0) > 1 or (0 in steps and max(steps) == 1 < board.squares - 1):
         return NO_SOLUTION  # it has unvisited squares
-    return sorted(range(board.squares), key=steps.__getitem__)
+    tour = sorted(range(board.squares), key=steps.__getitem__)
+
+    def is_move(first: int, second: int) -> bool:
+        return abs(first // board.cols - second // board.cols) * abs(first % board.cols - second % board.cols) == 2
+
+    # Code that counts from 1 may stop before it numbers its last square, which then keeps its 0.
+    ends_on_zero = 0 in steps and is_move(tour[-1], tour[0]) and not is_move(tour[0], tour[1])
+    return [*tour[1:], tour[0]] if ends_on_zero else tour
 
 
 def _squares_from(first: int, step: int) -> Form:

@@ -101,10 +101,15 @@ def transcript(problem: Problem[Any], solver: Solver, case: Case, limits: Limits
 
 @dataclass(frozen=True)
 class _Relay(Solver):
-    """Runs whichever solver it finds in a file, and leaves the output there. So one worker serves many guesses."""
+    """Runs whichever solver it finds in a file, and leaves the output beside it. So one worker serves many guesses."""
 
     mailbox: Path
     runs_in_worker = False
+
+    @property
+    def reply(self) -> Path:
+        """A file of its own, as a run may be repeated and must find the solver again."""
+        return self.mailbox.with_suffix(".reply")
 
     def load(self, problem: Problem[Any]) -> Loaded:
         pickle.loads(self.mailbox.read_bytes()).runner(problem)  # builds and imports, outside the time limit
@@ -112,7 +117,7 @@ class _Relay(Solver):
         def relay(instance: Any, search: Any) -> None:
             # Loaded afresh, so that what one probe leaves behind cannot spoil the next.
             run = pickle.loads(self.mailbox.read_bytes()).runner(problem)
-            self.mailbox.write_bytes(pickle.dumps(run(instance, search)))
+            self.reply.write_bytes(pickle.dumps(run(instance, search)))
 
         return relay, {}
 
@@ -143,7 +148,7 @@ class Workbench:
             run = self.supervisor.run(self.problem, relay, case, self.limits)
             if run.status == "crashed" and LOADING_ERROR.search(run.detail):
                 raise InputError(f"{solver.spec} will not load: {run.detail}")
-            self._outputs[key] = pickle.loads(mailbox.read_bytes()) if run.status == "solved" else run
+            self._outputs[key] = pickle.loads(relay.reply.read_bytes()) if run.status == "solved" else run
         return self._outputs[key]
 
 
@@ -240,6 +245,8 @@ class Prober:
         for name, value in (parts if any(parts) else self.solver.parts)._asdict().items():
             if value or solver.setting(name):
                 solver = solver.with_setting(name, value)
+        if attempt.crashes or attempt.fit.right < len(attempt.fitter.outputs):
+            solver = replace(solver, suspicious=tuple(probe.case for probe in attempt.probes[: attempt.tried]))
         measures_itself = self.conventions.rounding(attempt.probes[0].case.instance, attempt.fitter.reader.told)
         if measures_itself and not self.stated and (metric := OTHER_METRIC.search(self.source)):
             raise InputError(
@@ -254,7 +261,8 @@ class Prober:
 
     def _probes(self, task: Task) -> Iterator[Probe]:
         with blaming(f"generating instances of {self.problem.name}"):
-            cases = [Case(task, instance) for instance in self.conventions.probes(task)]
+            instances = list(self.conventions.probes(task))
+            cases = [Case(task, probe, "a probe", "probes", self.problem.size_of(probe)) for probe in instances]
         for case in cases:
             runs = run_references(self.bench.supervisor, self.problem, case, self.bench.limits)
             if known := next((run for run in runs if run.status == "solved" and run.answer is not None), None):

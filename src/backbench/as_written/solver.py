@@ -40,6 +40,8 @@ class WrittenSolver(WholeFileSolver):
     """Why it cannot pass, even if no fault is found."""
     left_out: tuple[str, ...] = field(default=(), compare=False)
     """The other functions in its file that look like solvers."""
+    suspicious: tuple[Case, ...] = field(default=(), compare=False)
+    """The probes, if it got any of them wrong."""
 
     own_settings = (*Solver.own_settings, "call", "input", "task", *Parts._fields)
 
@@ -189,6 +191,11 @@ def what_is_checked(solver: Solver) -> str:
 def doubt_about(solver: Solver) -> str:
     """Say why the solver cannot pass even if no fault is found, or nothing."""
     return solver.doubt if isinstance(solver, WrittenSolver) else ""
+
+
+def suspicious_cases(solver: Solver) -> tuple[Case, ...]:
+    """Return instances among which code as written has already been seen to fail. It must not pass without them."""
+    return solver.suspicious if isinstance(solver, WrittenSolver) else ()
 
 
 def was_unreadable(run: Run) -> bool:

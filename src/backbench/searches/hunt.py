@@ -10,12 +10,12 @@ import heapq
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import cycle, islice
+from itertools import chain, cycle, islice
 from random import Random
 from time import monotonic
 from typing import Any, Literal, Protocol
 
-from backbench.as_written import was_unreadable
+from backbench.as_written import suspicious_cases, was_unreadable
 from backbench.core.errors import InputError, blaming
 from backbench.core.instances import to_json
 from backbench.core.problem import Problem
@@ -226,7 +226,16 @@ class Hunt:
         return len(failing) >= 3 and sum(failing) >= PAST_LIMIT_FAILING * len(failing)
 
     def generated_round(self, scope: Scope, budget_s: float) -> Round:
-        return self._round(scope.kind, self._generated_trials(scope, budget_s), scope)
+        trials = chain(self._generated_trials(scope, budget_s), self._suspicious_trials(scope))
+        return self._round(scope.kind, trials, scope)
+
+    def _suspicious_trials(self, scope: Scope) -> Iterator[Trial]:
+        """Try what probing has seen fail, so that a short budget or a busy machine cannot turn that into a pass."""
+        supply = self.supply
+        if scope.kind == ORDINARY and not supply.params and {*supply.families} == {*supply.problem.families}:
+            for case in suspicious_cases(self.suspect):
+                if case.task == supply.task and scope.admits(case.instance):
+                    yield self.examiner.examine(case, [self.suspect], self.examiner.limits.time_s)
 
     def _round(self, inputs: str, trials: Iterator[Trial], scope: Scope) -> Round:
         """Take trials until one proves a fault, and shrink it. A dispute is the result only if none does."""
