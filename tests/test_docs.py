@@ -108,6 +108,10 @@ def test_the_examples_in_the_help_run(shell, command):
     shutil.copytree(EXAMPLES / "hamilton", "graphs")
     if command.name == "check":
         shell("cc -o mine examples/knapsack_table.c")
+    if command.name == "rerun":
+        shutil.copy(EXAMPLES / "dividing_bound.py", "mine.py")
+        assert backbench.check("knapsack", "mine.py", budget=1).faults
+        Path("mine.py").write_text(fixed)
     for _ in range(2 * (command.name in ("list", "report", "diff"))):
         backbench.compare("queens", sizes=4, solvers="textbook")
     examples = re.findall(r"^ +(backbench .*)", command.help, re.MULTILINE)

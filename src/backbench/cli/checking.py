@@ -153,16 +153,28 @@ def why(
     time_limit: Annotated[float, Option(metavar="SECONDS", help="For each of its searches.")] = 10,
     memory_limit: MemoryLimit = "2G",
 ) -> None:
-    """Name the lines of a model that leave no solution, or that reject a given one. It exits 1 if there are such."""
+    """Name the lines of a model that leave no solution, or that reject a given one. It exits 1 if there are such.
+
+    \b
+    Examples:
+      backbench why examples/roster/roster.py examples/roster/data/ward_a.json
+    """
     from backbench.api.checking import why
 
     say(result := why(**keywords(context)))
     raise Exit({"yes": 0, "no": 1}.get(result.status, 2))
 
 
-def rerun(folder: Annotated[Path, Argument(metavar="DIR", help="A fault's folder, under failures/.")]) -> None:
-    """Run the test that was saved for a fault. It exits 1 until the solver is fixed, and needs no pytest."""
+def rerun(folders: Annotated[list[Path], Argument(metavar="DIR", help="One or more folders under failures/.")]) -> None:
+    """Run the tests that were saved for faults. It exits 1 until the solver is fixed, and needs no pytest.
+
+    \b
+    Examples:
+      backbench rerun results/failures/*
+    """
     from backbench.api.checking import rerun
 
-    say((complaint := rerun(folder)) or "The test passes.")
-    raise Exit(1 if complaint else 0)
+    complaints = [rerun(folder) for folder in folders]
+    for folder, complaint in zip(folders, complaints):
+        say((f"{folder}: " if len(folders) > 1 else "") + (complaint or "The test passes."))
+    raise Exit(1 if any(complaints) else 0)

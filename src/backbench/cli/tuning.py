@@ -68,9 +68,8 @@ def tune(
 
     \b
     Examples:
-      backbench tune routing.py data/ --budget 600
-      backbench tune jobshop --sizes 10 --solver cpsat
-      backbench tune tsp --sizes 200 --solver "anneal.py[start=0.01..10.0,moves=[swap,two_opt]]"
+      backbench tune examples/routing/routing.py examples/routing/data --budget 10
+      backbench tune knapsack --family strong --sizes 30 --solver "examples/greedy.py[restarts=0..100]" --budget 5
     """
     began = perf_counter()
     from backbench.api import tuning
