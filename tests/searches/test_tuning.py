@@ -179,7 +179,9 @@ def test_answers_that_nothing_backs_are_counted_and_the_ratio_is_a_bound(world):
     found = world.tune("[a=[1,1]]", lambda settings, at, _: (0.1 if settings else 100 if at % 4 else 1, OPTIMUM))
     alone = sum(bool(run.instance % 4) for run in world.made[-18:] if run.settings)
     assert json.loads(found.to_json())["unconfirmed"] == alone > 4
-    assert "are at least 20 times" in str(found) and f"confirms the answers on {alone} instances" in str(found)
+    # The geometric mean of 20 where yours ran into the limit of 2 s, and of 10 elsewhere.
+    assert f"are at least {10 * 2 ** (alone / 9):.0f} times" in str(found)
+    assert f"confirms the answers on {alone} instances" in str(found)
 
 
 @pytest.mark.slow

@@ -12,6 +12,7 @@ import pandas as pd
 from backbench.analysis.measurements import MIN_PAIRS
 from backbench.analysis.order import Sample, as_one_sample
 from backbench.analysis.pairs import compare_times
+from backbench.analysis.sentences import digits
 from backbench.core.errors import counted
 from backbench.core.solver import write_settings
 from backbench.searches.tuning import Gain, Rejection, SearchRecord, TrialRecord
@@ -163,10 +164,11 @@ class Tuning:
         key, (old, new) = sample.leads[yours].key, (sample.standings[label] for label in (yours, tuned))
         speed, gains = compare_times(sample.outcomes[tuned], sample.outcomes[yours]), []
         # A few ratios are no sure speed, even if the lead is sure on other grounds.
-        if speed.pairs >= MIN_PAIRS and speed.bound != "at most" and speed.ratio > 1 and (speed.ahead or key == "time"):
-            factor = f"{speed.ratio:.1f}" if speed.ratio < 10 else f"{int(speed.ratio):,}"
-            among = f" on the {speed.pairs} that either solved" if speed.pairs < sample.shared.sum() else ""
-            gains.append(f"are {speed.bound} {factor} times as fast as yours{among}".replace("  ", " "))
+        is_faster = speed.pairs >= MIN_PAIRS and (speed.ahead or key == "time")
+        # The factor is that of the ranking's mean times, in which a time-out counts as the limit.
+        if is_faster and new.solved == new.instances and (factor := old.mean_time_s / new.mean_time_s) > 1:
+            at_least = "at least " if old.solved < old.instances else ""
+            gains.append(f"are {at_least}{digits(factor, 2)} times as fast as yours")
         if not gains or key == "nodes":
             gains.append({
                 "found": f"find a solution on {new.found:.3g} of them, where yours do on {old.found:.3g}",
