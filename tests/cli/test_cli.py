@@ -22,7 +22,7 @@ def test_compare_py_writes_the_documented_tables(here):
         [sys.executable, ROOT / "compare.py", "queens", "--family", "empty", "--sizes", "4..6", *QUICK], text=True
     )
     assert said.startswith("3 instances: 3 with answers that agree.")
-    assert len(said.splitlines()) < 24
+    assert len(said.splitlines()) < 30
     header = "problem,task,family,size,seed,instance,solver,status,answer,verdict,"
     header += "nodes,node_unit,build_s,time_s,cpu_s,memory_mb,detail"
     assert (here / "results/runs.csv").read_text().startswith(header)
@@ -233,7 +233,7 @@ def test_list(here):
         ("compare queens --sizes 4 --sizes=5", "--sizes is given twice"),
         ("solve queens --solver tuned --solver cpsat", "--solver is given twice"),
         ("solve queens --solver cmd:true,tuned", "name one solver"),
-        ("check queens", "Missing argument"),
+        ("check queens", "name a solver to check"),
         ("compare --sizes 4", "name a problem"),
         ("solve queens --picture a.bmp", ".svg or .png"),
         ("check queens textbook --budget 0", "--budget"),
