@@ -431,7 +431,7 @@ class Prober:
     def _advice(self, is_deaf: bool, has_output: bool) -> Iterator[str]:
         is_c = self.path.suffix in C_SUFFIXES
         names = ", ".join(dict.fromkeys([*self.problem.field_names, *self.conventions.views]))
-        if self.path.suffix == ".py" and not self._outline.functions:
+        if self.path.suffix == ".py" and len(self._outline.functions) == 1:  # only the script itself
             yield "It has no function solve(instance, search), and no other function."
         if not self.stated and not is_c:
             yield f"Say how to call it with --call EXPRESSION, in terms of {names}."
