@@ -93,6 +93,34 @@ def test_a_fault_that_needs_an_earlier_call_is_saved_with_it(here):
     assert rerun(fault.folder) is None
 
 
+BY_CHANCE = """
+import os, pathlib
+calls = []
+def slips():
+    calls.append(None)
+    first, second = pathlib.Path("first"), pathlib.Path("second")
+    if len(calls) != 5:
+        return False
+    if not first.exists():
+        return first.write_text(str(os.getpid())) > 0
+    is_replay = first.read_text() != str(os.getpid())
+    return is_replay and not second.exists() and second.write_text("x") > 0
+"""
+
+
+def test_a_fault_that_comes_and_goes_is_not_blamed_on_earlier_calls(here):
+    """As a random solver may, it fails once in the hunt, and once more when many calls are replayed."""
+    (here / "mine.py").write_text(BY_CHANCE + RIGHT.replace("EXTRA", "slips()"))
+    fault = check("knapsack", "mine.py", skip=ONLY_ORDINARY, within="n=..8", out=None).fault
+    assert (here / "second").exists()
+    assert not fault.earlier and "may be random" in " ".join(fault.notes)
+
+
+def test_a_pass_rests_on_enough_instances_however_short_the_budget():
+    tally = check("knapsack", "textbook", skip=ONLY_ORDINARY, budget=0.001, out=None).rounds[0].tally
+    assert tally.checked.total() >= 30 and max(tally.largest.values()) >= 3
+
+
 def test_no_test_is_promised_for_a_fault_that_does_not_come_back(off_by):
     solver = off_by(
         "sack.weights == (1, 1, 1) and not __import__('os').path.exists('seen') and bool(open('seen', 'w'))"

@@ -27,6 +27,7 @@ from .inputs import CUT, GIVEN, ORDINARY, Scope, Supply, edge_case_names, measur
 from .shrinking import shrink
 
 FIRST_SHARE = 0.6  # of the budget, for ordinary input or the given data
+MIN_INSTANCES, MAX_OVERTIME_S = 30, 15.0  # on ordinary input, so that a slow program cannot pass on a handful
 MIN_ANYTIME_S = 0.02
 MAX_MISSES = 30  # in a row, before a source of instances counts as used up
 GAP_SAMPLE, GAP_SAMPLE_S = 200, 1.0
@@ -288,8 +289,14 @@ class Hunt:
         spent_s = timed_out_s = 0.0
         stuck: set[str] = set()  # the families in which a small instance has timed out
         anytime_s = 0.0  # the time limit for a solver that uses all the time it gets, once it is known to
-        # Time lost to time-outs is not charged to the budget, up to an amount equal to the budget.
-        while spent_s - min(timed_out_s, budget_s) < budget_s and (stream := schedule.take()):
+        outcomes = Counter[Ending]()
+
+        def has_time() -> bool:
+            """Time-outs are free up to an amount equal to the budget. Past that, they also rule out overtime."""
+            needs_more = scope.kind == ORDINARY and outcomes["finished"] < MIN_INSTANCES and timed_out_s < budget_s
+            return spent_s - min(timed_out_s, budget_s) < budget_s + (MAX_OVERTIME_S if needs_more else 0)
+
+        while has_time() and (stream := schedule.take()):
             started, trial = monotonic(), None
             if (case := self._draw(stream)) and scope.admits(case.instance):
                 # A stream gets a quarter of the time limit until that proves too short.
@@ -297,6 +304,7 @@ class Hunt:
                 trial = once_each.examine(case, [self.suspect], allowed_s)
             took_s, outcome = monotonic() - started, _outcome(trial)
             schedule.put_back(stream, outcome, took_s)
+            outcomes[outcome] += 1
             spent_s += took_s
             if outcome == "unfinished":
                 timed_out_s += took_s

@@ -44,6 +44,7 @@ REPLAYING_S = 10.0
 EXPERIMENT_BUDGET_S = 60.0
 SEEDS = 10
 MAX_EARLIER_CALLS = 300
+REPLAYS = 3  # to tell kept state from chance
 TEST_LIMIT_S = 10.0
 SOLUTION = "solution.json"
 TEST = '''"""A fault that backbench found. This test fails until the solver is fixed."""
@@ -160,10 +161,21 @@ def _after_fewest_calls(examiner: Examiner, suspects: Sequence[Solver], cases: S
         if not (failure := next(filter(None, tries), None)):
             break
         earlier, trial = failure
+    if earlier and not _needs_earlier_calls(examiner, suspects, earlier, trial.case):
+        return None
     assert trial.fault
     fault = replace(trial.fault, earlier=[json.loads(to_json(examiner.problem, case.instance)) for case in earlier])
-    note = "It fails only after those earlier calls, so it keeps state from one call to the next."
+    note = "It failed only after those earlier calls, so it seems to keep state from one call to the next."
     return replace(trial, fault=fault.with_note(note) if earlier else fault)
+
+
+def _needs_earlier_calls(examiner: Examiner, suspects: Sequence[Solver], earlier: Sequence[Case], case: Case) -> bool:
+    """Whether a case fails every time after those calls, and never alone. A random solver seldom does both."""
+    for _ in range(REPLAYS):
+        again = _first_failure(examiner, suspects, [*earlier, case])
+        if not again or len(again[0]) < len(earlier) or _first_failure(examiner, suspects, [case]):
+            return False
+    return True
 
 
 def save(examiner: Examiner, trial: Trial, out: Path | None, against: str = "") -> Fault:
