@@ -234,7 +234,8 @@ def tsp(matrix):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("within, has_fault", [("n=3..", True), ("n=3", False)])
-def test_a_fault_that_probing_saw_is_reported_however_short_the_budget(tmp_path, within, has_fault):
+def test_a_fault_that_probing_saw_is_reported_however_short_the_budget(tmp_path, monkeypatch, within, has_fault):
+    monkeypatch.setattr("backbench.searches.hunt.MIN_INSTANCES", 0)  # or the hunt itself would find it
     (path := tmp_path / "mine.py").write_text(NEAREST_NEIGHBOUR)
     ordinary = check("tsp", str(path), budget=0.001, within=within, out=None).rounds[0]
     assert bool(ordinary.fault) == has_fault
@@ -254,3 +255,34 @@ def test_a_probe_can_be_run_again_as_after_a_stall(tmp_path, monkeypatch):
     monkeypatch.setattr(Supervisor, "run", lambda *args, **options: [run(*args, **options) for _ in range(2)][-1])
     solver = understood("tsp", tmp_path / "mine.py", NEAREST_NEIGHBOUR)
     assert what_is_checked(solver) == "the answer and the solution"
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")
+@pytest.mark.parametrize("default", ["if (!memo) memo = new Map();", "memo = memo || new Map();"])
+def test_a_parameter_that_javascript_fills_in_is_left_out(tmp_path, default):
+    code = """function knapsack(weights, values, capacity, n, memo) {
+      DEFAULT
+      if (n === 0) return 0;
+      const key = `${n} ${capacity}`, rest = (room) => knapsack(weights, values, room, n - 1, memo);
+      const room = capacity - weights[n - 1];
+      if (!memo.has(key)) memo.set(key, Math.max(rest(capacity), room < 0 ? 0 : values[n - 1] + rest(room)));
+      return memo.get(key);
+    }"""
+    solver = understood("knapsack", tmp_path / "mine.js", code.replace("DEFAULT", default))
+    assert solver.setting("call") == "knapsack(weights, values, capacity, n)"
+
+
+@pytest.mark.slow
+def test_jobs_beside_their_routes_are_the_durations(tmp_path):
+    code = """
+def schedule(jobs, machine_order):
+    free, starts = {}, []
+    for times, machines in zip(jobs, machine_order):
+        now = 0
+        for time, machine in zip(times, machines):
+            starts.append(max(now, free.get(machine, 0)))
+            now = free[machine] = starts[-1] + time
+    return max(free.values()), starts
+"""
+    assert understood("jobshop", tmp_path / "mine.py", code).setting("call") == "schedule(durations, routes)"

@@ -445,7 +445,7 @@ JOBSHOP = Conventions(
             "[[(time, machine) for machine, time in job] for job in jobs]", 3, hints=r"jobs?(data|list)?|data|instance"
         ),
         Argument("dict(enumerate(jobs))", 3, hints=r"jobs?(data)?"),
-        Argument("durations", 2, r"durations|(processing|proc|process)?times?", r"p|d|t|pt"),
+        Argument("durations", 2, r"durations|(processing|proc|process)?times?", r"p|d|t|pt|jobs"),
         Argument("routes", 2, r"routes|(machines?)?(orders?|sequences?)", r"machines|ms"),
         Argument("n", 0, rf"n|{NUMBER_OF}jobs|jobs?count"),
         Argument("m", 0, rf"m|{NUMBER_OF}machines|machines?count", r"machines"),

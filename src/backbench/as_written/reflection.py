@@ -207,9 +207,15 @@ def _javascript_parameters(function: str) -> list[Slot]:
     listed, brackets = _bracketed(function, function.find("("))[1:-1], 1
     while brackets:  # a default value may hold commas
         listed, brackets = re.subn(r"[(\[{][^()\[\]{}]*[)\]}]", "_", listed)
-    return [
-        Slot(text.partition("=")[0].strip(), "=" in text or "..." in text) for text in listed.split(",") if text.strip()
-    ]
+    named = [(text.partition("=")[0].strip(), text) for text in listed.split(",") if text.strip()]
+    return [Slot(name, "=" in text or "..." in text or _sets_default(function, name)) for name, text in named]
+
+
+def _sets_default(function: str, parameter: str) -> bool:
+    """Whether a function fills in a parameter that is left out, as `memo = memo || {}` does."""
+    name = re.escape(parameter)
+    if_missing = rf"if\s*\(\s*(!{name}|{name}\s*===?\s*(undefined|null))\s*\)[\s{{]*{name}\s*=(?!=)"
+    return bool(re.search(rf"(?<![\w.])({if_missing}|{name}\s*(=\s*{name}\s*(\|\||\?\?)|(\|\||\?\?)=))", function))
 
 
 def _bracketed(code: str, start: int) -> str:
