@@ -61,6 +61,7 @@ def run_kernel(here, **options):
     return subprocess.check_output([sys.executable, "kernel.py"], env=environment, text=True, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["nbi", "nbc"])
 def test_a_damaged_cache_is_made_anew(here, ending):
     run_kernel(here)

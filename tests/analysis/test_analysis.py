@@ -59,6 +59,7 @@ def test_a_time_out_gives_a_bound_and_a_failure_no_ratio():
 OUTCOMES = st.lists(st.sampled_from([0.001, 0.1, 0.1, 3.0, 9.0, "timeout", "crashed", "wrong"]), min_size=6, max_size=6)
 
 
+@pytest.mark.slow
 @given(OUTCOMES, OUTCOMES)
 def test_the_order_of_solvers_does_not_matter_and_wrong_never_wins(a, b):
     forward, backward = ratio(a=a, b=b), ratio(b=b, a=a)

@@ -34,6 +34,7 @@ def test_a_fault_in_the_problem_is_never_blamed_on_a_solver(here, change, cause)
         compare("pairs.py", out=None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name, column",
     [(name, f"param_{name}") for name in ("ratio", "runs", "answer", "every_pair", "param_size")]

@@ -55,6 +55,7 @@ def test_a_program_may_write_to_a_file_that_it_names(here):
     assert len(compare(**EMPTY, sizes="5..7", solvers="cmd:sh mine.sh log.txt").runs) == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command, file",
     [

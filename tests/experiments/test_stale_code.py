@@ -72,6 +72,7 @@ def python(name, text, edited="far/helper.py", **options):
     return kind(name, "mine.py", {"mine.py": text}, edited, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "solver, sources, edited, build, once, needs",
     [
@@ -168,6 +169,7 @@ def test_cached_bytecode_hides_no_edit(loading):
     assert solve("queens", size=8, solver="mine.py").answer == 93
 
 
+@pytest.mark.slow
 def test_what_a_shell_ran_is_run_again_unless_the_user_says_where_its_code_is():
     write({"run.sh": ". far/helper.sh", "far/helper.sh": "echo 92"})
     assert [answer_and_reuse("cmd:sh run.sh[uses=far]") for _ in range(2)] == [("92", False), ("92", True)]

@@ -73,6 +73,7 @@ def test_the_largest_numbers_are_read(read):
     assert (sack.capacity, sack.values) == (most, (1,))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "arguments",
     [

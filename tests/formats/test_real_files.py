@@ -26,6 +26,7 @@ def answers(results):
     return {row.instance: row.answer for row in results.agreement.itertuples() if row.answer}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "folder",
     ["knapsack/pisinger", "knapsack/pisinger-csv", "knapsack/kplib", "hamilton/tsplib", "hamilton/graph6", "coloring"],
@@ -38,6 +39,7 @@ def test_every_file_gives_its_published_answer(data, folder):
     assert answers(results) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("folder, least", [("knapsack/jooken", 8), ("hamilton/fhcp", 19)])
 def test_hard_files_give_their_published_answer_or_time_out(data, folder, least):
     results = backbench.compare(folder.split("/")[0], data / folder, solvers="tuned", time_limit=2, out=None)

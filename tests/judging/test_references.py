@@ -51,6 +51,7 @@ def test_an_answer_that_nothing_confirms_is_no_pass(here):
     assert (result.passed, result.tally.checked.total(), result.tally.unconfirmed > 0) == (False, 0, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "problem, options, returned",
     [

@@ -61,6 +61,7 @@ def test_brute_force_on_two_machines_in_a_row_matches_the_best_single_order(time
     assert brute_answer(JobShop([[(0, a), (1, b)] for a, b in times])) == min(map(makespan, permutations(times)))
 
 
+@pytest.mark.slow
 @given(shops)
 def test_all_solvers_match_brute_force_on_odd_shops(shop):
     assert all(jobshop.check(shop, each) is None for each in jobshop.trivial(shop))

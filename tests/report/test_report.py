@@ -22,6 +22,7 @@ from backbench.running import tree
 MARKUP = "=1+1<img src=x onerror=alert(1)>[bold]{{7}}"
 
 
+@pytest.mark.slow
 def test_the_report_draws_every_chart_offline(here, browser):
     results = compare(
         "knapsack", family="strong", sizes=[5, 10, 200], seeds=2, solvers="textbook,cpsat", time_limit=0.1
@@ -94,6 +95,7 @@ def test_formulas_are_disarmed(cell, safe):
     assert as_text(cell) == safe
 
 
+@pytest.mark.slow
 def test_a_density_sweep_rises_from_none_to_all(here):
     results = compare(
         "hamilton",
@@ -130,6 +132,7 @@ def test_a_large_tree_is_folded_without_losing_count():
     assert [node.solutions for node in folded.nodes if node.depth == 1] == [64, 48, 65, 93, 92, 92, 93, 65, 48, 64]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("problem", PROBLEMS)
 def test_solve_draws_a_picture(here, problem):
     *_, solver = load_problem(problem).solvers

@@ -32,6 +32,7 @@ def runs_of(solver, *instances, time_s=20.0):
         ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name, status, answer, detail",
     [
@@ -84,6 +85,7 @@ def test_nothing_outlives_a_killed_command(here, system):
     wait_for(lambda: not processes_in(here), 10)
 
 
+@pytest.mark.slow
 def test_import_warm_up_and_checking_are_not_timed(here):
     (here / "sleepy.py").write_text(
         "import time\nfrom dataclasses import replace\nfrom functools import cache\n"
@@ -112,6 +114,7 @@ def test_a_file_may_import_neighbours_print_and_name_its_tasks(here):
         assert runs[["solver", "status"]].values.tolist() == [["json", status]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "source, cause",
     [

@@ -19,6 +19,7 @@ def compared(here, body, problem="knapsack", name="mine.py"):
     return odd
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "body, problem, status, detail",
     [
@@ -40,6 +41,7 @@ def test_odd_values(here, body, problem, status, detail):
     assert detail in odd.detail
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "unit, shown", [(r"'a\ud800'", r"a\ud800"), (r"'a\x00\x1b'", r"a\x00\x1b"), (HUGE, "<thousands of digits>")]
 )

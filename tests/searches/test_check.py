@@ -51,6 +51,7 @@ def test_a_planted_fault_is_caught_and_real(problem, task, name):
     assert again.status == "crashed" or again.flaw or again.answer != answer("cpsat", instance, task)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("problem, task, name", PLANTED["RIGHT"])
 def test_a_right_solver_is_not_accused(problem, task, name):
     within = "rows=..4" if problem == "knight" else None  # it needs over a second for an ordinary board
@@ -81,6 +82,7 @@ def test_the_dividing_bound_shrinks_to_three_small_items_and_its_test_passes_onc
     assert pytest_exit_code(folder) == 0
 
 
+@pytest.mark.slow
 def test_compare_shrinks_until_no_single_step_still_fails(here):
     results = compare("knapsack", family="weak", sizes=20, seeds=10, solvers="textbook", with_solvers=DIVIDING)
     assert set(results.agreement["culprits"]) == {"", "dividing_bound"}
@@ -137,6 +139,7 @@ def test_the_cpsat_example_is_accused_exactly_when_the_library_is_wrong():
     assert_solves("knapsack", f"{example}:with_adapter", path, expected=31)
 
 
+@pytest.mark.slow
 def test_the_other_examples_are_right(here):
     assert_correct("knapsack", EXAMPLES / "bare_number.py", budget=0.5)
     assert_correct("queens", EXAMPLES / "queens_lookahead.py", budget=0.5)
@@ -154,6 +157,7 @@ def test_the_c_example_is_right(here):
     assert_correct("knapsack", "cmd:./table", budget=1)
 
 
+@pytest.mark.slow
 def test_a_fault_in_a_users_own_problem_is_shrunk(here):
     (here / "greedy.py").write_text(
         "def solve(items, search):\n    bins, used, room = [], 0, 0\n    for size in items.sizes:\n"
