@@ -167,7 +167,7 @@ def test_a_source_file_travels_with_what_it_includes(here):
     (here / "app/main.c").write_text('#include "../shared.h"')
     (here / "shared.h").touch()
     solver = choose_solver(load_problem("queens"), "app/main.c")
-    runner = OnCluster(None, "queens", [solver], None, None)
+    runner = OnCluster(None, load_problem("queens"), [solver], None, None)
     assert runner.solvers[solver].path == "./files0/app/main.c"
     assert set(runner.shipment.files) == {"files0/app/main.c", "files0/shared.h"}
 

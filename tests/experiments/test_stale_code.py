@@ -23,6 +23,14 @@ BY_PATH = (
 # The instance that warms a solver up is smaller, so these lines run only on the real one.
 LATE = "def solve(board, search):\n    if board.n < 8:\n        search.give_up()\n    "
 CALLS_COUNT = '#include <stdio.h>\nint count(void);\nint main(void) { printf("%d\\n", count()); }\n'
+# Code as written is run only if its output changes with the instance.
+READS_N = """#include <stdio.h>
+int main(void) {
+    int n, counts[] = {1, 1, 0, 0, 2, 10, 4, 40, count(), 352, 724};
+    scanf("%d", &n);
+    printf("%d\\n", counts[n]);
+}
+"""
 JAVA_MAIN = "public class Main { public static void main(String[] a) { System.out.println(Helper.count()); } }"
 HELPERS = {
     "far/helper.py": "COUNT = 92\n",
@@ -141,7 +149,7 @@ def python(name, text, edited="far/helper.py", **options):
         kind(
             "a nested header",
             "mine.c[input=n]",
-            {"mine.c": f'#include "lib/outer.h"\n{CALLS_COUNT}', "lib/outer.h": '#include "far/helper.c"\n'},
+            {"mine.c": f'#include "lib/outer.h"\n{READS_N}', "lib/outer.h": '#include "far/helper.c"\n'},
             "far/helper.c",
             needs=["cc"],
         ),
@@ -231,7 +239,7 @@ def test_a_build_follows_its_nested_headers_and_the_ones_that_hide_them():
         return subprocess.check_output(command_for(Path("my code/mine.c")), text=True).strip()
 
     require("cc")
-    write({"my code/mine.c": f'#include "lib/outer.h"\n{CALLS_COUNT}', "my code/lib/outer.h": '#include "inner.h"\n'})
+    write({"my code/mine.c": f'#include "lib/outer.h"\n{READS_N}', "my code/lib/outer.h": '#include "inner.h"\n'})
     write({"my code/inner.h": HELPERS["far/helper.c"]})
     assert (printed(), printed(), len(list(Path("cache").rglob("program")))) == ("92", "92", 1)
     edit("my code/inner.h")
