@@ -239,7 +239,7 @@ def test_a_build_follows_its_nested_headers_and_the_ones_that_hide_them():
         return subprocess.check_output(command_for(Path("my code/mine.c")), text=True).strip()
 
     require("cc")
-    write({"my code/mine.c": f'#include "lib/outer.h"\n{READS_N}', "my code/lib/outer.h": '#include "inner.h"\n'})
+    write({"my code/mine.c": f'#include "lib/outer.h"\n{CALLS_COUNT}', "my code/lib/outer.h": '#include "inner.h"\n'})
     write({"my code/inner.h": HELPERS["far/helper.c"]})
     assert (printed(), printed(), len(list(Path("cache").rglob("program")))) == ("92", "92", 1)
     edit("my code/inner.h")
