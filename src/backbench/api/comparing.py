@@ -15,7 +15,7 @@ from backbench.catalog.options import as_typed, many, memory_bytes, names, size_
 from backbench.catalog.solver_names import SolverChoices, labelled_choice, read_choices
 from backbench.core.errors import InputError
 from backbench.experiments.job import Job
-from backbench.experiments.plan import SUITE, Settings, plan, remarks
+from backbench.experiments.plan import SUITE, Batch, Settings, plan, remarks
 from backbench.experiments.store import Experiment, Store, open_store
 from backbench.report.export import export, require_exportable
 from backbench.report.page import chart_library
@@ -108,15 +108,29 @@ def compare(
         with open_store(folder) as store:
             settings = replace(Settings(**store.experiment().settings), cluster=settings.cluster)
         chosen, extra = list(settings.solvers), list(settings.with_solvers)
+    batches = ready_plan(settings, chosen, extra, given, has_seeds=seeds is not None, tell=tell)
+    command = command or f"backbench.compare() in {shlex.quote(Path(sys.argv[0]).name)}"
+    return _run_and_publish(Job(settings, batches, command, cluster, resume, tell), folder, rank_by)
+
+
+def ready_plan(
+    settings: Settings,
+    chosen: list[Any],
+    extra: list[Any],
+    given: list[Any],
+    *,
+    has_seeds: bool,
+    tell: Callable[[str], object],
+) -> list[Batch]:
+    """Plan an experiment, work out how to run any code as written, and tell the user how the files were read."""
     batches = plan(settings, chosen, extra, given)
     # With a named problem, all batches have one task, so code as written is probed once.
     if settings.problem:
         ready = understand_all(batches[0].problem, batches[0].solvers, batches[0].task, settings.limits, tell)
         batches = [replace(batch, solvers=ready) for batch in batches]
-    for remark in remarks(settings, batches, has_seeds=seeds is not None):
+    for remark in remarks(settings, batches, has_seeds=has_seeds):
         tell(remark)
-    command = command or f"backbench.compare() in {shlex.quote(Path(sys.argv[0]).name)}"
-    return _run_and_publish(Job(settings, batches, command, cluster, resume, tell), folder, rank_by)
+    return batches
 
 
 def solver_list(solvers: SolverChoices | None) -> list[Any]:

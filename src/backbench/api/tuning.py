@@ -14,7 +14,6 @@ from typing import Any
 
 from backbench.analysis.order import check_rank_by
 from backbench.analysis.tuning import gain
-from backbench.as_written import understand_all
 from backbench.catalog.models import is_model
 from backbench.catalog.options import as_typed, many, memory_bytes, names, seconds, size_list, typed_params
 from backbench.catalog.solver_names import Choice, SolverChoices, read_choices
@@ -23,7 +22,7 @@ from backbench.core.input_limits import MAX_SEED
 from backbench.core.solver import split_settings, write_grid
 from backbench.core.writing import require_replaceable
 from backbench.experiments.job import Job
-from backbench.experiments.plan import Batch, Settings, plan, remarks
+from backbench.experiments.plan import Batch, Settings
 from backbench.experiments.store import Store, open_store
 from backbench.experiments.trials import Trials
 from backbench.modeling.problem import OUR_SETTINGS
@@ -34,7 +33,7 @@ from backbench.report.tuning import TUNING_FILE, Tuning
 from backbench.searches.tuning import Tuner, changed, hold_back
 from backbench.searches.tuning_space import Choices, Space, split_space
 
-from .comparing import solver_list
+from .comparing import ready_plan, solver_list
 from .progress import Bar, progress_bar
 
 SEEDS = 18
@@ -115,15 +114,11 @@ def tune(
         require_exportable(folder)
         require_replaceable([folder / TUNING_FILE], folder)
         chart_library()
-    batches = plan(settings, [chosen], [], given)
-    ready = understand_all(batches[0].problem, batches[0].solvers, batches[0].task, settings.limits, tell)
-    batches = [replace(batch, solvers=ready) for batch in batches]
-    for remark in remarks(settings, batches, has_seeds=False):
-        tell(remark)
+    batches = ready_plan(settings, [chosen], [], given, has_seeds=False, tell=tell)
     command = command or f"backbench.tune() in {shlex.quote(Path(sys.argv[0]).name)}"
     job = Job(settings, batches, command, cluster, resume, tell)
     with open_store(folder, create=True) as store, progress_bar(budget, counted=False) as bar:
-        final, deadline = _search(job, Space(ready[0], batches[0].task, choices), folder, began, bar)
+        final, deadline = _search(job, Space(batches[0].solvers[0], batches[0].task, choices), folder, began, bar)
         assert final.settings.tuning
         final.settings.tuning["earlier_tests"] = _earlier_tests(store, final.settings)
         same = [stored for stored in store.experiments() if stored.settings == asdict(final.settings)]
