@@ -4,6 +4,7 @@ import java.net.*;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.*;
 import java.util.*;
+import java.util.function.*;
 import java.util.regex.*;
 import java.util.stream.*;
 
@@ -68,14 +69,20 @@ public class Driver {
                 classes.put(type.getSimpleName(), type);
             }
         }
-        // A size is read as its class is set up, before any field could be set.
-        System.getProperties().keySet().removeIf(key -> key.toString().startsWith("given."));
+        // Data may be read as its class is set up, before any field could be set, so the code asks for it.
+        Map<Object, Object> given = new HashMap<>();
         for (Object step : steps) {
-            if (step instanceof Map && "set".equals(((Map<?, ?>) step).get("do"))) {
-                Map<?, ?> request = (Map<?, ?>) step;
-                System.setProperty("given." + request.get("name"), String.valueOf(((List<?>) request.get("with")).get(0)));
-            }
+            Map<?, ?> request = step instanceof Map ? (Map<?, ?>) step : Map.of();
+            if ("set".equals(request.get("do")) && request.get("on") == null && !request.get("with").toString().contains("do="))
+                given.put(request.get("name"), ((List<?>) request.get("with")).get(0));
         }
+        System.getProperties().put("given", (BinaryOperator<Object>) (name, usual) -> {
+            try {
+                return given.containsKey(name) ? convert(given.get(name), usual.getClass()) : usual;
+            } catch (ClassCastException anotherOfThatName) {
+                return usual;
+            }
+        });
         Object result = null;
         for (Object step : steps) result = evaluate(step);
         return json(result, MAX_DEPTH);
@@ -124,6 +131,7 @@ public class Driver {
     }
 
     Object call(Object on, String name, List<?> with) throws Exception {
+        if (name.equals("main") && with.isEmpty()) with = List.of(List.of());
         List<Executable> candidates = new ArrayList<>();
         if (classes.containsKey(name)) candidates.addAll(List.of(classes.get(name).getDeclaredConstructors()));
         for (Class<?> type : scope(on))
@@ -172,6 +180,7 @@ public class Driver {
                 default: throw new ClassCastException();
             }
         }
+        if (value instanceof String && (type == char.class || type == Character.class)) return ((String) value).charAt(0);
         if (value instanceof Map) {
             Map<Object, Object> map = new LinkedHashMap<>();
             ((Map<?, ?>) value).forEach((key, entry) -> map.put(convert(key, inner(wanted, 0)), convert(entry, inner(wanted, 1))));

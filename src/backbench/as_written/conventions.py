@@ -35,15 +35,16 @@ class Argument(NamedTuple):
     hints: str = ""
     """The parameters that may mean this."""
     is_scratch: bool = False
-    """Whether it is only room to work in, and tells nothing."""
+    """Whether it tells nothing by itself, as room to work in does."""
+    is_filled: bool = False
+    """Whether it is an empty board or list, in which the code may leave its solution."""
 
 
 class Variant(NamedTuple):
-    """Another way to write a field or a view, which is tried as well if the source shows the `sign`."""
+    """Other ways to write some arguments, which are tried as well if the source shows the `sign`."""
 
     sign: str
-    name: str
-    expression: str
+    instead: Mapping[str, str]
 
 
 class Records(NamedTuple):
@@ -66,6 +67,8 @@ class Conventions:
     arguments: Sequence[Argument]
     variants: Sequence[Variant] = ()
     records: Records | None = None
+    edge_loops: Sequence[tuple[str, str]] = ()
+    """The arguments of a method that adds an edge, and the loop that calls it."""
     layouts: Sequence[str] = ()
     """What programs read, most usual first."""
     views: Mapping[str, Callable[[Any], Any]] = field(default_factory=dict)
@@ -76,6 +79,8 @@ class Conventions:
     """The facts that a field or a view tells, where that is not just its own name."""
     item_fields: Sequence[str] = ()
     """If a solution chooses items, the lists that hold a number for each. Code may number them from 1."""
+    counts_vary: bool = False
+    """Whether people count solutions in different ways, such as a cycle once in each direction."""
     forms: Mapping[str, Form]
     """The ways of writing a solution, most usual first."""
     grid: Callable[[Any], tuple[int, int] | None] = lambda instance: None
@@ -137,14 +142,21 @@ def _as_lists(value: Any) -> Any:
 ANY_DEPTH = -1
 NUMBER_OF = r"(number|num|no|n|total)(of)?"
 ITEMS = rf"{NUMBER_OF}(items?|objects?|elements)|n|length|itemcount"
-SIDE = rf"n|(board|grid)?(size|dim|dimension|side|length)|{NUMBER_OF}(queens|rows)|queens"
-VERTICES = rf"n|size|{NUMBER_OF}(vertices|nodes|cities|vertex)|(vertex|node|city)count"
+SIDE = rf"n|((chess)?board|grid)?(size|dim|dimension|side|length)|{NUMBER_OF}(queens|rows)|queens"
+VERTICES = rf"n|size|{NUMBER_OF}(vertices|nodes|cities|vertex)|(vertex|node|city|vertices|nodes)(count|amount|num\w*)"
 GRAPH = r"g|graph\w*|grafo|adj\w*|a|data"
 MATRIX = r"\w*(matrix|mat)"
 LISTS = r"\w*(adj|adjacency)lists?|neighbou?rs"
 POINTS = r"\w*(points|coords|coordinates)|pts|xy"
 START = Argument("0", 0, r"start\w*|source|src|s")
+BOARD = r"(chess)?(board|grid)?|mat|matrix|b|table"
+FILE = r"\w*file(name|path)?|fname"
 USES_NUMPY = r"\bimport numpy\b|\bfrom numpy\b"
+NAMES_VERTICES = r"""['"]\w+['"]\s*:\s*[\[{]"""
+# Code that leaves out vertex 0 is at fault, unless its own data shows that it counts from 1.
+PADDED = Variant(
+    r"[\[{]\s*[\[{](\s*0\s*,){3,}\s*0\s*[\]}]", {"matrix": "[[0] * (n + 1), *([0, *row] for row in matrix)]"}
+)
 
 
 def _knapsack_probes(task: Task) -> Iterator[knapsack.Knapsack]:
@@ -168,12 +180,12 @@ KNAPSACK = Conventions(
             "capacity",
             0,
             r".*(cap|limit|budget).*|(max|maximum|total|bag|sack|knapsack|remaining)(weight|wt|w|size|volume)|room",
-            r"w|c|m|k|b|t|size|weight|wt|space|total|target",
+            r"w|c|m|k|b|t|size|weight|wt|space|total|target|bag|sack",
         ),
         Argument("weights", 1, WEIGHTS, r"w|c|s|v|a|size|cost|volume"),
         Argument("values", 1, VALUES, r"v|p|c|w|b|cost|costs"),
         Argument("n", 0, ITEMS, r"i|index|idx|k|m|size|count"),
-        Argument("n - 1", 0, hints=r"n|i|index|idx|ind"),
+        Argument("n - 1", 0, hints=r"n|i|index|idx|ind|item"),
         Argument("0", 0, hints=r"i|index|idx|ind|k|level|depth|(cur|current|total)\w*"),
         Argument("[[-1] * (capacity + 1) for _ in range(n + 1)]", 2, hints=r"dp\w*|memo\w*|cache", is_scratch=True),
         Argument("{}", 1, hints=r"dp|memo\w*|cache|lookup"),
@@ -251,9 +263,15 @@ QUEENS = Conventions(
         Argument("n", 0, SIDE, r"k|m|a|x|num"),
         Argument("fixed", 2, r"fixed\w*|preplaced\w*"),
         Argument("0", 0, hints=r"row|col|column|r|c|i|k"),
-        Argument("[[0] * n for _ in range(n)]", 2, hints=r"board|grid"),
-        Argument("[-1] * n", 1, hints=r"board|cols|columns|positions|x|q|queens|c|a|arr"),
-        Argument("[]", 1, hints=r"board|cols|columns|positions|placed|state"),
+        Argument("[[0] * n for _ in range(n)]", 2, hints=BOARD, is_filled=True),
+        Argument("[['.'] * n for _ in range(n)]", 2, hints=BOARD, is_filled=True),
+        Argument("[-1] * n", 1, hints=r"board|cols|columns|positions|x|q|queens|c|a|arr", is_filled=True),
+        Argument(
+            "[]",
+            ANY_DEPTH,
+            hints=r"board|cols|columns|positions|placed|state|ans|res(ults?)?|solutions",
+            is_filled=True,
+        ),
     ],
     layouts=["n", "args: n", "1 / n"],
     needs=lambda board: {"n", "fixed"} if board.fixed else {"n"},
@@ -283,11 +301,17 @@ KNIGHT = Conventions(
         Argument("row", 0, r"(start|s|init|initial)?(row|r|x)(0|start)?"),
         Argument("column", 0, r"(start|s|init|initial)?(col|column|c|y)(0|start)?"),
         Argument("closed", 0, r"(is)?closed"),
+        *(
+            Argument(f"[[{empty}] * n for _ in range(n)]", 2, hints=f"{BOARD}|visited|sol", is_filled=True)
+            for empty in (0, -1)
+        ),
+        *(Argument(first, 0, hints=r"moves?(no|num\w*|count)?|step|pos|count(er)?") for first in "10"),
     ],
     layouts=["n", "args: n", "n row column", "n row+1 column+1", "rows cols", "rows cols row column"],
     views={"n": lambda board: board.rows, "row": lambda board: board.start[0], "column": lambda board: board.start[1]},
     needs=_knight_needs,
     conveys={"n": {"side"}, "rows": {"side"}, "column": {"start"}},
+    counts_vary=True,
     forms=forms.KNIGHTS_TOURS,
     grid=lambda board: (board.rows, board.cols),
     own_choice=_own_start,
@@ -326,16 +350,40 @@ def _coloring_probes(task: Task) -> Iterator[coloring.Coloring]:
 
 
 GRAPH_ARGUMENTS = [
-    Argument("matrix", 2, MATRIX, GRAPH),
+    Argument("matrix", 2, MATRIX, f"{GRAPH}|costs?"),
     Argument("neighbours", 2, LISTS, GRAPH),
-    Argument("dict(enumerate(neighbours))", 2, LISTS, GRAPH),
+    Argument("dict(enumerate(neighbours))", 2, LISTS, f"{GRAPH}|constraints|\\w*map"),
     Argument("n", 0, VERTICES, r"v|vertices|nodes"),
-    Argument("list(range(n))", 1, hints=r"v|vertices|nodes"),
-    Argument("edges", 2, r"edges|edgelist|arcs", r"e|graph"),
+    Argument("list(range(n))", 1, hints=r"v|vertices|nodes|variables|regions|states|countries|cities"),
+    Argument("edges", 2, r"edges|edgelist|arcs", r"e|graph|constraints"),
     Argument("[(u + 1, v + 1) for u, v in edges]", 2, hints=r"edges|edgelist|arcs|e"),
     Argument("len(edges)", 0, rf"{NUMBER_OF}edges", r"e", is_scratch=True),
+    Argument("as_file('dimacs')", 0, hints=FILE),
 ]
-GRAPH_LAYOUTS = ["n matrix", "n m (u v)*", "n m (u+1 v+1)*", "1 / n m (u+1 v+1)*", "1 / n m (u v)*", "1 / n matrix"]
+GRAPH_VARIANTS = [
+    Variant(r"(===|!==|is) (true|false|True|False)", {"matrix": "[list(map(bool, row)) for row in matrix]"}),
+    Variant(USES_NUMPY, {"matrix": "numpy_array(matrix)"}),
+    Variant(r"\bnetworkx\b|\.(nodes|neighbors)\(", {"dict(enumerate(neighbours))": "networkx_graph(neighbours)"}),
+    Variant(
+        NAMES_VERTICES,
+        {
+            "dict(enumerate(neighbours))": "{str(u): list(map(str, row)) for u, row in enumerate(neighbours)}",
+            "list(range(n))": "list(map(str, range(n)))",
+        },
+    ),
+    Variant(r"(?is)\A(?!.*edge\((0,|\d+, *0\b)).*edge\(\d", {"u, v": "u + 1, v + 1"}),
+    PADDED,
+]
+GRAPH_LAYOUTS = [
+    "n matrix",
+    "n m (u v)*",
+    "n m (u+1 v+1)*",
+    "1 / n m (u+1 v+1)*",
+    "1 / n m (u v)*",
+    "1 / n matrix",
+    "dimacs",
+]
+WITH_START = ["n matrix 0", "n matrix 1", "n 0 matrix", "n 1 matrix"]
 HAMILTON = Conventions(
     words=r"ham|cycle|circuit",
     arguments=[
@@ -344,31 +392,37 @@ HAMILTON = Conventions(
         Argument("directed", 0, r"(is)?directed"),
         START,
     ],
-    variants=[
-        Variant(r"(===|!==|is) (true|false|True|False)", "matrix", "[list(map(bool, row)) for row in matrix]"),
-        Variant(USES_NUMPY, "matrix", "numpy_array(matrix)"),
-        Variant(r"\bnetworkx\b|\.(nodes|neighbors)\(", "dict(enumerate(neighbours))", "networkx_graph(neighbours)"),
+    variants=GRAPH_VARIANTS,
+    # It may add an edge in one direction only.
+    edge_loops=[
+        ("u, v", "u, v in edges"),
+        ("u, v", "u in range(n) for v in neighbours[u]"),
+        ("u, v, 1", "u, v in edges"),
     ],
-    layouts=[*GRAPH_LAYOUTS, "matrix", "n matrix 0", "n matrix 1", "n (u+1 v+1)* 0 0", "n (u v)* '-1' '-1'"],
+    layouts=[*GRAPH_LAYOUTS, "matrix", *WITH_START, "n (u+1 v+1)* 0 0", "n (u v)* '-1' '-1'"],
     views={
         "matrix": lambda graph: [[int(graph.has_edge(u, v)) for v in range(graph.n)] for u in range(graph.n)],
         "neighbours": Graph.successors,
+        "dimacs": lambda graph: [["p edge", graph.n, len(graph.edges)], *(["e", u + 1, v + 1] for u, v in graph.edges)],
     },
     needs=lambda graph: {"n", "edges", "directed"} if graph.directed else {"n", "edges"},
-    conveys={view: {"n", "edges", "directed"} for view in ("matrix", "neighbours")},
+    conveys={view: {"n", "edges", "directed"} for view in ("matrix", "neighbours")} | {"dimacs": {"n", "edges"}},
+    counts_vary=True,
     forms=forms.CYCLES,
     probes=lambda task: islice(_hamilton_probes(task), 18),
 )
+COLORS_OF_VERTICES = r"colou?r(s|ing|ed|arr\w*)?|col|x|assignments?|sol(ution)?|result"
 COLORING = replace(
     HAMILTON,
     words=r"colou?r|chromatic|dsatur|welsh",
     answer_words=r"chromatic|colou?rs|solutions",
     # Here `m` is the number of colours. Were it given the number of edges, a right solver could look like a poor one.
     arguments=[
-        Argument("colors", 0, rf"(max|{NUMBER_OF})colou?rs|colou?r(count|num)|k|m", r"colou?rs|c"),
-        Argument("list(range(1, colors + 1))", 1, hints=r"colou?rs|palette"),
-        Argument("[0] * n", 1, hints=r"colou?r(s|ing)?|col", is_scratch=True),
-        Argument("0", 0, hints=r"v|vertex|node|i|index"),
+        Argument("colors", 0, rf"(max|{NUMBER_OF})colou?rs|colou?r(count|num)|k|m", r"\w*colou?r\w*|c|n"),
+        Argument("list(range(1, colors + 1))", 1, hints=r"\w*colou?rs|colou?r(list|options|names)|palette|domains?"),
+        Argument("{v: list(range(1, colors + 1)) for v in range(n)}", 2, hints=r"domains?"),
+        *(Argument(empty, 1, hints=COLORS_OF_VERTICES, is_filled=True) for empty in ("[0] * n", "[-1] * n", "{}")),
+        Argument("0", 0, hints=r"v|u|vertex|node|i|index|idx|k"),
         *GRAPH_ARGUMENTS,
     ],
     layouts=[
@@ -404,33 +458,73 @@ def _tsp_needs(cities: tsp.Cities) -> set[str]:
     return {"cities"} if cities == tsp.Cities(points=cities.points or ((0, 0),)) else {"cities", "matrix"}
 
 
+def _numbered(cities: tsp.Cities) -> list[list[Any]]:
+    return [[number, *point] for number, point in enumerate(cities.points, 1)]
+
+
+def _tsplib(cities: tsp.Cities) -> list[list[Any]]:
+    head = {"NAME": "cities", "COMMENT": "none", "TYPE": "TSP", "DIMENSION": cities.n, "EDGE_WEIGHT_TYPE": "EUC_2D"}
+    return [*([f"{key}:", value] for key, value in head.items()), ["NODE_COORD_SECTION"], *_numbered(cities), ["EOF"]]
+
+
 TSP = Conventions(
     words=r"tsp|sales|tour|travel|held|karp|route|nearest|two_?opt",
     answer_words=r"cost|length|dist",
     arguments=[
         Argument(
-            "matrix", 2, rf"{MATRIX}|dists?|distances?|costs?|graph", rf"{GRAPH}|d|c|w|weights|cities|tsp|adj|edges"
+            "matrix",
+            2,
+            rf"{MATRIX}|dists?|distances?|costs?|graph",
+            rf"{GRAPH}|d|c|w|weights|cities|tsp|edges|dist\w*|cost\w*",
         ),
         Argument("points", 2, POINTS, r"cities|city\w*|nodes|locations|positions|places|data|p"),
         Argument("dict(enumerate(points))", 2, hints=rf"{POINTS}|cities|locations"),
         Argument("n", 0, VERTICES, r"v|cities"),
+        *(Argument(f"as_file({layout!r})", 0, hints=FILE) for layout in ("tsplib", "n matrix", "n points")),
         Argument("list(range(n))", 1, hints=r"cities|nodes|vertices|(init\w*)?(tour|route)"),
         START,
     ],
     variants=[
         Variant(
             r"(?i)\binf(inity)?\b",
-            "matrix",
-            "[[*row[:i], float('inf'), *row[i + 1 :]] for i, row in enumerate(matrix)]",
+            {"matrix": "[[*row[:i], float('inf'), *row[i + 1 :]] for i, row in enumerate(matrix)]"},
         ),
-        Variant(r"\.(items|keys|values)\(", "matrix", "{i: dict(enumerate(row)) for i, row in enumerate(matrix)}"),
-        *(Variant(USES_NUMPY, name, f"numpy_array({name})") for name in ("matrix", "points")),
+        Variant(r"\.(items|keys|values)\(", {"matrix": "{i: dict(enumerate(row)) for i, row in enumerate(matrix)}"}),
+        Variant(
+            NAMES_VERTICES,
+            {
+                "matrix": "{str(u): {str(v): matrix[u][v] for v in range(n)} for u in range(n)}",
+                "list(range(n))": "list(map(str, range(n)))",
+                "0": "'0'",
+            },
+        ),
+        Variant(
+            r"\(['\"]?\w+['\"]?, *['\"]?\w+['\"]?\) *:",
+            {"matrix": "{(u, v): matrix[u][v] for u in range(n) for v in range(n)}"},
+        ),
+        Variant(USES_NUMPY, {name: f"numpy_array({name})" for name in ("matrix", "points")}),
+        PADDED,
     ],
+    edge_loops=[("u, v, matrix[u][v]", "u in range(n) for v in range(n) if u != v")],
     records=Records("points", forms.POINT_FIELDS, "", rf"{POINTS}|cities|city\w*|nodes|locations"),
-    layouts=["n matrix", "n points", "1 / n matrix", "n matrix 0", "n matrix 1", "matrix", "1 / n points"],
-    views={"matrix": tsp.Cities.distances, "n": lambda cities: cities.n},
+    layouts=[
+        "n matrix",
+        "n points",
+        "1 / n matrix",
+        *WITH_START,
+        "matrix",
+        "1 / n points",
+        "points",
+        "n numbered",
+        "numbered",
+        "tsplib",
+    ],
+    views={"matrix": tsp.Cities.distances, "n": lambda cities: cities.n, "numbered": _numbered, "tsplib": _tsplib},
     needs=_tsp_needs,
-    conveys={"matrix": {"cities", "matrix"}, "points": {"cities"}},
+    conveys={
+        "matrix": {"cities", "matrix"},
+    }
+    | {view: {"cities"} for view in ("points", "numbered", "tsplib")},
     forms=forms.TOURS,
     rounding=lambda cities, told: 0 if "matrix" in told else cities.n,  # up to 1 on each leg
     probes=_tsp_probes,
@@ -450,9 +544,10 @@ JOBSHOP = Conventions(
         Argument("n", 0, rf"n|{NUMBER_OF}jobs|jobs?count"),
         Argument("m", 0, rf"m|{NUMBER_OF}machines|machines?count", r"machines"),
         Argument("list(range(m))", 1, hints=r"machines"),
+        Argument("as_file('n m jobs')", 0, hints=FILE),
     ],
-    variants=[Variant(USES_NUMPY, name, f"numpy_array({name})") for name in ("durations", "routes")],
-    layouts=["n m jobs", "file: n m jobs", "n m durations routes", "n m routes durations"],
+    variants=[Variant(USES_NUMPY, {name: f"numpy_array({name})" for name in ("durations", "routes")})],
+    layouts=["n m jobs", "1 / n m jobs", "n m durations routes", "n m routes durations"],
     views={
         "n": lambda shop: len(shop.jobs),
         "m": lambda shop: shop.machines,

@@ -1,4 +1,4 @@
-// Runs calls on a JavaScript file, without its demonstration. reflection.py describes the requests and the replies.
+// Runs calls on a JavaScript file. Only `script()` runs its demonstration. reflection.py describes the requests and the replies.
 
 import fs from "node:fs";
 import { createRequire } from "node:module";
@@ -14,6 +14,8 @@ const EXIT = Symbol("process.exit");
 const SLIPS = /^(Type|Range|Reference|Syntax|Assertion)Error$/;
 const FUNCTION = String.raw`(async\s*)?(function\b|class\b|(\([^]*?\)|\w+)\s*=>)`;
 const DEFINITION = new RegExp(String.raw`^((var\s+)?[\w$.]+\s*=\s*)?${FUNCTION}|^(module\.)?exports\b|(\brequire|\$import)\(`);
+// Data that is written into a variable, in whose place a call may put its own.
+const DATA = /\b(?:const|let|var)\s+([\w$]+)\s*=(?=\s*(?:(?:[2-9]|[1-9]\d+)[ \t]*[;,\r\n]|[[{][\s[{]*(?:[-\d'"]|true|false|\w+\s*:)))/g;
 const MAKERS = /^(create|make|init|new|build)/i;
 
 const words = (code) => new Set(code.replace(/\/\/.*|\/\*[^]*?\*\/|".*?"|'.*?'/g, "").match(/[\w$]+/g));
@@ -33,7 +35,8 @@ function asScript(source) {
     .replace(/^[ \t]*export\s*\{[^}]*\}.*/gm, (list) => list.replace(/.+/g, ""))
     .replace(/^[ \t]*export\s+(default\s+)?(?=(async\s+)?(function[\s*]+|class\s+|const\s|let\s|var\s)[\w$])/gm, "")
     .replace(/^[ \t]*export\s+default\s/gm, "module.exports = ")
-    .replace(/\bimport\.meta\b/g, "({})");
+    .replace(/\bimport\.meta\b/g, "({})")
+    .replace(DATA, "$& $$given.$1 ??");
 }
 
 /** Split a script into its statements. One ends where the text so far compiles and the next line does not go on. */
@@ -57,19 +60,20 @@ function statementsOf(script) {
   return statements;
 }
 
-/** Compile the file's definitions, and the statements that set the variables which those depend on. Lines keep their numbers. */
-function compile() {
-  const statements = statementsOf(asScript(fs.readFileSync(path, "utf8")));
+/** Compile the whole file, or its definitions and the statements that set the variables which those depend on. Lines keep their numbers. */
+function compile(statements, isWhole) {
   const isDefinition = (text) => DEFINITION.test(text.trim()) && !/^\s*(if|for|while)\b/.test(text);
   const definitions = statements.filter(isDefinition), names = statements.flatMap((text) => declared(text.trim()));
   const functions = definitions.flatMap((text) => declared(text.trim())).filter((name) => !MAKERS.test(name));
   const needed = new Set(definitions.flatMap((text) => [...words(text)]));
-  const kept = statements.reverse().map((text) => {
+  const kept = [...statements].reverse().map((text) => {
     if (isDefinition(text)) return `${text}\n`;
+    const settable = text.replace(/^(\s*var\s+([\w$]+)\s*=)/, '$1 "$2" in $given ? $given.$2 :');
+    if (isWhole) return `${settable}\n;`;
     const used = words(text), isDemonstration = used.has("console") || functions.some((name) => used.has(name));
     if (isDemonstration || !names.some((name) => used.has(name) && needed.has(name))) return `${text.replace(/.+/g, "")}\n`;
     used.forEach((name) => needed.add(name));
-    return `try {${text.replace(/^(\s*var\s+([\w$]+)\s*=)/, '$1 "$2" in $given ? $given.$2 :')}\n} catch {}`;
+    return `try {${settable}\n} catch {}`;
   });
   const variables = [...new Set(names)].filter((name) => !functions.includes(name) && !MAKERS.test(name));
   const head = `(async (require, module, exports, $import, $given) => {var ${["$value", ...variables]};`;
@@ -78,12 +82,12 @@ function compile() {
 }
 
 /** Run the file afresh, as a script is run once, and return a function that gets or sets its variables. */
-async function loadFile(given) {
+async function loadFile(file, given) {
   const require = createRequire(path), module = { exports: {} };
   const importing = (name) => import(name.startsWith(".") ? pathToFileURL(require.resolve(name)) : name);
   const inFile = await file.load(require, module, module.exports, importing, given);
   const exported = typeof module.exports === "function" ? { [module.exports.name || "solve"]: module.exports } : module.exports;
-  const others = { ...exported };
+  const others = { script: () => {}, ...exported };
   return new Proxy(others, {
     get: (_, name) => (file.names.has(name) ? inFile(name) : others[name]),
     set: (_, name, value) => (file.names.has(name) ? inFile(`${name} = $value`, value) : (others[name] = value), true),
@@ -109,7 +113,7 @@ function outline(scope) {
       functions.push([name, "", false, `${value}`]);
       for (const isStatic of [false, true])
         for (const [method, code] of methodsOf(isStatic ? value : value.prototype)) functions.push([name, method, isStatic, `${code}`]);
-    } else if (source.includes(`${value}`.slice(0, 20).split("\n")[0])) functions.push(["", name, false, `${value}`]);
+    } else if (name !== "script" && source.includes(`${value}`.slice(0, 20).split("\n")[0])) functions.push(["", name, false, `${value}`]);
   }
   return { functions, variables };
 }
@@ -154,8 +158,9 @@ process.exit = () => {
   throw EXIT;
 };
 
-const file = compile();
-await loadFile({});
+const statements = statementsOf(asScript(fs.readFileSync(path, "utf8")));
+const file = compile(statements, false), wholeFile = compile(statements, true);
+await loadFile(file, {});
 reply("ready\n");
 for await (const line of readline.createInterface({ input: requests })) {
   const steps = JSON.parse(line.replaceAll("Infinity", "1e999"));
@@ -163,9 +168,13 @@ for await (const line of readline.createInterface({ input: requests })) {
   try {
     // A variable that the call sets replaces the file's own, so that what is made from it fits.
     const pins = steps.filter((step) => step?.do === "set" && !step.on && !JSON.stringify(step.with).includes('"on"'));
-    const scope = await loadFile(Object.fromEntries(pins.map((step) => [step.name, evaluate(step.with[0])])));
+    const given = Object.fromEntries(pins.map((step) => [step.name, evaluate(step.with[0])]));
+    const isWhole = line.includes('"name": "script"') && !file.names.has("script");
     printed = "";
-    outcome = { returned: plain(await steps.map((step) => evaluate(step, scope)).at(-1), MAX_DEPTH) };
+    const scope = await loadFile(isWhole ? wholeFile : file, given);
+    if (!isWhole) printed = "";
+    const rest = isWhole ? steps.filter((step) => !pins.includes(step)) : steps;
+    outcome = { returned: plain(await rest.map((step) => evaluate(step, scope)).at(-1), MAX_DEPTH) };
   } catch (error) {
     if (error !== EXIT) outcome = { error: describe(error) };
   }

@@ -21,6 +21,7 @@ SOLUTION_WORDS = (
 )
 MEASUREMENTS = r"\btime|second|\bms\b|elapsed|nodes|iteration|conflicts|branches"
 MIN_DIFFERENT_ANSWERS = 3
+LONG_SOLUTION = 25  # One valid solution with so many entries, such as a knight's tour, is no chance.
 # How often a part must be right. Chance does better at picking a few items, or yes or no, than at a number.
 MIN_SHARE, MIN_SHARE_OF_SOLUTIONS, MIN_SHARE_OF_CHOICES, MIN_SHARE_OF_YES_AND_NO = 0.25, 0.5, 0.75, 0.8
 # Returned data with more numbers than this for each entry of a solution is a working table.
@@ -103,14 +104,14 @@ class Fitter:
         task, trust = self.reader.task, max(answer.trust, solution.trust)
         if task == "optimize" and answer.trust < Trust.CONFIRMED and (pair := self._consistent(answers, solutions)):
             (answer, solution), trust = pair, Trust.CONFIRMED
-        elif task == "find" and solution.trust and not (RETURNED.fullmatch(answer.parts.answer) and answer.telling):
+        elif task == "find" and solution.trust and not self._is_returned_verdict(answer, solution):
             answer = Score(Parts())  # solutions prove more than words do
         elif answer.trust < solution.trust and not (answer.telling and (answer.trust or returned)):
             answer = _best(score for score in answers if score.trust and self._is_labelled(score.parts.answer))
         if task != "find" and solution.trust == Trust.CONFIRMED and self._may_be_chance(answer, solution):
             answer = Score(Parts())
-        if task == "optimize" and answer.parts.answer and solution.trust < Trust.CONFIRMED:
-            beside = self._solution_beside(answer, solutions)
+        if task == "optimize" and answer.parts.answer:
+            beside = self._solution_beside(answer, solution, solutions)
         else:
             beside = solution.parts if solution.trust else Parts()
         right = len((answer if answer.parts.answer else solution).matched)
@@ -126,12 +127,23 @@ class Fitter:
             if score.trust == Trust.ANSWER_IN_PLACE and RETURNED.fullmatch(part := score.parts.answer):
                 advice = f"If it is the answer, pass --answer {part!r}; if not, name the part that is"
                 return f"{part} is a number, but never the right answer. {advice}"
-        unread = Counter(self._unread_solution(*pair) for pair in ([] if parts.solution else solved))
-        for place, times in unread.items():
+        if parts.solution:
+            return ""
+        advice = f"To check the answer alone, pass --answer {parts.answer!r}"
+        for place, times in Counter(self._unread_solution(*pair) for pair in solved).items():
             if place and 2 * times > len(solved):
-                advice = f"To check the answer alone, pass --answer {parts.answer!r}"
                 return f"{place} looks like a solution, but it could not be read. {advice}"
+        for score in self._scores.values():
+            if score.parts.solution and not score.is_echo and len({*score.telling}) >= MIN_DIFFERENT_ANSWERS:
+                return f"what it gives in {score.parts.solution!r} is a best solution only now and then. {advice}"
         return ""
+
+    def part_that_says_no(self) -> str:
+        """Return the part in which the first output says that there is no solution, if it does."""
+        _, output = self.outputs[0]
+        if output.returned is False or output.returned == -1:
+            return "result"
+        return "last words" if self.reader.task == "find" and output.printed.ends_in_none else ""
 
     def _unread_solution(self, probe: Probe, output: Output) -> str:
         returned = output.returned
@@ -162,6 +174,11 @@ class Fitter:
                     return answer, solution
         return None
 
+    def _is_returned_verdict(self, answer: Score, solution: Score) -> bool:
+        """Whether a yes or no was returned beside the solution. The solution's own first entry may look like one."""
+        part = answer.parts.answer
+        return bool(RETURNED.fullmatch(part) and answer.telling) and not part.startswith(solution.parts.solution)
+
     def _may_be_chance(self, answer: Score, solution: Score) -> bool:
         """Whether a printed number without a telling label sometimes differs from what the solutions show."""
         is_meant = RETURNED.fullmatch(answer.parts.answer) or self._is_labelled(answer.parts.answer)
@@ -170,11 +187,13 @@ class Fitter:
     def _agreement(self, answer: Score, solution: Score) -> float:
         return sum(ours == theirs is not None for ours, theirs in zip(solution.said, answer.said)) / len(answer.said)
 
-    def _solution_beside(self, answer: Score, solutions: list[Score]) -> Parts:
+    def _solution_beside(self, answer: Score, most_often_right: Score, solutions: list[Score]) -> Parts:
         """Find the solution that goes with an answer: one that is worth what the code says, right or wrong."""
         best = max(solutions, key=lambda score: self._agreement(answer, score), default=None)
         if best and self._agreement(answer, best) >= MIN_SHARE_OF_CHOICES:
             return best.parts
+        if most_often_right.trust == Trust.CONFIRMED:
+            return most_often_right.parts
         # A list that is seldom worth that much is a fault, if it can only be meant as the solution.
         for score in solutions:
             if self._is_meant_as_solution(score) and len(score.given) >= MIN_SHARE_OF_CHOICES * len(self.outputs):
@@ -189,7 +208,7 @@ class Fitter:
             return bool(re.fullmatch(r"result(\[[01]\])?", part)) or _names_solution(part)
         # One printed number may be how many were chosen.
         lengths = (len(data) for _, output in self.outputs for data in output.select(part))
-        return part.startswith("list after: ") and _names_solution(part) and max(lengths) > 1
+        return part == "letters" or (part.startswith("list after: ") and _names_solution(part) and max(lengths) > 1)
 
     def _is_whole_result(self, score: Score) -> bool:
         """Whether a part is what was returned, or the only number in that."""
@@ -210,7 +229,11 @@ class Fitter:
         if part == "only number":
             return not any(re.search(MEASUREMENTS, output.text, re.IGNORECASE) for _, output in self.outputs)
         if re.fullmatch(label, part, re.IGNORECASE) and part != self.stated_part:
-            return all(len(output.select(part)) <= 1 for _, output in self.outputs)
+            words = part.partition(" after: ")[2]
+            return all(
+                len(output.select(part)) <= 1 and (not words or output.printed.stands_out(words))
+                for _, output in self.outputs
+            )
         return bool(part) and part == self.stated_part
 
     def _is_echo(self, instance: Any, parts: Parts, claim: Claim) -> bool:
@@ -265,14 +288,20 @@ class Fitter:
 
     def _trust(self, score: Score) -> Trust:
         task, solvable = self.reader.task, sum(probe.has_solution for probe, _ in self.outputs)
+        part = score.parts.solution or score.parts.answer
         if task == "count" and score.parts.solution:  # one solution at a time is the task find
             return Trust.CONFIRMED if score.most_valid > 1 else Trust.NONE
         if task == "find" and score.parts.answer:
-            is_often = len(score.matched) >= MIN_SHARE_OF_YES_AND_NO * len(self.outputs)
+            # Among so many printed numbers, one would often agree by chance.
+            endings = {output.printed.last_line for _, output in self.outputs}
+            is_verdict = RETURNED.fullmatch(part) or part == self.stated_part or len(endings) == 2
+            is_often = len(score.matched) >= (MIN_SHARE_OF_YES_AND_NO if is_verdict else 1) * len(self.outputs)
             is_confirmed = is_often and {*score.matched} == {"yes", "no"}
         else:
             different = len(score.telling) if task == "find" else len({*score.telling})
-            is_confirmed = different >= MIN_DIFFERENT_ANSWERS and len(score.telling) >= self._share(score) * solvable
+            is_long = task == "find" and self.outputs[0][0].solution_length >= LONG_SOLUTION
+            is_often = len(score.telling) >= self._share(score) * solvable
+            is_confirmed = is_often and different >= (1 if is_long else MIN_DIFFERENT_ANSWERS)
         if is_confirmed:
             return Trust.CONFIRMED
         # The instance must be seen to reach the code. One claim is enough only if its silence on the others is right.
@@ -280,8 +309,11 @@ class Fitter:
         if len({*score.given}) < (1 if is_perfect else 2) or len(score.given) < solvable / 2:
             return Trust.NONE
         if score.parts.solution:
-            is_meant = score.telling or task == "find" or (self._is_meant_as_solution(score) and not self.stated_part)
-            return Trust.SOLUTION_IN_SHAPE if is_meant else Trust.NONE
+            if task == "find":
+                is_meant = bool(RETURNED.fullmatch(part)) or part == "boards" or _names_solution(part)
+            else:
+                is_meant = self._is_meant_as_solution(score) and not self.stated_part
+            return Trust.SOLUTION_IN_SHAPE if score.telling or is_meant else Trust.NONE
         is_in_place = self._is_whole_result(score) or (self._is_labelled(score.parts.answer) and not score.is_echo)
         return Trust.ANSWER_IN_PLACE if is_in_place else Trust.NONE
 

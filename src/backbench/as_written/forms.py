@@ -24,6 +24,7 @@ WEIGHTS = r"(item|list|arr)?(weights?|wts?|wgts?|ws|sizes|costs|volumes|pesos?)(
 VALUES = r"(item|list|arr)?(values?|vals?|vs|profits?|prices?|ps|benefits?|valor(es)?)(ofitems|list|arr|array)?"
 ITEM_FIELDS = {"w": f"{WEIGHTS}|w", "v": f"{VALUES}|v|p"}
 POINT_FIELDS = {"x": r"x(pos|coord\w*)?", "y": r"y(pos|coord\w*)?"}
+SQUARE_FIELDS = {"row": r"row|r|x|i", "column": r"col(umn)?|c|y|j"}
 QUEEN_MARKS = ("Q", "q", "♛", "♕", "👑", "1", "True", "R", "D", "X", "x", "#", "*", "O", "@", "0")
 
 
@@ -36,15 +37,22 @@ def numbers(data: Any, length: int | None = None) -> list[int] | None:
     """Return the data as a list of whole numbers, if that is what it is."""
     if not isinstance(data, list) or length not in (None, len(data)):
         return None
-    is_whole = all(isinstance(entry, int) or (isinstance(entry, float) and entry.is_integer()) for entry in data)
-    return list(map(int, data)) if is_whole else None
+    return list(map(int, data)) if all(map(_is_whole, data)) else None
+
+
+def _is_whole(value: Any) -> bool:
+    if isinstance(value, str):
+        return bool(re.fullmatch(r"-?[0-9]{1,30}", value))
+    return isinstance(value, int) or (isinstance(value, float) and value.is_integer())
 
 
 def _pairs(data: Any, count: int) -> list[tuple[int, int]]:
-    """Return `count` pairs of numbers, which may also come as one flat list or as a dictionary. Otherwise none."""
+    """Return `count` pairs of numbers, which may also come as a flat list, a dictionary or records. Otherwise none."""
     if flat := numbers(data, 2 * count):
         return list(zip(flat[::2], flat[1::2]))
     rows = list(map(list, data.items())) if isinstance(data, dict) else data if isinstance(data, list) else []
+    if rows and all(isinstance(row, dict) for row in rows):
+        rows = list(map(list, _records(rows, SQUARE_FIELDS) or ()))
     pairs = [(pair[0], pair[1]) for row in rows if (pair := numbers(row, 2))]
     return pairs if len(pairs) == len(rows) == count else []
 
@@ -130,7 +138,7 @@ def _vertices_from(first: int) -> Form:
             order.pop()
         if n > 1 and all(vertex < 0 for vertex in order[1:]):
             return NO_SOLUTION
-        if len(order) > n or not all(0 <= vertex < n for vertex in order):
+        if not all(0 <= vertex < n for vertex in order) or len(order) > n > len({*order}):
             return None
         start = order.index(min(order))
         return order[start:] + order[:start]
@@ -150,7 +158,8 @@ def _legs(instance: Any, data: Any) -> Decoded:
 
 
 def _points(cities: Cities, data: Any) -> Decoded:
-    points = _records(data, POINT_FIELDS)
+    flat = numbers(data)
+    points = list(zip(flat[::2], flat[1::2])) if flat else _records(data, POINT_FIELDS)
     return _vertices_from(0)(cities, _indices(points, cities.points))
 
 
@@ -165,6 +174,8 @@ def _by_vertex(graph: Coloring, data: Any) -> Any:
     """Put a dictionary, or pairs of a vertex and its colour, in the order of the vertices."""
     is_pairs = isinstance(data, list) and all(isinstance(row, list) for row in data)
     colors = dict(_pairs(data, graph.n)) if is_pairs else data
+    if isinstance(colors, dict) and (vertices := numbers([*colors])):
+        colors = dict(zip(vertices, colors.values()))
     is_keyed = isinstance(colors, dict) and {*colors} in ({*range(graph.n)}, {*range(1, graph.n + 1)})
     return [colors[vertex] for vertex in sorted(colors)] if is_keyed else data
 
@@ -212,7 +223,8 @@ def _placement(n: int, squares: list[tuple[int, int]]) -> Decoded:
 def _board(board: Queens, data: Any) -> Decoded:
     cells = _cells(data, board.n, board.n)
     texts = [str(int(cell > 0) if isinstance(cell, int | float) else cell) for cell in cells]
-    if not 0 < len({*texts}) <= 3:  # one for a queen, and one for each colour of square
+    # There is one mark for a queen, and one for each colour of square. Numbers that are all positive are no marks.
+    if not 0 < len({*texts}) <= 3 or (board.n > 1 and {*texts} == {"1"}):
         return None
     if mark := next((mark for mark in QUEEN_MARKS if texts.count(mark) == board.n), None):
         return _placement(board.n, [divmod(index, board.n) for index, text in enumerate(texts) if text == mark])
@@ -246,8 +258,7 @@ PLACEMENTS = {
 
 def _grid_of_moves(board: Knight, data: Any) -> Decoded:
     """A grid with the number of the move on each square, from 0 or from 1."""
-    cells = _cells(data, board.rows, board.cols)
-    steps = numbers([int(cell) if isinstance(cell, str) and cell.lstrip("-").isdecimal() else cell for cell in cells])
+    steps = numbers(_cells(data, board.rows, board.cols))
     if not steps or max(steps) > board.squares:  # a corner of a larger board
         return None
     if min(steps) < 0 or steps.count(0) > 1 or (0 in steps and max(steps) == 1 < board.squares - 1):

@@ -1,17 +1,19 @@
 """Lists the calls and layouts by which a file may want to be given an instance, most likely first.
 
 A function's parameters are bound by their names. If they cannot take the whole instance, the rest goes into variables
-and attributes. A variable that holds part of the demonstration, such as `N = 8`, is then set as well.
+and attributes. A variable that holds part of the demonstration, such as `N = 8`, is then set as well. Last comes the
+demonstration itself, with the instance in place of its data: it knows which values the search must start from.
 """
 
 import ast
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import islice, permutations, product
 from math import prod
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,12 +25,14 @@ from .forms import name_matches
 from .outline import Class, Function, Outline, Slot
 
 READS_INPUT = re.compile(r"\b(input\(|stdin\b|open\(0|fileinput\b|System\.in\b|readFileSync\(0|prompt\()")
-READS_ARGUMENTS = re.compile(r"\b(argv\b|args *\[|argparse\b)")
+READS_ARGUMENTS = re.compile(r"\b(argv *\[|\w+\.argv\b|args *\[ *\d|argparse\b)")
+READS_TWO_ARGUMENTS = re.compile(r"(?<!process\.)\b(argv *\[ *2|args *\[ *1)")
+FILE_NAME = re.compile(r"""['"](?:\./)?((?:\w[\w.-]*/)*(?!out)\w[\w.-]*\.(?:txt|in|inp|dat))['"]""")
 READS_LINES = re.compile(r"input\(|line|split|prompt\(", re.IGNORECASE)
 DEMONSTRATIONS = re.compile(rf"_*(main|test|demo|example|driver|bench|menu).*|{WHOLE_SCRIPT}", re.IGNORECASE)
 CHORES = re.compile(
     r"_*(is(?!\w*(possible|able))|check|valid|print|show|display|draw|plot|read|get_?input|random|create|make|init"
-    r"|generate|build|(calc|comput)\w*matrix)|.*safe",
+    r"|add|write|save|load|generate|build|(calc|comput)\w*matrix)|.*safe",
     re.IGNORECASE,
 )
 SECOND_BEST = re.compile(r"brute|naive|greedy|fraction|unbound|approx|reference|slow", re.IGNORECASE)
@@ -36,6 +40,11 @@ RESULTS = re.compile(r"count|cnt|total|sol|res|ans|best|max|min|found|path|board
 SOLVING = r"solve|solution|search|find|count|total|backtrack|branch|dp|dynamic|brute|optim|compute$"
 TUNING = re.compile(r"iter|temp|cool|rate|pop|generation|alpha|beta|rho|ants|elit|mutat|decay|seed|tabu|tries", re.I)
 COUNTS_FROM_ONE = re.compile(r"1-(based|index)|= *\[ *(0|None|-1) *, *[1-9]|\b[nN] *= *len\(\w+\) *- *1")
+SHOWS_RESULT = re.compile(
+    r"(print|show|display)(?!.*(graph|matrix|table|adj))|get.*(solution|tour|path|cycle|colou?r|items)", re.I
+)
+MOVES = re.compile(r"[\[{](?=[\s\[\]{}(),+012-]*-2)[\s\[\]{}(),+012-]*[\]}]")  # of a knight
+DATA_OR_SIZE = re.compile(r"[\[{](\s*(\d+|' *')\s*,){3}|\[(\s*' *'\s*,){2}|(?<![\w.])([3-9]|[1-6]\d)(?![\w.])")
 MAX_COMBINATIONS, MAX_BINDINGS, MAX_PINNINGS = 50_000, 24, 6
 
 Values = dict[Slot, str]
@@ -50,6 +59,10 @@ class Guess(NamedTuple):
     """Whether the names leave no other way to give it the instance."""
     is_indirect: bool = False
     """Whether the instance replaces data that is written into the code, some of which we may have missed."""
+    doubt: str = ""
+    """Why it may be another call than the author means. Then it can clear the code, but not accuse it."""
+    longer: tuple[str, ...] = ()
+    """The same call with more after it, which may show the solution."""
 
 
 class Group(NamedTuple):
@@ -60,14 +73,21 @@ class Group(NamedTuple):
     is_solver: bool = False
     """Whether the name is that of a function which is meant to solve the problem."""
 
+    @property
+    def is_demonstration(self) -> bool:
+        return bool(DEMONSTRATIONS.fullmatch(self.name.rpartition(".")[2]))
 
-def layout_guesses(conventions: Conventions, path: Path, source: str) -> list[Guess]:
-    """Return the layouts that a program may read. There are none if it reads nothing."""
+
+def layout_guesses(conventions: Conventions, path: Path, text: str, source: str) -> list[Guess]:
+    """Return the layouts that a program may read. `source` is its text without comments and strings."""
     takes_arguments = bool(READS_ARGUMENTS.search(source))
     takes_input = path.suffix in C_SUFFIXES or bool(READS_INPUT.search(source))
     layouts = [layout for layout in conventions.layouts if (takes_arguments if ":" in layout else takes_input)]
-    if path.suffix not in C_SUFFIXES and READS_LINES.search(source):
-        on_input = [layout for layout in layouts if ":" not in layout]
+    on_input = [layout for layout in conventions.layouts if ":" not in layout]
+    modes = [f"file {name}" for name in FILE_NAME.findall(text)[:1]]
+    modes += ["files" if READS_TWO_ARGUMENTS.search(source) else "file"] if takes_arguments else []
+    layouts += [f"{mode}: {layout}" for mode in modes for layout in on_input]
+    if takes_input and path.suffix not in C_SUFFIXES and READS_LINES.search(source):
         layouts += [re.sub(r"(?<![(\w+])([\w+]+) (?=[\w+]+( /|$| \(| \w+\*))", r"\1 / ", text) for text in on_input]
         layouts += [f"lines: {layout}" for layout in on_input if " " in layout]
     # With a single number to give, there is no order to get wrong.
@@ -80,6 +100,8 @@ class Binding(NamedTuple):
     is_sure: bool
     overrules: bool
     """Whether a slot gets something other than its name says."""
+    unexplained: str
+    """Names a parameter whose value we have made up, such as the one from which a search starts."""
 
 
 @dataclass(frozen=True)
@@ -120,8 +142,19 @@ class Binder:
         def split(texts: Iterator[str]) -> list[Values]:
             return [{slot: text for slot, text in zip(part, texts) if text} for part in lists]
 
+        def unexplained(row: tuple[str, ...]) -> str:
+            is_size_spare = self._is_complete(tuple(text for text in row if text != "n"))
+            for slot, text, (named, hinted) in zip(slots, row, candidates):
+                is_start = text in self.filled or (text in hinted and not self.facts[text])
+                if (is_start and text != slot.shown and not slot.is_optional) or (
+                    text == "n" and is_size_spare and not (named or hinted)
+                ):
+                    return f"Nothing shows that its parameter {slot.name} should be {text}."
+            return ""
+
         return [
-            Binding(split(iter(row)), is_sure(row) and not against, against) for row, against in zip(found, overrules)
+            Binding(split(iter(row)), is_sure(row) and not against, against, unexplained(row))
+            for row, against in zip(found, overrules)
         ]
 
     @cached_property
@@ -138,6 +171,10 @@ class Binder:
         )
         return defaultdict(set, {expression: facts & known for expression, facts in told.items()})
 
+    @cached_property
+    def filled(self) -> set[str]:
+        return {argument.expression for argument in self.arguments if argument.is_filled}
+
     def _fitting(self, slot: Slot) -> list[Argument]:
         return [
             argument for argument in self.arguments if slot.depth is None or argument.depth in (slot.depth, ANY_DEPTH)
@@ -147,15 +184,18 @@ class Binder:
         """An optional slot is bound only where its name says what it is, or nothing else can take that part."""
         named, hinted = self.candidates(slot)
         if slot.is_optional:
-            telling = [text for text in named or hinted if self.facts[text] and not text.startswith(("[[0]", "[-1]"))]
+            telling = [text for text in named or hinted if self.facts[text] and (slot.shown or text not in self.filled)]
             return [*telling, ""] if named else ["", *telling]
-        return [*named, *hinted] or [argument.expression for argument in self._fitting(slot) if argument.names]
+        if named or hinted:
+            return [*named, *hinted]
+        parts = [argument.expression for argument in self._fitting(slot) if argument.names]
+        return [*(text for text in parts if self.facts[text] - {"fixed"}), *filter(None, [slot.shown])]
 
     def _is_complete(self, chosen: tuple[str, ...]) -> bool:
         telling = [text for text in chosen if self.facts[text]]
-        told = Counter(fact for text in telling for fact in self.facts[text])
+        told = Counter(fact for text in telling if text not in self.filled for fact in self.facts[text])
         is_twice = len(telling) > len({*telling}) or any(times > 1 for fact, times in told.items() if fact != "n")
-        return self.needed <= told.keys() and not is_twice
+        return self.needed <= {fact for text in telling for fact in self.facts[text]} and not is_twice
 
 
 @dataclass
@@ -173,6 +213,8 @@ class Proposer:
         roots = [function for function in functions if name or not self._is_helper(function)]
         has_solver = False
         for function in sorted(roots, key=self._rank):
+            if not name and CHORES.match(function.name) and not re.search(self.conventions.words, function.name, re.I):
+                continue
             for group in self._groups_for(function, is_root=True):
                 has_solver |= bool(group.guesses) and not self._rank(function)[0]
                 yield group
@@ -206,28 +248,37 @@ class Proposer:
         is_chore, _, is_unnamed = self._rank(function)
         is_alone = all(other is function or self._rank(other)[0] or self._is_helper(other) for other in self._functions)
         is_solver = is_root and not is_chore and (not is_unnamed or is_alone)
+        is_demonstration = bool(DEMONSTRATIONS.fullmatch(function.name))
         first, second = list[Guess](), list[Guess]()
-        for binding, guess, places in self._calls(function):
-            guess = guess._replace(is_sure=guess.is_sure and is_solver)
+        for binding, guess, elsewhere in self._calls(function):
+            guess = guess._replace(is_sure=guess.is_sure and (is_solver or is_demonstration))
             (second if binding.overrules else first).extend([guess, *self._variants(guess)])
-            # It may leave its result in a variable.
-            left = [guess._replace(text=f"{guess.text}; {place}") for place in places]
+            left = [guess._replace(text=text, longer=()) for text in elsewhere]
             (second if binding.overrules or function.returns else first).extend(left)
         # Leaving out item 0 is a common fault, so the lists are padded first only if the file shows that it wants that.
-        padded = [guess._replace(text=text, is_sure=False) for guess in first if (text := self._from_one(guess.text))]
+        padded = [
+            guess._replace(text=text, is_sure=False, longer=())
+            for guess in first
+            if (text := self._from_one(guess.text))
+        ]
         (first if COUNTS_FROM_ONE.search(self.source) else second).extend(padded)
         # A call in the file shows how it is meant to be called, and then an index that is one off is a fault.
         shown = _calls_to(function, self.outline.code) - _calls_to(function, function.code)
         if shown and not any(re.search(r"- *1", call) for call in shown):
             second = [guess for guess in second if guess not in padded and "n - 1" not in guess.text]
         yield Group(function.full_name, first, is_solver and bool(first))
-        yield Group(function.full_name, second)
+        yield Group(function.full_name, second, is_solver and bool(second))
 
     def _variants(self, guess: Guess) -> Iterator[Guess]:
-        for sign, name, expression in self.conventions.variants:
-            text = re.sub(rf"(?<![\w.]){re.escape(name)}(?!\w| *=)", expression, guess.text)
-            if text != guess.text and re.search(sign, self.source):
-                yield guess._replace(text=text)
+        for instead in self._shown_variants:
+            arguments = re.compile(rf"(?:(?<=\()|(?<=[,=] )|(?<==))({'|'.join(map(re.escape, instead))})(?=[,);])")
+            text, *longer = (arguments.sub(lambda old: instead[old[0]], text) for text in (guess.text, *guess.longer))  # noqa: B023
+            if text != guess.text:
+                yield guess._replace(text=text, longer=tuple(longer))
+
+    @cached_property
+    def _shown_variants(self) -> list[Mapping[str, str]]:
+        return [instead for sign, instead in self.conventions.variants if re.search(sign, self.source)]
 
     def _from_one(self, call: str) -> str:
         lists = "|".join(self.conventions.item_fields)
@@ -235,49 +286,122 @@ class Proposer:
         return padded if padded != call else ""
 
     def _calls(self, function: Function) -> Iterator[tuple[Binding, Guess, list[str]]]:
-        """Yield each binding with its calls, and the places in which a result may be left."""
-        owners = [owner for owner in self.outline.classes if owner.name == function.owner and not function.is_static]
+        """Yield each binding with its calls, and with calls that look for a result which is left elsewhere."""
         variables = [] if function.name == WHOLE_SCRIPT else self.outline.variables
-        methods = [other.name for other in self._functions if other.owner == function.owner]
-        adder = next((name for name in methods if owners and name_matches("(add|insert)edge", name)), "")
-        for owner in owners or [Class("", [])]:
-            attributes = [Slot("edges", True)] if adder else owner.attributes
-            direct = self._binder.bindings(function.parameters, owner.parameters, [], [], [])
-            lists = (function.parameters, owner.parameters, attributes, variables, function.data)
+        for owner, given in self._objects_for(function):
+            parameters = [slot for slot in function.parameters if slot not in given]
+            attributes = [Slot("edges", True)] if self._edge_adders(owner) else owner.attributes
+            direct = [] if given else self._binder.bindings(parameters, owner.parameters, [], [], [])
+            lists = (parameters, owner.parameters, attributes, variables, function.data)
             for binding in direct or self._binder.bindings(*lists):
                 passed, making, filled, pins, data = binding.values
-                is_indirect = bool(pins or data)
-                for more in self._pinnings(binding, variables, function.data if is_indirect else ()):
+                for more in self._pinnings(binding, variables, function.data):
                     local = data | {slot: text for slot, text in more.items() if slot not in variables}
-                    steps = [f"{slot.name} = {text}" for slot, text in (pins | more).items() if slot not in local]
-                    keywords = [f"{slot.name}={text}" for slot, text in local.items()]
+                    set_globally = {slot: text for slot, text in (pins | more).items() if slot not in local}
                     if function.name == WHOLE_SCRIPT:
-                        steps, keywords = [keyword.replace("=", " = ", 1) for keyword in keywords], []
-                    callee = f"{function.name}({', '.join([*_arguments(function.parameters, passed), *keywords])})"
-                    places = [slot.name for slot in variables if RESULTS.search(slot.name) and slot not in pins | more]
-                    if owners:
-                        steps.append(f"it = {owner.name}({', '.join(_arguments(owner.parameters, making))})")
-                        places.insert(0, "it")
-                    target = "it." if owners else f"{function.owner}." if function.owner else ""
-                    for filling in _fillings(filled, adder):
-                        text = "; ".join([*steps, *filling, target + callee])
-                        yield binding, Guess("call", text, binding.is_sure, is_indirect), places
+                        set_globally, local = local, {}
+                    steps = [f"{slot.name} = {text}" for slot, text in set_globally.items()]
+                    steps += [f"it = {owner.name}({', '.join(_arguments(owner.parameters, making))})"] * bool(
+                        owner.name
+                    )
+                    arguments = [
+                        *_arguments(function.parameters, passed | given),
+                        *(f"{slot.name}={text}" for slot, text in local.items()),
+                    ]
+                    target = (
+                        "it"
+                        if owner.name and function.owner == owner.name and not function.is_static
+                        else function.owner
+                    )
+                    call = f"{target}.{function.name}({', '.join(arguments)})".removeprefix(".")
+                    is_indirect = bool(pins or data or local)
+                    doubt = self._doubt(function, binding, [*set_globally, *local], is_indirect or bool(filled))
+                    places = [slot.name for slot in variables if RESULTS.search(slot.name) and slot not in set_globally]
+                    for filling in self._fillings(owner, filled):
+                        before = "".join(f"{step}; " for step in [*steps, *filling])
+                        outputs = list(self._outputs(function, target, call, passed))
+                        longer = tuple(f"{before}{start}, {output}" for start, output in outputs)
+                        outputs += [(call, place) for place in ["it"] * (target == "it") + places]
+                        elsewhere = [f"{before}{start}; {output}" for start, output in outputs]
+                        yield (
+                            binding,
+                            Guess("call", before + call, binding.is_sure, is_indirect, doubt, longer),
+                            elsewhere,
+                        )
+
+    def _objects_for(self, function: Function) -> Iterator[tuple[Class, Values]]:
+        """Yield the classes of which a call may need an object, each with the parameter that takes it, if one does."""
+        owners = [owner for owner in self.outline.classes if owner.name == function.owner and not function.is_static]
+        yield from ((owner, {}) for owner in owners or [Class("", [])])
+        for graph in filter(self._edge_adders, owners or self.outline.classes):
+            for slot in function.parameters:
+                if not slot.depth and name_matches(f"g|graph|{graph.name.lower()}", slot.name):
+                    yield graph, {slot: "it"}
+
+    def _edge_adders(self, owner: Class) -> list[Function]:
+        methods = (method for method in self._functions if owner.name and method.owner == owner.name)
+        return [method for method in methods if name_matches("(add|insert)edge", method.name)]
+
+    def _fillings(self, owner: Class, attributes: Values) -> Iterator[list[str]]:
+        """Yield the ways to give an object the instance, once it is made."""
+        if not (attributes and (adders := self._edge_adders(owner))):
+            yield [f"it.{slot.name} = {text}" for slot, text in attributes.items()]
+            return
+        names = [method.name for method in self._functions if method.owner == owner.name]
+        vertices = [f"[it.{name}(v) for v in range(n)]" for name in names if name_matches("add(vertex|node)", name)]
+        for adder, (arguments, loop) in product(adders, self.conventions.edge_loops):
+            if (
+                sum(not slot.is_optional for slot in adder.parameters)
+                <= arguments.count(",") + 1
+                <= len(adder.parameters)
+            ):
+                yield [*vertices[:1], f"[it.{adder.name}({arguments}) for {loop}]"]
+
+    def _outputs(self, function: Function, target: str, call: str, passed: Values) -> Iterator[tuple[str, str]]:
+        """Yield a call and what may show its solution afterwards: a list that it fills, or a function that shows it."""
+        for empty in filter(self._binder.filled.__contains__, passed.values()):
+            yield f"filled = {empty}; {call.replace(empty, 'filled', 1)}", "filled"
+        for other in self._functions:
+            is_sibling = other.owner == function.owner and other is not function and not other.parameters
+            if is_sibling and SHOWS_RESULT.match(other.name) and not _calls_to(other, function.code):
+                yield call, f"{target}.{other.name}()".removeprefix(".")
+
+    def _doubt(self, function: Function, binding: Binding, replaced: Sequence[Slot], is_indirect: bool) -> str:
+        if binding.unexplained:
+            return binding.unexplained
+        if is_indirect and self._has_other_data(function, replaced):
+            return "It has a size or a list written into it that this call does not replace."
+        return ""
+
+    def _has_other_data(self, function: Function, replaced: Sequence[Slot]) -> bool:
+        """Whether code that a call may run still holds part of the demonstration, such as the 8 of `range(8)`."""
+        code = self.outline.code
+        if not DEMONSTRATIONS.fullmatch(function.name):
+            texts = [other.code for other in self.outline.functions if not DEMONSTRATIONS.fullmatch(other.name)]
+            code = "\n".join([*texts, *(f"{slot.name} = {slot.shown};" for slot in self.outline.variables)])
+        for slot in filter(attrgetter("shown"), replaced):
+            code = re.sub(rf"\b{slot.name}\b[^=\n]*=\s*{re.escape(slot.shown)}", "", code)
+        return bool(DATA_OR_SIZE.search(MOVES.sub("", code)))
 
     def _pinnings(self, binding: Binding, variables: Sequence[Slot], data: Sequence[Slot]) -> Iterator[Values]:
         """Yield ways to set the variables that still hold the demonstration's data. The last way sets none.
 
         `N = 8` may be the size of the demonstration, but `N = 100` that of a fixed array, and only the probes can tell.
         """
+        facts, is_indirect = self._binder.facts, any(binding.values[3:])
         bound = {slot.name: text for values in binding.values for slot, text in values.items()}
+        told = {fact for text in bound.values() for fact in facts[text]}
         options = {}
         for slot in (*variables, *data):
             named, hinted = self._binder.candidates(slot)
-            texts = [text for text in named or hinted if self._binder.facts[text]]
+            texts = [text for text in named or hinted if facts[text]]
+            if slot in data and not is_indirect:  # only what the parameters lack, such as a list of colours
+                texts = [text for text in texts if facts[text] - told - {"n"}]
             if any(slot in values for values in binding.values[3:]):
                 continue
-            if self._binder.facts[bound.get(slot.name, "")]:
+            if facts[bound.get(slot.name, "")]:
                 options[slot] = [bound[slot.name], ""]
-            elif texts and (slot.depth == 0 or slot.name in self.outline.feeding or slot in data):
+            elif texts and (slot.depth == 0 or slot.shown or slot.name in self.outline.feeding):
                 options[slot] = [*texts, ""]
         for row in dict.fromkeys([*islice(product(*options.values()), MAX_PINNINGS), ("",) * len(options)]):
             yield {slot: text for slot, text in zip(options, row) if text}
@@ -321,14 +445,7 @@ def _arguments(parameters: Sequence[Slot], values: Values) -> Iterator[str]:
             yield f"{slot.name}={values[slot]}" if has_gap else values[slot]
 
 
-def _fillings(attributes: Values, adder: str) -> list[list[str]]:
-    """Return the ways to fill an object. A method that adds an edge may add it in one direction only."""
-    if not (adder and attributes):
-        return [[f"it.{slot.name} = {text}" for slot, text in attributes.items()]]
-    loops = ("u, v in edges", "u in range(n) for v in neighbours[u]")
-    return [[f"[it.{adder}(u, v) for {loop}]"] for loop in loops]
-
-
 @cache
 def _names(expression: str) -> set[str]:
-    return names_in([ast.parse(expression)])
+    """Return the names in an expression, and those in the layout of a file."""
+    return names_in([ast.parse(expression)]).union(*map(str.split, re.findall(r"as_file\('(.*?)'", expression)))

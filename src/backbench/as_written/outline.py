@@ -34,7 +34,7 @@ class Slot(NamedTuple):
     """0 if it holds a number, 1 for a list of numbers, and so on, where the file shows that."""
     is_keyword: bool = False
     shown: str = ""
-    """The number that the file's own call gives it, if it gives one."""
+    """The data that the file writes into a variable, or the number that its own call gives a parameter."""
 
 
 class Function(NamedTuple):
@@ -151,23 +151,31 @@ def _variables(statements: Sequence[ast.stmt]) -> list[Slot]:
     for statement in statements:
         value = statement.value if isinstance(statement, ASSIGNMENTS) else None
         depth = _depth(value) if value and ast.unparse(value) not in ("0", "1", "-1") else None
+        shown = ast.unparse(value) if value and _is_data(value) else ""
         for name in sorted(assigned_in(statement)):
-            slots.setdefault(name, Slot(name, True, depth))
+            slots.setdefault(name, Slot(name, True, depth, shown=shown))
     return list(slots.values())
 
 
 def _data(statements: Sequence[ast.stmt]) -> list[Slot]:
     """Return the variables whose values are written into the statements, or typed in."""
-    assignments = [node for node in statements if isinstance(node, ASSIGNMENTS) and node.value]
-    return _variables(
-        [node for node in assignments if names_in([node.value or node]) <= {"int", "input", "float", "np"}]
-    )
+    assignments = [node for node in statements if isinstance(node, ASSIGNMENTS)]
+    return [slot for slot in _variables(assignments) if slot.shown]
+
+
+def _is_data(value: ast.expr) -> bool:
+    """Whether a value depends on no variable, and is more than a starting value such as 0 or an empty list."""
+    counters = names_in(node.target for node in ast.walk(value) if isinstance(node, ast.comprehension))
+    is_start = re.fullmatch(r"-?[01]|None|True|False|\[\]|\{\}", ast.unparse(value))
+    return not is_start and names_in([value]) - counters <= {"int", "input", "float", "np", "range"}
 
 
 def _depth(value: ast.expr) -> int | None:
     match value:
         case ast.Constant(value=int()) | ast.Call(func=ast.Name(id="len" | "int")):
             return 0
+        case ast.List(elts=[ast.Constant(value=str()), *_]):
+            return 1
         case ast.List(elts=[first, *_]) | ast.ListComp(elt=first) | ast.BinOp(left=ast.List(elts=[first])):
             return None if (inner := _depth(first)) is None else inner + 1
     return None

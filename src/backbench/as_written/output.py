@@ -43,8 +43,10 @@ DIGITS = re.compile(r"^\d{3,10}$", re.MULTILINE)
 OPERATION = re.compile(r"job_?(\d{1,9})(?:_|[_ ]task_?)(\d{1,9})", re.IGNORECASE)
 INTERVAL = re.compile(r"\[ *(\d{1,30}), *(\d{1,30}) *\]")
 DICTIONARY = re.compile(r"\{[^{}]*\}")
+NAMING = re.compile(r"(?m)([^\W\d]*)[^\w\n]*(\d{1,9})\b[^\d\n]*?([^\W\d]+)[^\w\n]*$")
 LABEL_WORDS = 3
-MAX_LABELS = 40
+MAX_LABELS, MAX_NAMING_TEXT = 40, 20_000
+WAYS_AFTER_A_LABEL = ("number", "first number", "rows", "list", "first numbers")
 
 Number = int | float
 
@@ -69,7 +71,7 @@ class Output:
 
     def parts(self) -> list[str]:
         paths = [f"result{path}" for path in _paths(self.returned, 2)]
-        return [*paths, *(f"each {path}" for path in paths), *self.printed.parts()]
+        return [*(part for path in paths for part in (path, f"each {path}")), *self.printed.parts()]
 
     def select(self, part: str, grid: tuple[int, int] | None = None) -> list[Any]:
         """Return all that stands in a part, in order. `grid` is the size of a board."""
@@ -145,13 +147,13 @@ class Printed:
             " ".join(passage.label[-length:]) for passage in reversed(self.passages) for length in (2, LABEL_WORDS, 1)
         )
         for label in list(dict.fromkeys(filter(None, ends)))[:MAX_LABELS]:
-            yield from (f"{way} after: {label}" for way in ("number", "rows", "list", "first numbers"))
+            yield from (f"{way} after: {label}" for way in WAYS_AFTER_A_LABEL)
         yield from dict.fromkeys(
             f"number before: {word}" for passage in self.passages[-MAX_LABELS:] for word in passage.following
         )
         yield from ("only number", "last number", "first number", "boards", "rows", "last lines", "last words")
         yield from [f"lines with: {words}" for words, rows in self._tables.items() if len(rows) > 1][-MAX_LABELS:]
-        yield from ("letters", "digits", "intervals", "dictionaries")
+        yield from ("letters", "digits", "intervals", "brackets", "dictionaries", "names")
 
     def select(self, part: str, grid: tuple[int, int] | None) -> list[Any] | None:
         """Return all that stands in a part, or None if that is no part's name."""
@@ -178,7 +180,7 @@ class Printed:
                 return lists[0] if list(map(len, lists)) == [1] else []
             case "last number":
                 return lists[-1][-1:] if lists else []
-            case "first number":
+            case "first number" | "first number after":
                 return lists[0][:1] if lists else []
             case "boards":
                 return list(self._boards(*grid)) if grid else []
@@ -197,11 +199,23 @@ class Printed:
                 operations, spans = OPERATION.findall(self.text), INTERVAL.findall(self.text)
                 rows = [list(map(int, (*operation, *span))) for operation, span in zip(operations, spans)]
                 return [rows] if rows else []
+            case "brackets":
+                return list(map(numbers_in, WRAPPED.findall(self.text)))
+            case "names":  # lines such as "Vertex 2 is red", gathered by the word before their number
+                names: dict[str, dict[int, str]] = defaultdict(dict)
+                for word, number, name in NAMING.findall(self.text[-MAX_NAMING_TEXT:]):
+                    names[word][int(number)] = name
+                return list(names.values())
             case "dictionaries":
                 return [dict(_entries(text)) for text in DICTIONARY.findall(self.text)]
             case "last words":
                 return [not SAYS_NONE.search(self.last_line)] if self.last_line else []
         return None
+
+    def stands_out(self, label: str) -> bool:
+        """Whether the number after a label belongs to it: it is on the label's line, or no other number follows it."""
+        is_beside = re.search(rf"{re.escape(label.split()[-1])}[^\w\n]*\d", self.text, re.IGNORECASE)
+        return bool(is_beside) or all(len(row) == 1 for row in self.select(f"list after: {label}", None) or ())
 
     @cached_property
     def last_line(self) -> str:

@@ -32,16 +32,16 @@ from .fitting import Fit, Fitter, Probe, Trust
 from .guessing import Group, Guess, Proposer, layout_guesses
 from .outline import Outline, outline_python
 from .output import Output, end_of
-from .reading import Reader
+from .reading import Parts, Reader
 from .reflection import OUTLINE, read_outline
 from .solver import WrittenSolver, describe_interface
 
 PROBE_LIMIT_S, BUDGET_S = 2.0, 60.0
 MAX_PROBES = 18
+PROGRAM = "the program"
 MISSES_ALLOWED = 6  # for a guess that has not been right yet
 COST_OF_TIME_OUT = 3
 MAX_GUESSES_SHOWN, MAX_TRANSCRIPT, MAX_LINES = 6, 600, 14
-SIZE = re.compile(r"(?<![\w.])([3-9]|\d\d+)\b")
 OTHER_METRIC = re.compile(r"haversine|radians|geodesic|great_circle|manhattan|cityblock", re.IGNORECASE)
 LOADING_ERROR = re.compile(
     r"name 'plt' is not|ModuleNotFoundError|ImportError|Cannot find (module|package)|ERR_MODULE_NOT_FOUND"
@@ -183,10 +183,21 @@ class Attempt:
         return self.tried - self.fit.right + (COST_OF_TIME_OUT - 1) * (len(self.failures) - len(self.crashes))
 
     @property
+    def is_faultless(self) -> bool:
+        return not self.crashes and self.fit.right == len(self.fitter.outputs)
+
+    @property
     def is_constant(self) -> bool:
         """Whether it gave the same for several instances, apart from decimals that are not its answer."""
         texts = [re.sub(r"\d+\.\d+(e-?\d+)?", "", repr(output)) for _, output in self.fitter.outputs]
         return len(texts) > 1 == len({*texts}) and not (self.fit.trust and self.fit.parts.answer)
+
+    @property
+    def says_no(self) -> bool:
+        """Whether it ever gave neither an answer nor a solution."""
+        reader, parts = self.fitter.reader, self.fit.parts
+        claims = (reader.claim(probe.case.instance, output, parts) for probe, output in self.fitter.outputs)
+        return not all(claim.answer or claim.solutions for claim in claims)
 
     def may_beat(self, best: "Attempt | None") -> bool:
         """Whether another probe is worth its time."""
@@ -226,18 +237,40 @@ class Prober:
         blamed = ""
         for group in self._groups():
             # If the main function fails, we do not check another one instead.
-            if blamed not in ("", group.name):
-                break
+            if blamed not in ("", group.name) and not group.is_demonstration:
+                continue
             earlier, accepted = len(self.attempts), []
             for attempt in filter(None, (self._fewest_misses(group.guesses, task) for task in tasks)):
                 if attempt.fit.trust == Trust.CONFIRMED:
-                    return attempt
+                    return self._with_solution(self._with_limit(attempt, group, tasks))
                 accepted.append(attempt)
             if accepted or (accepted := self._never_ending(self.attempts[earlier:])):
-                return max(accepted, key=lambda attempt: (attempt.fit.trust, attempt.fit.right))
-            if any(guess.is_sure and guess.setting == "call" for guess in group.guesses):
+                attempt = max(accepted, key=lambda attempt: (attempt.fit.trust, attempt.fit.right))
+                return self._with_limit(attempt, group, tasks)
+            if group.name == PROGRAM:  # whose many layouts may have used up the time
+                self.deadline = max(
+                    self.deadline, monotonic() + BUDGET_S / 2 * any(group.guesses for group in self._calls)
+                )
+            elif any(tried.guess.is_sure or tried.fit.trust == Trust.CONFIRMED for tried in self.attempts[earlier:]):
                 blamed = group.name
         return None
+
+    def _with_limit(self, attempt: Attempt, group: Group, tasks: Sequence[Task]) -> Attempt:
+        """Code that does not use the fewest colours may do better when it is told how many it may use."""
+        limited = {task for wanting in self.problem.task_fields.values() for task in wanting}
+        if attempt.is_faultless or self.stated or attempt.fitter.reader.task in limited:
+            return attempt
+        guesses = [guess for other in self._groups() if other.name == group.name for guess in other.guesses]
+        rivals = filter(None, (self._fewest_misses(guesses, task) for task in tasks if task in limited))
+        return next((rival for rival in rivals if rival.is_faultless), attempt)
+
+    def _with_solution(self, attempt: Attempt) -> Attempt:
+        """If a call shows only an answer, look for the solution in what it filled, or in what the code can print."""
+        for text in () if attempt.fit.parts.solution else attempt.guess.longer:
+            longer = self._fewest_misses([attempt.guess._replace(text=text)], attempt.fitter.reader.task)
+            if longer and longer.fit.parts.solution and not longer.crashes:
+                return replace(longer, guess=attempt.guess)
+        return attempt
 
     def settled(self, attempt: Attempt) -> WrittenSolver:
         """Return the solver with the settings of an attempt."""
@@ -245,7 +278,10 @@ class Prober:
         for name, value in (parts if any(parts) else self.solver.parts)._asdict().items():
             if value or solver.setting(name):
                 solver = solver.with_setting(name, value)
-        if attempt.crashes or attempt.fit.right < len(attempt.fitter.outputs):
+        if doubt := attempt.guess.doubt:
+            advice = f"If the call is right, pass --call {_quoted(str(solver.setting('call')))}"
+            solver = replace(solver, doubt_if_wrong=f"{doubt} {advice}")
+        if not attempt.is_faultless:
             solver = replace(solver, suspicious=tuple(probe.case for probe in attempt.probes[: attempt.tried]))
         measures_itself = self.conventions.rounding(attempt.probes[0].case.instance, attempt.fitter.reader.told)
         if measures_itself and not self.stated and (metric := OTHER_METRIC.search(self.source)):
@@ -255,9 +291,10 @@ class Prober:
             )
         if self.stated or attempt.guess.setting == "input":
             return replace(solver, doubt=attempt.fitter.doubt(parts))
-        called = next(group.name for group in self._calls if attempt.guess in group.guesses)
-        left_out = dict.fromkeys(group.name for group in self._calls if group.is_solver and group.name != called)
-        return replace(solver, doubt=attempt.fitter.doubt(parts), left_out=tuple(left_out))
+        called = next(group for group in self._calls if attempt.guess in group.guesses)
+        others = (group.name for group in self._calls if group.is_solver and group.name != called.name)
+        left_out = () if called.is_demonstration else tuple(dict.fromkeys(others))
+        return replace(solver, doubt=attempt.fitter.doubt(parts), left_out=left_out)
 
     def _probes(self, task: Task) -> Iterator[Probe]:
         with blaming(f"generating instances of {self.problem.name}"):
@@ -274,14 +311,18 @@ class Prober:
         if self.stated:
             yield Group("", [Guess(self.stated, str(self.solver.setting(self.stated)), is_sure=True)])
         else:
-            yield Group("the program", self._layouts)  # if it reads input, the whole program is the submission
+            yield Group(PROGRAM, self._layouts)  # if it reads input, the whole program is the submission
             yield from self._calls
 
     @cached_property
     def _layouts(self) -> list[Guess]:
         is_program = self.path.suffix != ".java" or re.search(r"\bvoid\s+main\b", self.source)
         code = self._outline.code if self.path.suffix == ".py" else self.source
-        return layout_guesses(self.conventions, self.path, code) if is_program and not self.solver.function else []
+        return (
+            layout_guesses(self.conventions, self.path, self.source, code)
+            if is_program and not self.solver.function
+            else []
+        )
 
     @cached_property
     def _calls(self) -> list[Group]:
@@ -348,37 +389,42 @@ class Prober:
 
     def _is_accepted(self, attempt: Attempt) -> bool:
         fit, guess = attempt.fit, attempt.guess
+        if self.stated == "call" and attempt.is_constant and (part := attempt.fitter.part_that_says_no()):
+            attempt.fit = Fit(Trust.ANSWER_IN_PLACE, parts=Parts(answer=part))
+            return True  # a demonstration would have a solution, so this does not come from one
         if not fit.trust or attempt.is_constant:  # one fixed solution may fit many probes by chance
             return False
         if self.stated:
             return True
-        if guess.is_indirect:  # more of its data may be written into it than we replaced
-            is_often_wrong = fit.trust < Trust.CONFIRMED and fit.right < len(attempt.fitter.outputs)
-            if attempt.crashes or (is_often_wrong and len(SIZE.findall(self._outline.code)) > 1):
+        if not attempt.is_faultless:
+            if guess.doubt or (guess.is_indirect and attempt.crashes) or self._has_own_limit(attempt):
                 return False
-        if guess.setting == "input" and attempt.misses and (self._ignores_limit(attempt) or self._wants_more(attempt)):
-            return False
+            if guess.setting == "input" and (self._ignores_limit(attempt) or self._wants_more(attempt)):
+                return False
         return fit.trust == Trust.CONFIRMED or (guess.is_sure and not attempt.fitter.doubt(fit.parts))
 
     def _ignores_limit(self, attempt: Attempt) -> bool:
         """Whether a program that is given a number of colours never says no. It may take it for another number."""
-        reader, outputs = attempt.fitter.reader, attempt.fitter.outputs
-        claims = (reader.claim(probe.case.instance, output, attempt.fit.parts) for probe, output in outputs)
-        is_given = not reader.told.isdisjoint(self.problem.task_fields)
-        return is_given and all(claim.answer or claim.solutions for claim in claims)
+        return not attempt.fitter.reader.told.isdisjoint(self.problem.task_fields) and not attempt.says_no
+
+    def _has_own_limit(self, attempt: Attempt) -> bool:
+        """Whether code that is given no number of colours says no. Then it has a number that we have not found."""
+        return bool(self.problem.task_fields.keys() - attempt.fitter.reader.told) and attempt.says_no
 
     def _wants_more(self, attempt: Attempt) -> bool:
         """In C, reading past the end of the input goes unnoticed, so we see whether more numbers change the output."""
         if self.path.suffix not in C_SUFFIXES:
             return False
-        longer = self.solver.with_setting("input", f"{attempt.guess.text} 2 1 2")
 
-        def is_unchanged(probe: Probe, output: Output) -> bool:
-            again = self.bench.output(longer, probe.case)
+        def changes(more: str, probe: Probe, output: Output) -> bool:
+            again = self.bench.output(self.solver.with_setting("input", attempt.guess.text + more), probe.case)
             claim = partial(attempt.fitter.reader.claim, probe.case.instance, parts=attempt.fit.parts)
-            return isinstance(again, Output) and claim(again) == claim(output)
+            return not isinstance(again, Output) or claim(again) != claim(output)
 
-        return not any(is_unchanged(*pair) for pair in attempt.fitter.outputs[:3])
+        # A program that draws random numbers changes without them too.
+        outputs = attempt.fitter.outputs[:MISSES_ALLOWED]
+        changed = [changes(" 2 1 2", *pair) for pair in outputs]
+        return all(changed) or (any(changed) and not any(changes(" ", *pair) for pair in outputs))
 
     def _never_ending(self, attempts: Sequence[Attempt]) -> list[Attempt]:
         """Return the attempts under which failing on every probe is the verdict.
@@ -426,6 +472,8 @@ class Prober:
             ]
         if len(tried) > MAX_GUESSES_SHOWN:
             lines.append(f"  and {len(tried) - MAX_GUESSES_SHOWN} more")
+        for guess in [guess for guess, attempt in tried.items() if guess.doubt and attempt.fit.trust][:1]:
+            lines.append(f"{guess.doubt} If it is right all the same, pass --call {_quoted(guess.text)}")
         return "\n".join([*lines, *self._advice(is_deaf, has_output=bool(ended))])
 
     def _advice(self, is_deaf: bool, has_output: bool) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Writes an instance as a program wants to read it, and runs the program on it in a scratch folder."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,21 +13,25 @@ from backbench.running.launcher import BackdatingSearch, Program, failure_line
 from .conventions import conventions_of
 from .output import SAYS_NONE, Output
 
-MODE = re.compile(r"\s*(args|lines|file):")
+MODE = re.compile(r"\s*(args|lines|files|file)( (?:\w[\w.-]*/)*\w[\w.-]*)?:")
+MAX_FILE = 1 << 20
 CONSTANT = r"[0-9]+|'[^' ]+'"
 
 
 class Input:
     """A layout, which may also hold constants such as 1 or 'y' and tables such as `matrix`, each on its own lines.
 
-    After `lines:` every number has a line of its own, after `args:` the first line is arguments, and after `file:`
-    the text is in a file whose name is the only argument.
+    After `lines:` every number has a line of its own, and after `args:` the first line is arguments. After `file:` the
+    text is in a file whose name is the only argument, `files:` adds the name of an output file, and `file data.txt:`
+    is for a program that knows the name. After a semicolon comes what else it reads, such as `; args: 'data.txt' 1`.
     """
 
     def __init__(self, problem: Problem[Any], notation: str, example: Any) -> None:
         self._problem, self._conventions = problem, conventions_of(problem)
-        self._mode = mode[1] if (mode := MODE.match(notation)) else ""
-        values = self._conventions.values(problem, example, [*problem.field_names, *self._conventions.views])
+        notation, _, more = notation.partition(";")
+        self._more = Input(problem, more, example) if more.strip() else None
+        self._mode, self._file = mode.groups("") if (mode := MODE.match(notation)) else ("", "")
+        values = self._values(example, [*problem.field_names, *self._conventions.views])
         singles = [name for name, value in values.items() if not isinstance(value, list)]
         lists = [name for name in values if name not in singles and PAIRS.get(name, ("",))[0] not in singles]
         block = re.compile(rf"(?<!\S)({'|'.join([CONSTANT, *lists])})(?!\S)")
@@ -35,26 +39,39 @@ class Input:
         self._pieces = [text if block.fullmatch(text) else Layout(text, singles, lists) for text in texts if text]
         self.names = {name for piece in self._pieces for name in ([piece] if isinstance(piece, str) else piece.fields)}
         """The fields and views that it writes."""
+        self.names |= self._more.names if self._more else set()
 
     def text(self, instance: Any) -> str:
-        values = self._conventions.values(self._problem, instance, self.names | {"n"})
+        values = self._values(instance, self.names)
 
         def written(piece: str | Layout) -> str:
             if isinstance(piece, str):
                 return _lines(values.get(piece, piece.strip("'")))
-            # A piece with edges refuses isolated vertices unless it has n, which here another piece may write.
-            return piece.write(values if "n" in piece.singles else values | {"n": 0})
+            # A piece refuses what it has no place for, such as isolated vertices, but here another piece may write it.
+            return piece.write({"n": 0} | {name: values[name] for name in piece.fields})
 
         text = "".join(map(written, self._pieces))
         return "".join(f"{word}\n" for word in text.split()) if self._mode == "lines" else text
 
+    def _values(self, instance: Any, names: Iterable[str]) -> dict[str, Any]:
+        counts = {"m": len(instance.edges)} if "edges" in self._problem.field_names else {}
+        return counts | self._conventions.values(self._problem, instance, names)
+
     def arguments_and_text(self, instance: Any, folder: Path) -> tuple[list[str], str]:
+        arguments, text = self._own_arguments_and_text(instance, folder)
+        more_arguments, more_text = self._more.arguments_and_text(instance, folder) if self._more else ([], "")
+        return arguments + more_arguments, text + more_text
+
+    def _own_arguments_and_text(self, instance: Any, folder: Path) -> tuple[list[str], str]:
         text = self.text(instance)
-        if self._mode == "file":
-            (file := folder / "input.txt").write_text(text)
-            return [str(file)], ""
+        if self._mode.startswith("file"):
+            (file := folder / (self._file.strip() or "input.txt")).parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(text)
+            return [] if self._file else [file.name, "output.txt"][: 1 + (self._mode == "files")], ""
         first, _, rest = text.partition("\n")
-        return (first.split(), rest) if self._mode == "args" else ([], text)
+        if self._mode == "args":  # a constant has a line of its own, which cannot be meant here
+            return (first.split(), rest) if self.names else (text.split(), "")
+        return [], text
 
 
 def layout_writer(problem: Problem[Any], notation: str, example: Any) -> Callable[[Any], str | None]:
@@ -65,11 +82,14 @@ def layout_writer(problem: Problem[Any], notation: str, example: Any) -> Callabl
 
 
 def run_program(command: Sequence[str], layout: Input, instance: Any, search: BackdatingSearch) -> Output:
-    """Run a program to its end, and return what it printed. The clock stands from then on."""
+    """Run a program to its end, and return what it printed and wrote. The clock stands from then on."""
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         arguments, text = layout.arguments_and_text(instance, Path(scratch))
+        given = {*Path(scratch).iterdir()}
         with Program([*command, *arguments], text, seconds=search.time_left(), folder=scratch) as program:
             printed = program.output(search)
+        written = (file for file in sorted({*Path(scratch).iterdir()} - given) if _is_output(file))
+        printed = "\n".join([printed, *(file.read_text(errors="replace") for file in written)]).strip("\n")
     if program.was_killed:
         search.give_up()
     errors = program.errors.strip()
@@ -81,6 +101,10 @@ def run_program(command: Sequence[str], layout: Input, instance: Any, search: Ba
     if program.exit_code < 0 or (program.exit_code and failure_line(errors)):
         raise program.failure()
     return Output(None, printed)
+
+
+def _is_output(file: Path) -> bool:
+    return file.suffix in (".txt", ".out") and file.is_file() and file.stat().st_size <= MAX_FILE
 
 
 def _lines(value: Any) -> str:

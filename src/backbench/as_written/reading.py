@@ -94,7 +94,8 @@ class Reader:
         if self.task == "find":
             if isinstance(value, str):
                 return not SAYS_NONE.search(value)
-            return bool(value) if value in (0, 1, None) else False if value == -1 else None
+            is_count = self.conventions.counts_vary and type(value) is int and value > 0
+            return bool(value) if value in (0, 1, None) or is_count else False if value == -1 else None
         if says_none(value) and value not in ([], {}, ""):
             return False
         if type(value) is float and abs(value - round(value)) < 1e-6:  # the rounding error of a sum, and no fault
@@ -117,6 +118,11 @@ class Reader:
         # What is printed before the last solution may be steps towards it. A lone number may be a heading.
         if self.task != "count" or all(len(solution) == 1 for solution in claim.solutions):
             del claim.solutions[:-1]
+        elif claim.solutions[:1] in ([solution] for solution in claim.solutions[1:]):
+            # The whole list may be shown again, by a second method or in a second form.
+            once = claim.solutions[: claim.solutions.index(claim.solutions[0], 1)]
+            if len(once) > 1 and once * (len(claim.solutions) // len(once)) == claim.solutions:
+                claim.solutions = once
         # After saying that there is none, code may show how far it got.
         if self.task == "find" and any(map(SAYS_NONE.search, output.text.rstrip().splitlines()[-2:])):
             claim.solutions = [solution for solution in claim.solutions if not self.complaint(instance, solution)]

@@ -12,16 +12,17 @@ import ast
 import builtins
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 from backbench.core.errors import InputError
-from backbench.running.building import java_classes, tool
+from backbench.running.building import java_classes, scratch_folder, tool
 from backbench.running.launcher import BackdatingSearch, Program
-from backbench.running.scripts import assigned_in, names_in, parse_call
+from backbench.running.scripts import WHOLE_SCRIPT, assigned_in, names_in, parse_call
 
 from .outline import Class, Function, Outline, Slot
 from .output import Output
@@ -29,7 +30,21 @@ from .output import Output
 OUTLINE = "__outline__()"
 """The call that returns what `read_outline` takes."""
 COMMENT_OR_TEXT = re.compile(r"""//.*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`[^`]*`""")
-JAVA_SIZE = re.compile(r"\bint\s+(\w+)\s*=\s*([2-9]|[1-9]\d+)\s*[;,]")
+# An assignment of a number from 2 up, of an array of a fixed size, or of a list or an object that is written out.
+DATA = re.compile(
+    r"""(?<![\w$])(?P<name>\w+)(\s*\[\s*\])*\s*=\s*(?=(?P<start>
+        ([2-9]|[1-9]\d{1,8})(?=[ \t]*[;,\n])(?![^(\n]*\)) | new\s+\w+(\s*\[\d+\])+(?=\s*[;,])
+        | (new\s+\w+[\s\[\]]+)?[\[{](?=[\s\[{]*([-\d'"]|true|false|\w+\s*:))))""",
+    re.VERBOSE,
+)
+NOT_FOR_AN_INT = ("char", "byte", "short", "Long", "Float", "Double")
+JAVA_GIVEN = """
+@SuppressWarnings("unchecked") class Given_ {
+    static final java.util.function.BinaryOperator<Object> DRIVER =
+        (java.util.function.BinaryOperator<Object>) System.getProperties().get("given");
+    static <T> T or(String name, T usual) { return (T) DRIVER.apply(name, usual); }
+}
+"""
 OPENING, CLOSING = "([{", ")]}"
 
 
@@ -51,7 +66,9 @@ class Remote:
     def __setattr__(self, name: str, value: Any) -> None:
         vars(self)["_steps"].append({"do": "set", "on": _encoded(self), "name": name, "with": _encoded([value])})
 
-    def __call__(self, *arguments: Any) -> "Remote":
+    def __call__(self, *arguments: Any, **local_data: Any) -> "Remote":
+        for name, value in local_data.items():
+            vars(self)["_steps"].append({"do": "set", "on": None, "name": name, "with": _encoded([value])})
         return Remote(vars(self)["_steps"], vars(self)["_request"] | {"do": "call", "with": _encoded(arguments)})
 
 
@@ -122,27 +139,53 @@ def _driver(path: Path, source: str) -> Program:
         command = [tool("java"), "-XX:+UseSerialGC", "-cp", str(ours), "Driver", str(_classes(path, source))]
     else:
         command = [tool("node"), "--stack-size=7000", str(Path(__file__).with_name("driver.mjs")), str(path)]
-    driver = Program(command, None)
+    driver = Program(command, None, folder=scratch_folder())
     if "ready" not in (line for _, line in driver.lines()):
         raise InputError(str(driver.failure()))
     return driver
 
 
 def _classes(path: Path, source: str) -> Path:
-    """Compile a Java file so that a field such as `final int N = 8` can be set, which would be compiled in."""
+    """Compile a Java file so that a call can replace the data that is written into it, as in `final int N = 8`."""
     code, settable = _blanked(source), source
-    for size in reversed(_sizes(code)):
-        settable = (
-            f'{settable[: size.start(2)]}Integer.getInteger("given.{size[1]}", {size[2]}){settable[size.end(2) :]}'
-        )
+    for found in reversed([*DATA.finditer(code)]):
+        name, value, start = found["name"], _value_of(found), found.end()
+        # An array that is written with braces alone has its type in front.
+        declared = re.search(rf"(\w+)([\s\[\]]+){name}([\s\[\]]*)=\s*$", code[max(0, start - 200) : start])
+        if declared and value.startswith("{"):
+            maker = f"new {declared[1]}{'[]' * (declared[2] + declared[3]).count('[')}"
+        elif value.startswith("{") or (declared and declared[1] in NOT_FOR_AN_INT):
+            continue
+        else:
+            maker = ""
+        end = start + len(value)
+        settable = f'{settable[:start]}Given_.or("{name}", {maker}{settable[start:end]}){settable[end:]}'
     with suppress(InputError):  # a `case` needs a constant
-        return java_classes(path, settable)
+        return java_classes(path, settable + JAVA_GIVEN)
     return java_classes(path)
 
 
-def _sizes(code: str) -> list[re.Match[str]]:
-    found = JAVA_SIZE.finditer(code)
-    return [size for size in found if code.count("{", 0, size.start()) - code.count("}", 0, size.start()) == 1]
+def _value_of(found: re.Match[str]) -> str:
+    """Return the whole of the data whose start DATA has found."""
+    start, code = found["start"], found.string
+    return start[:-1] + _bracketed(code, found.end("start") - 1) if start[-1] in "[{" else start
+
+
+def _data_in(code: str) -> dict[str, Slot]:
+    slots: dict[str, Slot] = {}
+    for found in DATA.finditer(code):
+        value = _value_of(found)
+        opening = re.split(r"[^\s\[{]", value)[0]
+        depth = found["start"].count("[") if value.startswith("new") else len("".join(opening.split()))
+        is_object = re.match(r"[\s\[]*\{\s*['\"]?[\w ]*['\"]?\s*:", value)
+        slots.setdefault(found["name"], Slot(found["name"], True, None if is_object else depth, shown=value))
+    return slots
+
+
+def _outside(code: str, functions: Iterable[Function]) -> str:
+    for function in functions:
+        code = code.replace(function.code, "")
+    return code
 
 
 def read_outline(path: Path, told: Mapping[str, Any]) -> Outline:
@@ -152,21 +195,34 @@ def read_outline(path: Path, told: Mapping[str, Any]) -> Outline:
 
 
 def _java_outline(code: str, classes: Mapping[str, Any]) -> Outline:
-    outline, sizes = Outline(code, [], [], []), {size[1] for size in _sizes(code)}
-    for owner in sorted({*re.findall(r"\b(?:class|record)\s+(\w+)", code)} & classes.keys(), key=code.index):
+    outline = Outline(code, [], [], [])
+    owners = sorted({*re.findall(r"\b(?:class|record)\s+(\w+)", code)} & classes.keys(), key=code.index)
+    for owner in owners:
+        for name, parameters, returns, is_private, is_static in filter(itemgetter(0), classes[owner]["methods"]):
+            # The driver gives `main` its arguments.
+            slots = [Slot(parameter, False, depth) for parameter, depth in parameters if name != "main" or not depth]
+            heads = re.finditer(rf"(?<!\w){re.escape(name)}\s*\([^(){{}};]*\)[\w\s,]*(?={{)", code)
+            bodies = "\n".join(head[0] + _bracketed(code, head.end()) for head in heads)
+            data = list(_data_in(bodies).values())
+            outline.functions.append(Function(name, owner, slots, bodies, returns, is_private, is_static, data))
+    written = _data_in(_outside(code, outline.functions))  # into the fields, also by a constructor
+    anywhere = _data_in(code) | written
+    for owner in owners:
         attributes: list[Slot] = []
         for name, depth, is_static in classes[owner]["fields"]:
             is_counter = re.search(rf"\b{re.escape(name)}\s*=\s*-?[01]\s*[;,]", code) and not depth
-            slot = Slot(name, True, None if is_counter else depth)
-            (outline.variables if is_static or name in sizes else attributes).append(slot)
-        for name, parameters, returns, is_private, is_static in classes[owner]["methods"]:
+            slot = (
+                (anywhere if is_static else written)
+                .get(name, Slot(name, True))
+                ._replace(depth=None if is_counter else depth)
+            )
+            (outline.variables if is_static or name in written else attributes).append(slot)
+        for name, parameters, *_ in classes[owner]["methods"]:
             slots = [Slot(parameter, False, depth) for parameter, depth in parameters]
-            heads = re.finditer(rf"(?<!\w){re.escape(name)}\s*\([^(){{}};]*\)[\w\s,]*(?={{)", code)
-            bodies = "\n".join(head[0] + _bracketed(code, head.end()) for head in heads)
-            if name:
-                outline.functions.append(Function(name, owner, slots, bodies, returns, is_private, is_static))
-            else:
-                outline.classes.append(Class(owner, slots, attributes))
+            outline.classes += [] if name else [Class(owner, slots, attributes)]
+    fields = {slot.name for slot in outline.variables}
+    for index, function in enumerate(outline.functions):  # what it writes into a field is not its own
+        outline.functions[index] = function._replace(data=[slot for slot in function.data if slot.name not in fields])
     # Reflection lists methods in no fixed order.
     outline.functions.sort(key=lambda function: (code.find(function.code[:60]), len(function.parameters)))
     outline.classes.sort(key=lambda owner: len(owner.parameters))
@@ -174,19 +230,19 @@ def _java_outline(code: str, classes: Mapping[str, Any]) -> Outline:
 
 
 def _javascript_outline(code: str, told: Mapping[str, Any]) -> Outline:
-    variables = [Slot(name, True, depth) for name, depth in told["variables"]]
     fields = {*re.findall(r"(?<=\.)\w+\b(?!\s*\()|\w+(?=\s*[:,}])", code)}
     keys = {key for key in fields if re.fullmatch(r"weight|wt|w|value|val|v|profit|price|x|y", key)}
-    outline = Outline(code, [], [], variables, keys=keys)
+    outline = Outline(code, [], [], [], keys=keys)
     for owner, name, is_static, text in told["functions"]:
-        text = _blanked(text)
+        text = _blanked(re.sub(r" \$given\.[\w$]+ \?\?", "", text))  # which the driver puts before data
         if not name and text.startswith("class"):
             head = re.search(r"\bconstructor\s*\(", text)
             text = text[head.start() :] if head else "()"
         parameters = _javascript_parameters(text)
         if name:
             returns = bool(re.search(r"\b(return|yield)[ *]+[^;\s]|^[^{]*=>\s*[^{\s]", text))
-            outline.functions.append(Function(name, owner, parameters, text, returns, False, is_static))
+            data = list(_data_in(text).values())
+            outline.functions.append(Function(name, owner, parameters, text, returns, False, is_static, data))
         else:
             attributes = dict.fromkeys(re.findall(r"\bthis\.(\w+)\s*=(?!=)", text))
             outline.classes.append(Class(owner, parameters, [Slot(attribute, True) for attribute in attributes]))
@@ -197,7 +253,10 @@ def _javascript_outline(code: str, told: Mapping[str, Any]) -> Outline:
         )
         return any(name not in (slot.name for slot in function.parameters) for function in users)
 
+    written = _data_in(_outside(code, outline.functions))
+    variables = [written.get(name, Slot(name, True))._replace(depth=depth) for name, depth in told["variables"]]
     outline.variables = [slot for slot in variables if slot.depth == 0 or is_read(slot.name)]
+    outline.functions.append(Function(WHOLE_SCRIPT, "", [], "", False, data=list(written.values())))
     return outline
 
 
@@ -228,5 +287,9 @@ def _bracketed(code: str, start: int) -> str:
 
 
 def _blanked(source: str) -> str:
-    """Put spaces in place of comments and strings."""
-    return COMMENT_OR_TEXT.sub(lambda found: " " * len(found[0]), source)
+    """Put spaces in place of comments, and of what strings hold."""
+
+    def blank(found: re.Match[str]) -> str:
+        return " " * len(found[0]) if found[0].startswith("/") else f"'{' ' * (len(found[0]) - 2)}'"
+
+    return COMMENT_OR_TEXT.sub(blank, source)

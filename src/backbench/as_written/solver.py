@@ -1,11 +1,15 @@
 """The solver that a source file becomes: it gives the code an instance, and reports what the code claims."""
 
+import ast
 import dis
 import re
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack, chdir
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from time import perf_counter
 from traceback import walk_tb
 from typing import Any, Self
@@ -15,7 +19,7 @@ from backbench.core.problem import Problem
 from backbench.core.records import Case, Run
 from backbench.core.solver import Loaded, Ship, Solver, WholeFileSolver
 from backbench.judging.judge import references
-from backbench.running.building import command_for
+from backbench.running.building import command_for, scratch_folder
 from backbench.running.launcher import BackdatingSearch
 from backbench.running.scripts import Call, names_read, parse_call
 
@@ -38,6 +42,8 @@ class WrittenSolver(WholeFileSolver):
     """The function that the user named, if any."""
     doubt: str = field(default="", compare=False)
     """Why it cannot pass, even if no fault is found."""
+    doubt_if_wrong: str = field(default="", compare=False)
+    """Why a fault may be that of the call, so that it cannot be accused."""
     left_out: tuple[str, ...] = field(default=(), compare=False)
     """The other functions in its file that look like solvers."""
     suspicious: tuple[Case, ...] = field(default=(), compare=False)
@@ -58,15 +64,15 @@ class WrittenSolver(WholeFileSolver):
         return bool(self.setting("task") and any(self.parts) and (self.setting("call") or self.setting("input")))
 
     def input(self, problem: Problem[Any]) -> Input:
-        example = next(iter(conventions_of(problem).probes(problem.tasks[-1])))
-        return Input(problem, str(self.setting("input")), example)
+        return _layout(problem, str(self.setting("input")))
 
     def told(self, problem: Problem[Any]) -> set[str]:
         """Return the facts about an instance that reach the code."""
-        call = self.setting("call")
-        return conventions_of(problem).facts_in(
-            names_read(parse_call(str(call))) if call else self.input(problem).names
-        )
+        if not (call := self.setting("call")):
+            return conventions_of(problem).facts_in(self.input(problem).names)
+        steps = parse_call(str(call))
+        in_files = (_layout(problem, notation).names for notation in _file_layouts(steps))
+        return conventions_of(problem).facts_in(names_read(steps).union(*in_files))
 
     def load(self, problem: Problem[Any]) -> Loaded:
         conventions, run, told = conventions_of(problem), self.runner(problem), self.told(problem)
@@ -93,6 +99,12 @@ class WrittenSolver(WholeFileSolver):
         call = Call(path, text) if path.suffix == ".py" else RemoteCall(path, text)
         most = 1 if self.setting("task") == "find" and self.parts.solution.startswith("each ") else None
         converters = {name: load() for name, load in CONVERTERS.items() if name in call.names}
+        layouts = {notation: _layout(problem, notation) for notation in _file_layouts(parse_call(text))}
+
+        def as_file(instance: Any, files: ExitStack, notation: str) -> str:
+            file = Path(files.enter_context(TemporaryDirectory()), "instance.txt")
+            file.write_text(layouts[notation].text(instance))
+            return str(file)
 
         def collect(value: Any) -> Any:
             """A generator searches as it is read, so each item is copied as it comes."""
@@ -101,10 +113,13 @@ class WrittenSolver(WholeFileSolver):
         def run(instance: Any, search: BackdatingSearch) -> Output:
             values = conventions_of(problem).values(problem, instance, call.names) | converters
             try:
-                if isinstance(call, RemoteCall):
-                    return call.run(values, search)
-                search.built()
-                returned, printed = call.run(values, collect)
+                with ExitStack() as files:
+                    values |= {"as_file": partial(as_file, instance, files)} if layouts else {}
+                    if isinstance(call, RemoteCall):
+                        return call.run(values, search)
+                    search.built()
+                    with chdir(scratch_folder()):
+                        returned, printed = call.run(values, collect)
             except Exception as error:
                 search.backdate(perf_counter())
                 if not _is_deliberate(error, path) or _has_solution(problem, instance):
@@ -123,6 +138,18 @@ class WrittenSolver(WholeFileSolver):
 
     def shipped(self, ship: Ship) -> Self:
         return replace(self, path=ship(Path(self.path)))
+
+
+def _layout(problem: Problem[Any], notation: str) -> Input:
+    return Input(problem, notation, next(iter(conventions_of(problem).probes(problem.tasks[-1]))))
+
+
+def _file_layouts(steps: list[ast.stmt]) -> Iterator[str]:
+    """Yield the layout of each `as_file('n m jobs')` in a call."""
+    for node in (node for step in steps for node in ast.walk(step)):
+        match node:
+            case ast.Call(func=ast.Name(id="as_file"), args=[ast.Constant(value=str(notation))]):
+                yield notation
 
 
 def _numpy_array() -> Callable[[Any], Any]:
@@ -191,6 +218,11 @@ def what_is_checked(solver: Solver) -> str:
 def doubt_about(solver: Solver) -> str:
     """Say why the solver cannot pass even if no fault is found, or nothing."""
     return solver.doubt if isinstance(solver, WrittenSolver) else ""
+
+
+def doubt_if_wrong(solver: Solver) -> str:
+    """Say why the solver cannot be accused even if a fault is found, or nothing."""
+    return solver.doubt_if_wrong if isinstance(solver, WrittenSolver) else ""
 
 
 def suspicious_cases(solver: Solver) -> tuple[Case, ...]:

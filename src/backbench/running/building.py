@@ -11,6 +11,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from time import time_ns
 
@@ -49,6 +50,13 @@ def command_for(path: Path) -> list[str]:
 def java_classes(path: Path, text: str | None = None) -> Path:
     """Compile a Java file, or `text` in its place, with the helpers that it needs. Returns the folder of classes."""
     return _built(path, (path.read_text(errors="replace") if text is None else text).encode(), _build_java)
+
+
+@cache
+def scratch_folder() -> Path:
+    """Return a folder in which to call a stranger's function, so that its output.txt does not replace the user's."""
+    (folder := user_cache_path("backbench") / "scratch").mkdir(parents=True, exist_ok=True)
+    return folder
 
 
 def tool(name: str) -> str:

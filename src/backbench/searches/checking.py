@@ -3,6 +3,7 @@
 A `Checker` holds the options. It gets a solver ready, hunts, saves the faults, and returns the result.
 """
 
+import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +14,15 @@ from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
-from backbench.as_written import describe_interface, doubt_about, own_task, transcript, understand, what_is_checked
+from backbench.as_written import (
+    describe_interface,
+    doubt_about,
+    doubt_if_wrong,
+    own_task,
+    transcript,
+    understand,
+    what_is_checked,
+)
 from backbench.catalog.cases import parse_params
 from backbench.catalog.instance_files import read_files
 from backbench.catalog.models import is_model, read_model
@@ -29,7 +38,7 @@ from backbench.modeling.problem import Instances, relaxing
 from backbench.modeling.solvers import describe_models
 from backbench.running.supervisor import Supervisor
 
-from .examiner import WITNESS_LIMIT_S, Examiner, Fault, Trial
+from .examiner import WITNESS_LIMIT_S, Examiner, Fault, Trial, shorten
 from .hunt import Hunt, Progress, Round
 from .inputs import GIVEN, ORDINARY, Scope, Supply, supply_and_scope
 from .model_verdict import opening
@@ -145,7 +154,7 @@ class Checker:
                 examiner.seed, examiner.exploring_s = self.seed, EXPLORING_SHARE * self.budget / len(supply.given)
             hunt = Hunt(examiner, suspect, replace(supply, problem=examiner.problem), scope, self.budget, progress)
             against = witnesses[0].relative_spec if self.against else ""
-            rounds = [self._saved(examiner, round_, against) for round_ in hunt.rounds()]
+            rounds = [self._saved(examiner, _undoubted(suspect, round_), against) for round_ in hunt.rounds()]
             # A verdict on a model rests on which variables are shared, and on which of the data it took.
             notes = describe_models(problem, [suspect], supply.given[0], supervisor, self.limits) if self.model else []
             notes = [*self.model.notes[:1], *notes] if self.model else []
@@ -178,6 +187,15 @@ class Checker:
         if with_transcript and not (fault.earlier or fault.transcript):
             return replace(fault, transcript=transcript(self.definition, failure.culprit, failure.case, self.limits))
         return fault
+
+
+def _undoubted(suspect: Solver, round_: Round) -> Round:
+    """Return a round, unless it would accuse code as written of what may be the fault of our call."""
+    if round_.fault and round_.inputs in (ORDINARY, GIVEN) and (doubt := doubt_if_wrong(suspect)):
+        example = shorten(json.dumps(round_.fault.instance), 200)
+        advice = f"\nNo fault showed with --within {round_.within}." if round_.within else ""
+        raise InputError(f"{suspect.spec} was not checked. On {example}, {round_.fault.evidence}.\n{doubt}{advice}")
+    return round_
 
 
 def _what_was_checked(suspect: Solver, rounds: Sequence[Round]) -> str:

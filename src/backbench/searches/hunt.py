@@ -64,8 +64,8 @@ class Tally:
     unconfirmed: int = 0
     """How many answers had nothing to be compared with."""
     declined: Counter[str] = field(default_factory=Counter)
-    unread: list[tuple[str, str]] = field(default_factory=list)
-    """The instances, as JSON, on which the output of code as written could not be read, each with the reason."""
+    unread: list[tuple[str, str, int]] = field(default_factory=list)
+    """The instances, as JSON, on which the output of code as written could not be read, each with reason and size."""
     unfinished: list[str] = field(default_factory=list)
     """The instances on which time or memory ran out."""
     not_reached: int = 0
@@ -78,7 +78,7 @@ class Tally:
             return
         self.solutions += max(run.distinct, run.solution is not None)
         if was_unreadable(run):
-            self.unread.append((to_json(problem, case.instance), run.detail))
+            self.unread.append((to_json(problem, case.instance), run.detail, case.size or 0))
         elif run.status == "unsupported":
             self.declined[run.detail] += 1
         elif trial.is_confirmed or (trial.is_heuristic and run.solution is not None):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from backbench.core.errors import counted
 
-from .examiner import Fault, fact_lines, shorten
+from .examiner import TINY_SIZE, Fault, fact_lines, shorten
 from .hunt import Round, Tally
 from .inputs import CUT, GIVEN, ORDINARY
 
@@ -174,7 +174,10 @@ class CheckResult:
             sizes = (f"{name} (to size {size})" if size else name for name, size in tally.largest.items())
             tried = f"{counted(tally.checked.total(), 'instance')} in {tally.seconds:.1f} s: {', '.join(sizes)}"
             facts = {"tried": tried if tally.checked else "", "reason": self._evidence(first)}
-            return facts | {"such as": shorten(_example(first))}
+            facts["such as"] = shorten(_example(first))
+            if tally.checked and (size := min((size for *_, size in tally.unread), default=0)) > TINY_SIZE:
+                facts["advice"] = f"To check only the sizes on which it could be read, pass --within n=..{size - 1}"
+            return facts
         facts = fault.facts | ({"saved in": "", "rerun": ""} if fault.has_test else {})
         if first.gaps:
             worse = sum(gap > 0 for gap in first.gaps)
@@ -230,8 +233,8 @@ class CheckResult:
         return remarks
 
 
-def _shortest_unread(tally: Tally) -> tuple[str, str]:
-    return min(tally.unread, key=lambda unread: len(unread[0]), default=("", ""))
+def _shortest_unread(tally: Tally) -> tuple[str, str, int]:
+    return min(tally.unread, key=lambda unread: len(unread[0]), default=("", "", 0))
 
 
 def _example(round_: Round) -> str:
