@@ -292,11 +292,8 @@ class Fitter:
         if task == "count" and score.parts.solution:  # one solution at a time is the task find
             return Trust.CONFIRMED if score.most_valid > 1 else Trust.NONE
         if task == "find" and score.parts.answer:
-            # Among so many printed numbers, one would often agree by chance.
-            endings = {output.printed.last_line for _, output in self.outputs}
-            is_verdict = RETURNED.fullmatch(part) or part == self.stated_part or len(endings) == 2
-            is_often = len(score.matched) >= (MIN_SHARE_OF_YES_AND_NO if is_verdict else 1) * len(self.outputs)
-            is_confirmed = is_often and {*score.matched} == {"yes", "no"}
+            is_often = len(score.matched) >= MIN_SHARE_OF_YES_AND_NO * len(self.outputs)
+            is_confirmed = is_often and {*score.matched} == {"yes", "no"} and self._is_yes_or_no(score)
         else:
             different = len(score.telling) if task == "find" else len({*score.telling})
             is_long = task == "find" and self.outputs[0][0].solution_length >= LONG_SOLUTION
@@ -316,6 +313,16 @@ class Fitter:
             return Trust.SOLUTION_IN_SHAPE if score.telling or is_meant else Trust.NONE
         is_in_place = self._is_whole_result(score) or (self._is_labelled(score.parts.answer) and not score.is_echo)
         return Trust.ANSWER_IN_PLACE if is_in_place else Trust.NONE
+
+    def _is_yes_or_no(self, score: Score) -> bool:
+        """Whether a part is meant as a yes or a no. Among many numbers, one would often agree by chance."""
+        part, outputs = score.parts.answer, [output for _, output in self.outputs]
+        if RETURNED.fullmatch(part):
+            return self._is_whole_result(score) or all(type(output.select(part)[0]) is bool for output in outputs)
+        endings = {
+            re.sub(r"\d+", "", PROMPT.sub("", output.printed.text.rstrip().rpartition("\n")[2])) for output in outputs
+        }
+        return part == self.stated_part or len(endings) <= 2
 
     def _share(self, score: Score) -> float:
         """Return the share of the probes on which a part must be right, so that chance cannot explain it."""

@@ -364,9 +364,15 @@ class Prober:
             is_better = attempt.tried == len(attempt.probes) and (not best or attempt.misses < best.misses)
             if is_better and self._is_accepted(attempt):
                 best = attempt
-            if not best and not attempt.fit.right and _ignores_input(attempts):
+            if not best and not attempt.fit.right and (_ignores_input(attempts) or self._never_reads(attempts)):
                 break
         return best
+
+    def _never_reads(self, attempts: Sequence[Attempt]) -> bool:
+        """Whether a program has run out of time on each of its first layouts. Only in C may a wrong one cause that."""
+        tried = [attempt for attempt in attempts if attempt.tried]
+        is_program = len(tried) > 2 and tried[0].guess.setting == "input" and self.path.suffix not in C_SUFFIXES
+        return is_program and not any(attempt.fitter.outputs or attempt.crashes for attempt in tried)
 
     def _repeats_another(self, attempt: Attempt, attempts: Sequence[Attempt]) -> bool:
         """Whether a layout differs from an earlier one only in what the program ignores, such as line breaks.
@@ -401,11 +407,15 @@ class Prober:
                 return False
             if guess.setting == "input" and (self._ignores_limit(attempt) or self._wants_more(attempt)):
                 return False
-        return fit.trust == Trust.CONFIRMED or (guess.is_sure and not attempt.fitter.doubt(fit.parts))
+        if fit.trust == Trust.CONFIRMED and not guess.doubt:
+            return True
+        return (fit.trust == Trust.CONFIRMED or guess.is_sure) and not attempt.fitter.doubt(fit.parts)
 
     def _ignores_limit(self, attempt: Attempt) -> bool:
         """Whether a program that is given a number of colours never says no. It may take it for another number."""
-        return not attempt.fitter.reader.told.isdisjoint(self.problem.task_fields) and not attempt.says_no
+        return not attempt.fitter.reader.told.isdisjoint(self.problem.task_fields) and not (
+            attempt.says_no or attempt.failures
+        )
 
     def _has_own_limit(self, attempt: Attempt) -> bool:
         """Whether code that is given no number of colours says no. Then it has a number that we have not found."""
