@@ -26,6 +26,15 @@ def build(weights, values, capacity):
     take = cp.boolvar(shape=len(weights))
     return cp.Model(cp.sum(take * weights) <= capacity, maximize=cp.sum(take * values))
 """
+# Each day needs one nurse. The first is the cheaper on both days, for 1 + 2.
+COVER = """from ortools.sat.python import cp_model
+model = cp_model.CpModel()
+x = [[model.new_bool_var(f"NAME") for d in range(2)] for n in range(2)]
+for d in range(2):
+    model.add(x[0][d] + x[1][d] == 1)
+model.minimize(x[0][0] + 2 * x[0][1] + 4 * x[1][0] + 8 * x[1][1])
+cp_model.CpSolver().solve(model)
+"""
 MINIZINC = """array[int] of int: weights; array[int] of int: values; int: capacity;
 array[index_set(weights)] of var bool: take;
 constraint sum(i in index_set(take))(weights[i] * take[i]) <= capacity;
@@ -58,6 +67,16 @@ def test_the_reference_judges_scripts_of_both_kinds():
     ended = endings("sack.py", ["sack.json"], with_solvers=["other.py:build", "loose.py", "tight.py"])
     assert ended["sack"] == ended["other:build"] == ("solved", "7", "ok")
     assert ended["loose"][2] == ended["tight"][2] == "wrong"
+
+
+@pytest.mark.slow
+def test_indices_are_matched_by_their_labels_and_never_by_a_guess():
+    names = {"nd": "x_n{n}_d{d}", "dn": "x_d{d}_n{n}", "plain": "x[{d},{n}]", "other": "x_d{d}_e{n}"}
+    for label, name in names.items():
+        Path(f"{label}.py").write_text(COVER.replace("NAME", name))
+    Path("loose.py").write_text(Path("dn.py").read_text().replace("== 1", "<= 1"))
+    ended = endings("nd.py", with_solvers=["dn.py", "plain.py", "other.py", "loose.py"])
+    assert {ended[label] for label in names} == {("solved", "3", "ok")} and ended["loose"][2] == "wrong"
 
 
 @pytest.mark.slow

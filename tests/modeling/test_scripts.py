@@ -232,6 +232,14 @@ def test_variables_go_by_their_names(load, making, shapes):
     assert any("no clear name" in remark for remark in loaded.remarks) == (not shapes)
 
 
+@pytest.mark.parametrize("order", list(permutations("abc")))
+def test_labelled_indices_take_the_order_of_the_reference(here, order):
+    name = "x" + "".join(f"_{tag}{{{tag}}}" for tag in order)
+    making = f"[model.new_bool_var(f'{name}') for a in range(2) for b in range(3) for c in range(4)]"
+    (here / "script.py").write_text(CPSAT + "model = cp_model.CpModel()\n" + making + SOLVE)
+    assert script_at(here / "script.py").load(Data(tags={"x": "bca"}), {}).shapes() == {"x": (3, 4, 2)}
+
+
 def test_a_failing_cell_goes_by_the_scripts_own_name(load):
     making = "model = cp_model.CpModel()\nx = [model.new_int_var(0, 3, f'x_{i}') for i in (1, 2)]\nmodel.add(x[1] < 2)"
     loaded = load(CPSAT + making + SOLVE)

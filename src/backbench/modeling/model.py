@@ -59,6 +59,8 @@ class Data:
     """The shape of each of the reference's variables."""
     decisions: Sequence[str] = ()
     """Those of the reference's variables that make a solution."""
+    tags: Mapping[str, str] = field(default_factory=dict)
+    """The reference's `LoadedModel.tags`."""
 
     def write_files(self, folder: Path) -> list[Path]:
         """Write the data files to the folder, byte for byte as they were."""
@@ -187,6 +189,8 @@ class LoadedModel(ABC):
     """The variables that make a solution: those that are not defined by others."""
     for_output: Sequence[str] = ()
     """The variables that are only worked out from a solution, and so cannot be fixed."""
+    tags: Mapping[str, str] = {}
+    """For an array whose names label its indices, a letter for each: "nd" for x_n0_d1."""
     has_real_objective: bool = False
     objective_line: tuple[str, int] | None = None
     """The file and line of the objective."""

@@ -213,7 +213,7 @@ def outline(problem: Problem[Any], model: Model, settings: Mapping[str, Any], da
     """Load a model with its data. Only a worker calls this."""
     loaded = model.load(data, settings)
     described = {"parameters": to_plain(loaded.parameters()), "shapes": to_plain(loaded.shapes())}
-    data = replace(data, decisions=list(loaded.decisions), **described)
+    data = replace(data, decisions=list(loaded.decisions), tags=dict(loaded.tags), **described)
     return DataOutline(loaded.sense, loaded.has_real_objective, data, loaded.remarks, loaded.fingerprint())
 
 

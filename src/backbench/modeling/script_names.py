@@ -1,8 +1,8 @@
 """Names a script's variables, and gathers them into arrays, so that other solvers can share them.
 
 A variable goes by the name that the script gave to the library: `x[0,1]`, `x_0_1` and `x_i0_j1` are all row 0, column 1
-of `x`. Where names are missing or repeat, it goes by the Python variable that holds it. One that has neither is left
-out, as a wrong match would convict a right model.
+of `x`, and the letters i and j are its *tags*. Where names are missing or repeat, it goes by the Python variable that
+holds it. One that has neither is left out, as a wrong match would convict a right model.
 """
 
 import re
@@ -22,17 +22,18 @@ Array = NDArray[np.int64]
 Cells = list[tuple[tuple[int, ...], int]]
 """The indices and the number of each variable that is meant for one array."""
 
-HOLE = -1
+HOLE, NO_TAG = -1, "_"
 MAX_DEPTH = 6
 INDEX = re.compile(r"((?<![^\W_])-\d{1,9}|\d{1,9})")
 NUMBERED_WORD = re.compile(r"[^\W\d]*[^\W\d_]\d+(?=[\W_]+\d)")  # the diag1 of diag1_5
+TAG = re.compile(r"(?<=[\W_])[^\W\d_]$")  # the d of shift_d, before an index
 
 
 def name_variables(
     labels: Sequence[str], holders: Iterable[tuple[str, object]], number_of: Callable[[object], int | None]
-) -> dict[str, Array]:
-    """Return the variables by name. `labels` are their own names, and `holders` the script's Python variables."""
-    arrays = _by_label(labels)
+) -> tuple[dict[str, Array], dict[str, str]]:
+    """Return the arrays and their tags. `labels` are the variables' names, and `holders` the Python variables."""
+    arrays, tags = _by_label(labels)
     unnamed = set(range(len(labels))).difference(*(array.ravel().tolist() for array in arrays.values()))
     for holder, value in holders if unnamed else ():
         groups: defaultdict[str, Cells] = defaultdict(list)
@@ -44,33 +45,36 @@ def name_variables(
             if name not in arrays and numbers & unnamed and (array := _array(cells)) is not None:
                 arrays[name] = array
                 unnamed -= numbers
-    return dict(sorted(arrays.items(), key=lambda named: named[1].max()))
+    return dict(sorted(arrays.items(), key=lambda named: named[1].max())), tags
 
 
-def _by_label(labels: Sequence[str]) -> dict[str, Array]:
+def in_order(array: Array, tags: str, wanted: str) -> Array:
+    """Order the axes as in an array that has the same tags in another order."""
+    return array.transpose(np.argsort([*tags], kind="stable")[np.argsort(np.argsort([*wanted], kind="stable"))])
+
+
+def _by_label(labels: Sequence[str]) -> tuple[dict[str, Array], dict[str, str]]:
     groups: defaultdict[tuple[str, ...], Cells] = defaultdict(list)
     for number, label in enumerate(labels):
         if label:
             start = word.end() if (word := NUMBERED_WORD.match(label)) else 0
             first, *pieces = INDEX.split(label[start:])
             groups[label[:start] + first, *pieces[1::2]].append((tuple(map(int, pieces[::2])), number))
-    # The letters in shift_n0_d1 only label its indices, unless they tell two arrays apart.
-    short = {texts: _identifier("_".join(map(_without_tag, texts[:-1])) + f"_{texts[-1]}") for texts in groups}
+    # The letters in shift_n0_d1 are only tags, unless they tell two arrays apart.
+    short = {texts: _identifier("_".join([*(TAG.sub("", text) for text in texts[:-1]), texts[-1]])) for texts in groups}
     uses = Counter(short.values())
-    named: list[tuple[str, Array]] = []
+    named: list[tuple[str, Array, str]] = []
     for texts, cells in groups.items():
         name = short[texts] if short[texts] and uses[short[texts]] == 1 else _identifier("_".join(texts))
         is_one_word = len(cells) == 1 and len(texts) == 2 and labels[cells[0][1]].isalnum()  # such as co2
         if not is_one_word and name and (array := _array(cells)) is not None:
-            named.append((name, array))
+            tags = "".join(text[-1] if TAG.search(text) else NO_TAG for text in texts[:-1])
+            named.append((name, array, tags if name == short[texts] and tags.strip(NO_TAG) else ""))
         elif name and len(dict(cells)) == len(cells):  # its numbers are no positions
-            named += [(_identifier(labels[number]), np.array(number)) for _, number in cells]
-    uses = Counter(name for name, _ in named)
-    return {name: array for name, array in named if uses[name] == 1}
-
-
-def _without_tag(text: str) -> str:
-    return re.sub(r"(?<=[\W_])[^\W\d_]$", "", text)
+            named += [(_identifier(labels[number]), np.array(number), "") for _, number in cells]
+    uses = Counter(name for name, _, _ in named)
+    named = [entry for entry in named if uses[entry[0]] == 1]
+    return {name: array for name, array, _ in named}, {name: tags for name, _, tags in named if tags}
 
 
 def _identifier(text: str) -> str:

@@ -30,7 +30,7 @@ from backbench.core.errors import InputError, counted, describe
 from backbench.core.values import OBJECTIVE, Assignment, Number, assignment
 
 from .model import LoadedModel, Outcome, Part, Sense, Shape
-from .script_names import HOLE, name_variables
+from .script_names import HOLE, in_order, name_variables
 from .script_running import Script
 from .script_watching import Place, Taken
 
@@ -51,14 +51,19 @@ MAX_VALUES_SHOWN = 12
 class LoadedScript(LoadedModel):
     """Variables are numbered in the order in which the script made them. `take` runs the script."""
 
-    def __init__(self, script: Script, take: Callable[[Script], Taken], settings: Mapping[str, Any]) -> None:
+    def __init__(
+        self, script: Script, take: Callable[[Script], Taken], settings: Mapping[str, Any], tags: Mapping[str, str]
+    ) -> None:
         self._script, self._path, self._take = script, script.path, take
         self._taken = taken = take(script)
         self._settings = {name: value for name, value in settings.items() if name != "engine"}
         self._chosen_engine = "cpsat" if settings.get("engine") == "ortools" else settings.get("engine")
         self._is_cpsat = isinstance(taken.model, cp_model.CpModel)
         self._compiled: dict[frozenset[Place], tuple[cp_model.CpModel, Sequence[Place | None]]] = {}
-        arrays = name_variables(taken.labels(), taken.holders, taken.number_of)
+        arrays, own_tags = name_variables(taken.labels(), taken.holders, taken.number_of)
+        alike = {name: tags[name] for name, own in own_tags.items() if sorted(own) == sorted(tags.get(name, ""))}
+        arrays |= {name: in_order(arrays[name], own_tags[name], wanted) for name, wanted in alike.items()}
+        self.tags = own_tags | alike
         self._left_over = {name: array for name, array in arrays.items() if taken.ignores(array.ravel().tolist())}
         self._arrays = {name: array for name, array in arrays.items() if name not in self._left_over}
         self.variables = self.decisions = list(self._arrays)
@@ -115,7 +120,7 @@ class LoadedScript(LoadedModel):
 
         own = digest(self)
         if "rand" in self._path.read_text(errors="replace") and own != digest(
-            LoadedScript(self._script, self._take, {})
+            LoadedScript(self._script, self._take, {}, {})
         ):
             raise InputError(
                 f"{self._path.name} builds another model each time that it runs; give its random numbers a seed"

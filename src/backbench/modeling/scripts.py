@@ -93,7 +93,7 @@ class ScriptModel(Model):
         script = Script(Path(self.path), self.function, self.uses_cpmpy, notes_lines)
         if script.uses_cpmpy and not find_spec("cpmpy"):
             raise InputError(f"{script.path.name} needs CPMpy, which is not installed; {INSTALL_CPMPY}")
-        return LoadedScript(script, partial(take_model, data=data, overrides=for_script), for_engine)
+        return LoadedScript(script, partial(take_model, data=data, overrides=for_script), for_engine, data.tags)
 
     def load_to_run(self, data: Data, settings: Mapping[str, Any]) -> LoadedModel:
         return self.load(data, settings, notes_lines=False)

@@ -84,9 +84,19 @@ class ModelSolver(Solver):
 
 def shared_variables(loaded: LoadedModel, data: Data) -> list[str]:
     """Name the variables that a model has in common with the reference. If it has all its decisions, those will do."""
-    if set(data.decisions) <= set(loaded.variables):
-        return list(data.decisions)
-    return [name for name in data.shapes if name in loaded.variables]
+    own = set(loaded.variables).difference(_guessed(loaded, data))
+    return list(data.decisions) if own.issuperset(data.decisions) else [name for name in data.shapes if name in own]
+
+
+def _guessed(loaded: LoadedModel, data: Data) -> list[str]:
+    """Name the arrays whose indices have other tags than in the reference, so that a match might be a wrong one."""
+
+    def is_guess(name: str) -> bool:
+        own, wanted, shape = loaded.tags.get(name), data.tags.get(name), data.shapes[name]
+        # If only one of them has tags, the indices can still be told apart by their lengths.
+        return own != wanted and (bool(own and wanted) or len(set(shape)) < len(shape))
+
+    return [name for name in data.shapes if name in loaded.variables and is_guess(name)]
 
 
 def _can_be_checked(loaded: LoadedModel, data: Data, shared: Collection[str]) -> bool:
@@ -209,7 +219,8 @@ def _in_common(problem: Problem[Any], model: Model, settings: Mapping[str, Any],
         what = "only its objective" if shared else "no variable"
         sharing = f"it shares {what} with {problem.name}, so only its answers are compared"
     other_shapes = [f"{listed(unlike)} {'has' if len(unlike) == 1 else 'have'} another shape"] if unlike else []
-    return "; ".join([GOALS[loaded.sense], sharing, *other_shapes, *loaded.remarks])
+    other_tags = [f"to share {listed(names)}, label the indices alike"] if (names := _guessed(loaded, data)) else []
+    return "; ".join([GOALS[loaded.sense], sharing, *other_shapes, *other_tags, *loaded.remarks])
 
 
 @dataclass(frozen=True)
