@@ -12,6 +12,9 @@ from backbench import InputError, compare, solve
 
 needs_cpmpy = pytest.mark.skipif(not find_spec("cpmpy"), reason="CPMpy is not installed")
 ROSTER = EXAMPLES / "roster"
+# CP-SAT 9.15 says 30, and brute force 31.
+NEAR_2_31 = {"weights": [2**31 + extra for extra in (5, 6, 8, 3, 4, 7)], "values": [1, 3, 6, 18, 5, 7]}
+NEAR_2_31["capacity"] = 3 * 2**31 + 18
 CPSAT = """from ortools.sat.python import cp_model
 weights, values, capacity = [1], [1], 1
 model = cp_model.CpModel()
@@ -101,16 +104,22 @@ def test_the_example_agrees_on_each_engine_and_with_its_other_solvers():
 
 
 @pytest.mark.slow
-def test_a_script_runs_with_its_own_parameters_and_the_engines_true_defaults():
+def test_a_script_runs_with_its_own_parameters_and_the_engines_defaults_where_those_are_safe():
     own = "solver.parameters.linearization_level = 2\nsolver.parameters.num_workers = 8\nsolver.solve("
     Path("sack.py").write_text(CPSAT.replace("solver.solve(", own))
-    weights = [2**31 + extra for extra in (5, 6, 8, 3, 4, 7)]  # CP-SAT 9.15 says 30, and brute force 31
-    instance = {"weights": weights, "values": [1, 3, 6, 18, 5, 7], "capacity": 3 * 2**31 + 18}
-    solvers = {"own": "sack.py", "safe": "sack.py[presolve_inclusion_work_limit=0,linearization_level=0]"}
-    results = compare("sack.py", instances=[instance], solvers=solvers, out=None)
-    assert results.runs[["answer", "verdict"]].values.tolist() == [["30", "wrong"], ["31", "ok"]]
-    (own,), (safe,) = results.parameters["own"], results.parameters["safe"]
-    assert "linearization_level=2, num_workers=1" in own and "inclusion" not in own and "linearization_level=0" in safe
+    assert solve("sack.py", instance=NEAR_2_31).answer == 31
+    solvers = {"own": "sack.py", "set": "sack.py[linearization_level=0]"}
+    parameters = compare("sack.py", ["sack.json"], solvers=solvers, out=None).parameters
+    (own,), (changed,) = parameters["own"], parameters["set"]
+    assert "linearization_level=2, num_workers=1" in own and "inclusion" not in own
+    assert "linearization_level=0" in changed
+
+
+@pytest.mark.slow
+@needs_cpmpy
+def test_a_cpmpy_script_escapes_cpsats_wrong_optimum_too():
+    Path("other.py").write_text(CPMPY)
+    assert solve("other.py", instance=NEAR_2_31).answer == 31
 
 
 @pytest.mark.slow

@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -163,12 +164,12 @@ def test_a_wrong_optimum_of_cpsat_is_the_engines_fault(here):
     sack = [2**31 + more for more in (5, 6, 8, 3, 4, 7)], [1, 3, 6, 18, 5, 7], 3 * 2**31 + 18  # the best is 31
     Path("pack.py").write_text(SCRIPT.format(sack, "<="))
     result = check("pack.py", time_limit=20)
-    if result.passed:
+    if result.passed and not version("ortools").startswith("9.15."):
         pytest.skip("this version of CP-SAT is right here")
     assert (result.fault.kind, result.fault.lines, result.fault.answer) == ("engine", [], "30")
     assert str(result).startswith("The engine is at fault, and pack is not: CP-SAT")
     assert result.fault.has_test and list(Path(result.fault.folder).glob("for_the_engine*"))
-    (fault,) = compare("pack.py", with_solvers="pack.py[cp_model_presolve=false]", out=None).faults
+    (fault,) = compare("pack.py", with_solvers="pack.py[presolve_inclusion_work_limit=100000000]", out=None).faults
     assert fault.kind == "engine"
 
 

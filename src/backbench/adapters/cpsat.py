@@ -1,5 +1,6 @@
 """Runs a CP-SAT model under the solver contract, with the settings that keep its answers right."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from hashlib import blake2b
 from typing import Any
@@ -16,12 +17,14 @@ Decode = Callable[[list[int]], Iterable[int]]
 DEFAULTS = cp_model.CpSolver().parameters
 SETTING_NAMES = [name for name, field in vars(type(DEFAULTS)).items() if type(field) is property]
 GAP_LIMITS = ("absolute_gap_limit", "relative_gap_limit")
+INCLUSION, WHERE_SAFE = "presolve_inclusion_work_limit", object()
+"""A step of presolve that certifies wrong optima from 2^31, and a value that turns it off only for large numbers."""
+LARGE_NUMBER = re.compile(r": -?(?!922337203685477580)\d{8}")  # in a model's text, where 2^63 stands for no bound
 REFUSED = {
     **dict.fromkeys(("num_workers", "num_search_workers"), "--threads sets it, for all solvers alike"),
     "random_seed": "each --repeat has its own seed, and [seed=N] sets the first",
     "enumerate_all_solutions": "--task sets it",
     "catch_sigint_signal": "Ctrl-C would look like a time-out",
-    "presolve_inclusion_work_limit": "that step of presolve certifies wrong optima, so it can only be set to 0",
     "fix_variables_to_their_hinted_value": "CP-SAT would prove the optimum of another problem",
     "instantiate_all_variables": "solutions would be incomplete",
     "keep_all_feasible_solutions_in_presolve": "a count depends on it",
@@ -59,6 +62,8 @@ def run_cpsat(
     if search.task == "optimize" and not has_objective:
         raise ValueError("the task is optimize, but the model has no objective")
     chosen = {**tuning, **settings_for("CP-SAT", SETTING_NAMES, search)}
+    if chosen.get(INCLUSION) is WHERE_SAFE:
+        chosen[INCLUSION] = 0 if LARGE_NUMBER.search(str(model.proto)) else getattr(DEFAULTS, INCLUSION)
     solver = _configure(search, chosen)
     search.node_unit = "CP-SAT branches"
     search.built()
@@ -104,7 +109,7 @@ def check_settings(settings: Mapping[str, Any]) -> None:
     solver = cp_model.CpSolver()
     solver.parameters.num_workers = 1
     for name, value in settings.items():
-        if name in REFUSED and (name, value) != ("presolve_inclusion_work_limit", 0):
+        if name in REFUSED:
             raise ValueError(f"the setting {name} is refused: {REFUSED[name]}")
         _set(solver.parameters, name, value)
     if settings and solver.solve(cp_model.CpModel()) == cp_model.MODEL_INVALID:
@@ -117,7 +122,7 @@ def _configure(search: Search, chosen: dict[str, object]) -> cp_model.CpSolver:
         "random_seed": search.seed,
         "num_workers": search.threads,
         "absolute_gap_limit": 0,  # the default says OPTIMAL too early when values near 2^54
-        "presolve_inclusion_work_limit": 0,  # with weights near 2^31, this step certifies wrong optima
+        INCLUSION: 0,
     }
     guards: dict[str, object] = {"catch_sigint_signal": False}  # otherwise Ctrl-C looks like a time-out
     if search.task == "count":

@@ -111,6 +111,8 @@ class Model(ABC):
     path: str
     function: str = field(default="", kw_only=True)
     """What builds the model, if a script was named as FILE.py:FUNCTION."""
+    is_guarded: bool = field(default=True, kw_only=True)
+    """False if a script's run keeps those of its engine's defaults that are known to give wrong answers."""
 
     description: ClassVar[str]
     """As in "a MiniZinc model"."""

@@ -41,6 +41,7 @@ class Script(NamedTuple):
     uses_cpmpy: bool
     notes_lines: bool
     """Whether the line of each constraint is noted. That about doubles the time of building, so a run does without."""
+    is_guarded: bool
 
 
 def take_model(script: Script, data: Data, overrides: Mapping[str, Any]) -> Taken:
@@ -144,7 +145,7 @@ def _compiled(tree: object, path: Path, names: tuple[str, ...]) -> tuple[CodeTyp
 
 
 def _run(script: Script, arguments: list[str], fields: Mapping[str, Any]) -> Taken:
-    path, function, uses_cpmpy, notes_lines = script
+    path, function, uses_cpmpy, notes_lines, _ = script
     (code, used), watcher = _compiled(source.tree_of(path), path, tuple(fields)), Watcher(notes_lines)
     with _as_main(path, arguments) as (names, complaints), ExitStack() as patches:
         binder = _Binder(fields, names)

@@ -24,7 +24,7 @@ from typing import Any, NoReturn
 import numpy as np
 from ortools.sat.python import cp_model
 
-from backbench.adapters.cpsat import DEFAULTS, run_cpsat
+from backbench.adapters.cpsat import DEFAULTS, INCLUSION, WHERE_SAFE, run_cpsat
 from backbench.core.contract import Stop
 from backbench.core.errors import InputError, counted, describe
 from backbench.core.values import OBJECTIVE, Assignment, Number, assignment
@@ -40,7 +40,6 @@ NOT_THE_SCRIPTS = {
     *("enumerate_all_solutions", "solution_limit", "call_from_model", "solution_callback", "display"),
     *("log_search_progress", "catch_sigint_signal"),
 }
-AS_BY_DEFAULT = {"presolve_inclusion_work_limit": DEFAULTS.presolve_inclusion_work_limit}
 # Presolve would drop the solutions that it can do without, and those are the varied ones.
 VARIED = {"keep_all_feasible_solutions_in_presolve": True, "permute_variable_randomly": True, "linearization_level": 0}
 VARIED |= {"cp_model_probing_level": 0, "symmetry_level": 0}
@@ -148,7 +147,9 @@ class LoadedScript(LoadedModel):
     def run(self, search: Any, wanted: Sequence[str]) -> None:
         taken = self._taken
         engine, search.settings = self._chosen_engine or taken.engine, self._settings
-        tuning = (AS_BY_DEFAULT if engine == "cpsat" else {}) | self._own_parameters(engine)
+        # We do not always turn that step off, as some models would be slower than their author knows them.
+        inclusion = WHERE_SAFE if self._script.is_guarded else getattr(DEFAULTS, INCLUSION)
+        tuning = ({INCLUSION: inclusion} if engine == "cpsat" else {}) | self._own_parameters(engine)
         if self._is_cpsat:
             return self._run_cpsat_model(taken.model, _Objective(taken.model), wanted, search, engine, tuning)
         from backbench.adapters.cpmpy import run_cpmpy

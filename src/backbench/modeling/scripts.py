@@ -90,7 +90,7 @@ class ScriptModel(Model):
         from .script_solving import LoadedScript
 
         for_engine, for_script = self._sort_out(settings)
-        script = Script(Path(self.path), self.function, self.uses_cpmpy, notes_lines)
+        script = Script(Path(self.path), self.function, self.uses_cpmpy, notes_lines, self.is_guarded)
         if script.uses_cpmpy and not find_spec("cpmpy"):
             raise InputError(f"{script.path.name} needs CPMpy, which is not installed; {INSTALL_CPMPY}")
         return LoadedScript(script, partial(take_model, data=data, overrides=for_script), for_engine, data.tags)

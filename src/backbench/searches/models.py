@@ -163,6 +163,8 @@ class ModelExaminer(Examiner):
         """Run the first few parties, and then more until a fault shows, or the first one's claim is settled."""
         runs: list[Run] = []
         for solver in parties:
+            if self.is_alone and not runs and isinstance(solver, ModelSolver):  # to meet what its author meets
+                solver = replace(solver, model=replace(solver.model, is_guarded=False))
             runs.append(self.supervisor.run(self.problem, solver, case, limits))
             ruling = judge(self.problem, case, runs, outside)
             failures = {
