@@ -1,8 +1,10 @@
 """The guards against the ways in which the obvious use of each library goes wrong."""
 
+import math
 import signal
 import subprocess
 import sys
+from itertools import product
 
 import constraint
 import pytest
@@ -122,6 +124,23 @@ def test_bad_settings_are_refused_at_once(settings, message):
     check_settings({"search_branching": "FIXED_SEARCH", "initial_polarity": 1, "subsolvers": "no_lp"})
     with pytest.raises(ValueError, match=message):
         check_settings(settings)
+
+
+@pytest.mark.parametrize("is_modulo, divisors", [(False, (-3, -2, -1)), (False, (1, 2, 3)), (True, (1, 2, 3))])
+@pytest.mark.parametrize("dividends", [(-5, -4), (-3, -2, -1, 0), (2, 3, 4)])
+def test_an_enforced_division_keeps_its_solutions(is_modulo, divisors, dividends):
+    domains, found = (dividends, divisors, (-3, -2, -1, 0), (0, 1)), set()
+
+    def solve(board, search):
+        model = cp_model.CpModel()
+        a, b, less, on = variables = [model.new_int_var(domain[0], domain[-1], "") for domain in domains]
+        (model.add_modulo_equality if is_modulo else model.add_division_equality)(less + 1, a, b).only_enforce_if(on)
+        search.found = lambda values: found.add(tuple(values))
+        run_cpsat(model, variables, search)
+
+    run(solve, Queens(1), "count")
+    result = math.fmod if is_modulo else lambda a, b: int(a / b)  # CP-SAT rounds towards zero
+    assert found == {(a, b, less, on) for a, b, less, on in product(*domains) if not on or less + 1 == result(a, b)}
 
 
 def test_cpsat_gets_the_seed_and_the_settings():

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from commands import EXAMPLES, backbench, table
 
-from backbench import InputError, check, compare, why
+from backbench import InputError, check, compare, solve, why
 from backbench.api.checking import rerun
 from backbench.modeling.cutting import Cutter
 from backbench.testing import assert_correct
@@ -32,6 +32,14 @@ model = cp_model.CpModel()
 take = [model.new_bool_var(f"take[{{i}}]") for i in range(len(weights))]
 model.add(sum(w * t for w, t in zip(weights, take)) {} capacity)
 model.maximize(sum(v * t for v, t in zip(values, take)))
+cp_model.CpSolver().solve(model)
+"""
+DIVIDING = """from ortools.sat.python import cp_model
+ROWS = [(-(a // b), a, -b) for a in (2, 3, 4) for b in (1, 2, 3)]
+model = cp_model.CpModel()
+a, b, q = model.new_int_var(2, 4, "a"), model.new_int_var(-3, -1, "b"), model.new_int_var(-2, -1, "q")
+model.{}.only_enforce_if(on := model.new_bool_var("on"))
+model.maximize(10 * on + a + q)
 cp_model.CpSolver().solve(model)
 """
 SMALL = [1, 2, 3, 4, 5], [1, 1, 2, 9, 10], 9
@@ -171,6 +179,17 @@ def test_a_wrong_optimum_of_cpsat_is_the_engines_fault(here):
     assert result.fault.has_test and list(Path(result.fault.folder).glob("for_the_engine*"))
     (fault,) = compare("pack.py", with_solvers="pack.py[presolve_inclusion_work_limit=100000000]", out=None).faults
     assert fault.kind == "engine"
+
+
+@pytest.mark.slow
+def test_an_enforced_division_convicts_no_right_model(here):
+    division, table = "add_division_equality(q, a, b)", "add_allowed_assignments([q, a, b], ROWS)"
+    Path("divides.py").write_text(DIVIDING.format(division))
+    Path("lists.py").write_text(DIVIDING.format(table))
+    assert solve("divides.py").answer == 13  # 4 / -3 is -1
+    assert check("divides.py", "lists.py", budget=1, time_limit=20, out=None).passed
+    fault = check("divides.py", time_limit=20, out=None).fault  # as its author runs it
+    assert not fault or fault.kind == "engine"
 
 
 def test_why_names_the_lines_that_reject_a_solution(changed):

@@ -20,6 +20,7 @@ GAP_LIMITS = ("absolute_gap_limit", "relative_gap_limit")
 INCLUSION, WHERE_SAFE = "presolve_inclusion_work_limit", object()
 """A step of presolve that certifies wrong optima from 2^31, and a value that turns it off only for large numbers."""
 LARGE_NUMBER = re.compile(r": -?(?!922337203685477580)\d{8}")  # in a model's text, where 2^63 stands for no bound
+ENFORCED_DIVISION = re.compile(r"#kInt(Div|Mod).*#enforced")  # in a model's statistics
 REFUSED = {
     **dict.fromkeys(("num_workers", "num_search_workers"), "--threads sets it, for all solvers alike"),
     "random_seed": "each --repeat has its own seed, and [seed=N] sets the first",
@@ -46,6 +47,7 @@ def run_cpsat(
     decode: Decode = tuple,
     *,
     objective_unit: int | None = None,
+    mend_divisions: bool = True,
     **tuning: object,
 ) -> None:
     """Solve `model`, and report each solution as `decode` applied to the values of `variables`.
@@ -54,7 +56,7 @@ def run_cpsat(
     `SatParameters`, and the user's settings override it. Under `count`, the model must have no objective, and
     solutions with the same values of `variables` count once. `objective_unit` is what one unit of the model's
     objective is worth in the problem's. Without it no bounds are reported, as the model may cover only part of
-    the problem.
+    the problem. `mend_divisions` rewrites each enforced division or modulo, of which CP-SAT loses solutions.
     """
     has_objective = model.proto.has_objective() or model.proto.has_floating_point_objective()
     if search.task == "count" and has_objective:
@@ -65,6 +67,7 @@ def run_cpsat(
     if chosen.get(INCLUSION) is WHERE_SAFE:
         chosen[INCLUSION] = 0 if LARGE_NUMBER.search(str(model.proto)) else getattr(DEFAULTS, INCLUSION)
     solver = _configure(search, chosen)
+    model = _with_plain_divisions(model) if mend_divisions else model
     search.node_unit = "CP-SAT branches"
     search.built()
     seen: set[bytes] = set()
@@ -102,6 +105,28 @@ def run_cpsat(
         if status != cp_model.UNKNOWN:
             report_bound(solver.best_objective_bound)
         search.give_up()
+
+
+def _with_plain_divisions(model: cp_model.CpModel) -> cp_model.CpModel:
+    """Always divide, and enforce only the result. No solution changes, as a valid model's divisor is never 0."""
+    # The statistics are far quicker than the loop, but crash on an invalid model.
+    if model.validate() or not ENFORCED_DIVISION.search(model.model_stats()):
+        return model
+    model = model.clone()
+    for constraint in list(model.proto.constraints):
+        if constraint.enforcement_literal and (constraint.has_int_div() or constraint.has_int_mod()):
+            division = constraint.int_div if constraint.has_int_div() else constraint.int_mod
+            dividend, target = division.exprs[0], division.target
+            sizes = (max(map(abs, model.proto.variables[number].domain)) for number in dividend.vars)
+            most = abs(dividend.offset) + sum(abs(weight) * size for weight, size in zip(dividend.coeffs, sizes))
+            result, equation = model.new_int_var(-most, most, "").index, model.proto.constraints.add()
+            equation.linear.vars.extend([result, *target.vars])
+            equation.linear.coeffs.extend([-1, *target.coeffs])
+            equation.linear.domain.extend([-target.offset] * 2)
+            equation.enforcement_literal.extend(constraint.enforcement_literal)
+            constraint.enforcement_literal.clear()
+            target.parse_text_format(f"vars: {result} coeffs: 1")
+    return model
 
 
 def check_settings(settings: Mapping[str, Any]) -> None:

@@ -112,7 +112,7 @@ class Model(ABC):
     function: str = field(default="", kw_only=True)
     """What builds the model, if a script was named as FILE.py:FUNCTION."""
     is_guarded: bool = field(default=True, kw_only=True)
-    """False if a script's run keeps those of its engine's defaults that are known to give wrong answers."""
+    """False if a script's run is to meet the known faults of its engine, as its author does."""
 
     description: ClassVar[str]
     """As in "a MiniZinc model"."""

@@ -40,6 +40,8 @@ NOT_THE_SCRIPTS = {
     *("enumerate_all_solutions", "solution_limit", "call_from_model", "solution_callback", "display"),
     *("log_search_progress", "catch_sigint_signal"),
 }
+GUARDED: dict[str, Any] = {INCLUSION: WHERE_SAFE}  # always off would make some models slower than their author's runs
+UNGUARDED: dict[str, Any] = {INCLUSION: getattr(DEFAULTS, INCLUSION), "mend_divisions": False}
 # Presolve would drop the solutions that it can do without, and those are the varied ones.
 VARIED = {"keep_all_feasible_solutions_in_presolve": True, "permute_variable_randomly": True, "linearization_level": 0}
 VARIED |= {"cp_model_probing_level": 0, "symmetry_level": 0}
@@ -147,9 +149,9 @@ class LoadedScript(LoadedModel):
     def run(self, search: Any, wanted: Sequence[str]) -> None:
         taken = self._taken
         engine, search.settings = self._chosen_engine or taken.engine, self._settings
-        # We do not always turn that step off, as some models would be slower than their author knows them.
-        inclusion = WHERE_SAFE if self._script.is_guarded else getattr(DEFAULTS, INCLUSION)
-        tuning = ({INCLUSION: inclusion} if engine == "cpsat" else {}) | self._own_parameters(engine)
+        tuning = (
+            (GUARDED if self._script.is_guarded else UNGUARDED) if engine == "cpsat" else {}
+        ) | self._own_parameters(engine)
         if self._is_cpsat:
             return self._run_cpsat_model(taken.model, _Objective(taken.model), wanted, search, engine, tuning)
         from backbench.adapters.cpmpy import run_cpmpy
