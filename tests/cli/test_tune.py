@@ -28,12 +28,12 @@ def test_side_by_side_with_an_interruption(here):
     assert "--resume" in process.communicate()[0] and process.returncode == 130
     assert "cannot resume" in backbench(*TUNE, SPACE, "--resume", code=2)
     output = backbench(*TUNE, SPACE, "--jobs", 2, "--resume")
-    assert {"skip": 0} | advice() == {"hurry": True, "skip": 0}  # timing noise may keep the default
+    assert advice() == {"hurry": True}
     assert "[skip=5] was thrown out for a wrong answer on knapsack/" in output
     assert f"All {stored_runs('results/search') + stored_runs()} runs" in output
     (here / "results/tuning.json").unlink()
     backbench("report", "results")
-    assert {"skip": 0} | advice() == {"hurry": True, "skip": 0}  # timing noise may keep the default
+    assert advice() == {"hurry": True}
 
 
 @pytest.mark.slow

@@ -175,7 +175,5 @@ def test_a_source_file_travels_with_what_it_includes(here):
 def test_tuning_on_a_cluster(cluster, here):
     solver = f"{SOLVERS / 'tunable.py'}[skip=[0,5],hurry=[false,true]]"
     found = tune("knapsack", solver=solver, family="weak", sizes=8, budget=600, cluster=cluster[0])
-    # Timing noise may keep skip=0, which is the default.
-    assert {"skip": 0} | found.settings == {"hurry": True, "skip": 0}
-    assert found.rejections[0].settings == "[skip=5]"
+    assert found.settings == {"hurry": True} and found.rejections[0].settings == "[skip=5]"
     assert set(found.results.runs["jobs"]) == {2}

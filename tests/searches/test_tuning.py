@@ -90,6 +90,20 @@ def test_the_advice_is_what_matters_and_is_tested_on_unseen_instances(world, her
     assert "tuning never saw" not in (backbench.merge(["results"], "merged").out / "report.html").read_text()
 
 
+@pytest.mark.parametrize("attempt", range(3))
+def test_noise_in_very_short_runs_is_no_reason_to_keep_a_change(world, attempt):
+    def behave(settings, instance, seed):  # a hiccup of a millisecond comes in one run of four
+        hiccup_s = 0.001 * (Random(repr((attempt, settings, instance, seed))).random() < 0.25)
+        return (0.0003 if settings.get("a") == 2 else 0.1) + hiccup_s, OPTIMUM
+
+    assert world.tune("[a=[1,2],b=[x,y],c=[x,y]]", behave).settings == {"a": 2}
+
+
+def test_a_steady_gain_counts_even_in_very_short_runs(world):
+    found = world.tune("[a=[1,2],b=[x,y]]", lambda *run: (two_that_matter(*run)[0] / 500, OPTIMUM))
+    assert found.settings == {"a": 2, "b": "y"}
+
+
 def test_with_few_instances_it_uses_new_seeds_and_says_so(world):
     found = world.tune("[a=[1,2]]", two_that_matter, seeds=2)
     assert found.settings == {"a": 2}

@@ -14,6 +14,8 @@ from .statistics import primal_integral
 
 SHIFTS = {"found": 1, "gap": 1, "solved": 1, "time": RESOLUTION_S, "integral": RESOLUTION_S, "nodes": 1}
 """Added to both figures of a ratio, so that there is one even if either is 0. For gaps it is that of the values."""
+HICCUP_S = 1e-3
+"""A few disturbed runs move a mean time by this much, so a smaller lead counts only if it is sure."""
 
 
 def gain(goal: Goal | None, limit_s: float, rank_by: str | None, ours: Sequence[Run], theirs: Sequence[Run]) -> Gain:
@@ -39,6 +41,8 @@ def gain(goal: Goal | None, limit_s: float, rank_by: str | None, ours: Sequence[
         return Gain()
     key, (first, second) = sample.leads[sample.order[1]].key, map(sample.standings.__getitem__, sample.order)
     low, high = sorted(standing.figure(key) + SHIFTS[key] for standing in (first, second))
+    if key in ("time", "integral") and high - low < HICCUP_S and not sample.is_sure:
+        return Gain()
     factor = high / low if high / low >= 1 else 100  # one of them has no such figure
     if key in ("found", "gap", "solved"):  # these understate the lead of settings that are also much faster
         factor = max(factor, second.mean_time_s / first.mean_time_s)
