@@ -73,7 +73,8 @@ class Notation:
         """Undo `answer`. Returns None for what is no number."""
         if not text[-1:].isdigit():
             return None
-        return as_number(Fraction(text) * 10 ** self.places.get("answer", 0))
+        exact = int(text) if text.isdecimal() else Fraction(text)  # a Fraction is slow, and most answers are whole
+        return as_number(exact * 10 ** self.places.get("answer", 0))
 
     def margin(self, given: str) -> float:
         """Return how far rounding may have moved a published answer: half a unit of its last digit."""

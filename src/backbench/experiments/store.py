@@ -337,9 +337,8 @@ def _changes(key: Key, judged: JudgedInstance, stored: int, complete: bool) -> I
         if turn < stored:
             yield UPDATE_RUN, (*_verdict_row(verdict), *key, turn)
         else:
-            shared = _libraries_json(run.libraries), printable(run.parameters)
-            hashes = [short_hash(text) if text else None for text in shared]
-            yield from ((INSERT_TEXT, (digest, text)) for digest, text in zip(hashes, shared) if text)
+            hashes, inserts = _shared_texts(run.libraries, run.parameters)
+            yield from inserts
             row = (*_run_row(run, notation, with_list=keeps_lists), *hashes)
             yield INSERT_RUN, (*key, turn, *row, *_verdict_row(verdict), turn >= len(runs))
 
@@ -423,8 +422,11 @@ def _verdict_row(verdict: Verdict) -> tuple[Any, ...]:
 
 
 @cache
-def _libraries_json(libraries: tuple[tuple[str, str], ...]) -> str:
-    return json.dumps(dict(libraries)) if libraries else ""
+def _shared_texts(libraries: tuple[tuple[str, str], ...], parameters: str) -> tuple[list[str | None], list[Change]]:
+    """Return the columns `SHARED`, and what stores their texts."""
+    texts = json.dumps(dict(libraries)) if libraries else "", printable(parameters)
+    hashes = [short_hash(text) if text else None for text in texts]
+    return hashes, [(INSERT_TEXT, (digest, text)) for digest, text in zip(hashes, texts) if text]
 
 
 @cache

@@ -207,6 +207,8 @@ class _Refuter:
         return None
 
     def _beats(self, figure: _Figure, other: _Figure) -> bool:
+        if figure.value == other.value:  # as most are
+            return False
         if isinstance(figure.value, int | float) and isinstance(other.value, int | float):
             return self.goal.beats(figure.value, other.value, self._margin(figure) + self._margin(other))
         return other.value == "no" and figure.value not in (None, "no")
