@@ -246,6 +246,7 @@ def test_a_wrong_solver_is_marked_where_it_was_wrong_and_no_cell_holds_a_penalty
         ["gap 10.6%", "gap 0%", "not ranked", "declined", "b"],
         ["declined", "gap 10.0%", "not ranked", "declined", "b"],
     ]
+    assert [row[3].note for row in file_table(series.decider, roster).rows] == ["", *["wrong elsewhere"] * 2]
     rows = texts(instance_table(runs, "", roster))
     assert [(row[2], row[8]) for row in rows] == [("1*", "wrong"), ("1", "1"), ("none", "1")]
 

@@ -139,3 +139,9 @@ def test_solve_draws_a_picture(here, problem):
     options = ["--family", "planted"] if problem == "hamilton" else []
     backbench("solve", problem, "--size", 6, *options, "--solver", solver, "--picture", "a.svg")
     assert len(list(ElementTree.parse("a.svg").iter())) > 5
+
+
+def test_a_chart_says_that_its_title_names_a_family():
+    results = compare("knapsack", family="strong", sizes=[4, 5], seeds=1, solvers="textbook", out=None)
+    charts = dict(figures(PageLayout(results).sections()))
+    assert charts["knapsack-optimize-strong-time"]["title"]["text"] == "knapsack (optimize), family strong"

@@ -162,7 +162,7 @@ class PageLayout:
         """Chart time and nodes against the size or a swept parameter."""
         if medians.empty:
             return []
-        title, name = f"{section(series)}, {shortened(label)}", label if along == "size" else f"{label}-{along}"
+        title, name = _chart_title(series, label), label if along == "size" else f"{label}-{along}"
         axis = (along == "size" and size_unit(series)) or along
         specs = {
             "time": self.charts.time(medians, leaders, along, axis, title),
@@ -188,7 +188,7 @@ class PageLayout:
         compared = [name for name, is_shared in zip(sample.instances, sample.shared) if is_shared] or sample.instances
         if (curve := gap_curve(self.study.part(runs.index[runs["instance"].isin(compared)]), found)).empty:
             return None
-        title = self.answer.title(series) + ("" if sample.size is None else f", {size_in_words(series, sample.size)}")
+        title = _chart_title(series, label) + ("" if sample.size is None else f", {size_in_words(series, sample.size)}")
         return self._figure(series, f"{label}-gap", self.charts.gaps(curve, found, len(compared), title))
 
     def _sweeps(self, series: Series) -> Iterator[tuple[str, Mapping[Any, Any]]]:
@@ -208,13 +208,18 @@ class PageLayout:
         time, *more = self._by(series, label, own(self.medians), along, own(self.leaders))
         panel = Panel(f"{label}, by {along}", figures=[time], more_figures=more, is_headline=True)
         if (shares := solvable_share(own(self.agreement), [along]))["low"].min() < 1:
-            spec = self.charts.solvable(shares, along, f"{section(series)}, {shortened(label)}")
+            spec = self.charts.solvable(shares, along, _chart_title(series, label))
             panel.figures.append(self._figure(series, f"{label}-solvable", spec))
         return panel
 
 
 def _slug(text: str) -> str:
     return re.sub(r"[^a-z0-9.]+", "-", text.lower())
+
+
+def _chart_title(series: Series, label: str) -> str:
+    """A chart may be seen alone, so it says that a word such as "strong" names a family. Files have no family."""
+    return f"{section(series)}, {'' if series.decider.size is None else 'family '}{shortened(label)}"
 
 
 def _of_section(table: pd.DataFrame, series: Series) -> pd.DataFrame:

@@ -132,7 +132,7 @@ def _label(series: Series, sample: Sample, solver: str) -> Cell:
         own = last.standings[solver]
         return Cell(solver, f"stopped at {size_in_words(series, last.size)}: {tally(own.solved, own)} solved")
     if apart := _set_apart([sample], solver):
-        return Cell(solver, apart.text, kind=apart.kind)
+        return Cell(solver, ": ".join(filter(None, [apart.text, apart.note])), kind=apart.kind)
     standing = sample.standings[solver]
     return Cell(solver, f"declined {tally(standing.declined, standing)}" if standing.declined else "")
 
@@ -146,7 +146,7 @@ def _set_apart(samples: Sequence[Sample], solver: str) -> Cell | None:
         return Cell(why + share if instances > 1 else why, "over all sizes" if len(samples) > 1 else "", kind="wrong")
     if why == "no result":
         return Cell("declined" if declined == instances else "failed")
-    return Cell(why) if why == "not ranked" else None
+    return Cell(why, "wrong elsewhere") if why == "not ranked" else None
 
 
 def _reach(series: Series, solver: str) -> Cell:
