@@ -19,6 +19,8 @@ SETTING_NAMES = [name for name, field in vars(type(DEFAULTS)).items() if type(fi
 GAP_LIMITS = ("absolute_gap_limit", "relative_gap_limit")
 INCLUSION, WHERE_SAFE = "presolve_inclusion_work_limit", object()
 """A step of presolve that certifies wrong optima from 2^31, and a value that turns it off only for large numbers."""
+AS_WRITTEN = "as_written"
+"""An entry of `tuning` that is no parameter: it leaves enforced divisions alone, although CP-SAT loses solutions."""
 LARGE_NUMBER = re.compile(r": -?(?!922337203685477580)\d{8}")  # in a model's text, where 2^63 stands for no bound
 ENFORCED_DIVISION = re.compile(r"#kInt(Div|Mod).*#enforced")  # in a model's statistics
 REFUSED = {
@@ -47,7 +49,6 @@ def run_cpsat(
     decode: Decode = tuple,
     *,
     objective_unit: int | None = None,
-    mend_divisions: bool = True,
     **tuning: object,
 ) -> None:
     """Solve `model`, and report each solution as `decode` applied to the values of `variables`.
@@ -56,7 +57,7 @@ def run_cpsat(
     `SatParameters`, and the user's settings override it. Under `count`, the model must have no objective, and
     solutions with the same values of `variables` count once. `objective_unit` is what one unit of the model's
     objective is worth in the problem's. Without it no bounds are reported, as the model may cover only part of
-    the problem. `mend_divisions` rewrites each enforced division or modulo, of which CP-SAT loses solutions.
+    the problem.
     """
     has_objective = model.proto.has_objective() or model.proto.has_floating_point_objective()
     if search.task == "count" and has_objective:
@@ -66,8 +67,8 @@ def run_cpsat(
     chosen = {**tuning, **settings_for("CP-SAT", SETTING_NAMES, search)}
     if chosen.get(INCLUSION) is WHERE_SAFE:
         chosen[INCLUSION] = 0 if LARGE_NUMBER.search(str(model.proto)) else getattr(DEFAULTS, INCLUSION)
+    model = model if chosen.pop(AS_WRITTEN, False) else _with_plain_divisions(model)
     solver = _configure(search, chosen)
-    model = _with_plain_divisions(model) if mend_divisions else model
     search.node_unit = "CP-SAT branches"
     search.built()
     seen: set[bytes] = set()

@@ -24,7 +24,7 @@ from typing import Any, NoReturn
 import numpy as np
 from ortools.sat.python import cp_model
 
-from backbench.adapters.cpsat import DEFAULTS, INCLUSION, WHERE_SAFE, run_cpsat
+from backbench.adapters.cpsat import AS_WRITTEN, DEFAULTS, INCLUSION, WHERE_SAFE, run_cpsat
 from backbench.core.contract import Stop
 from backbench.core.errors import InputError, counted, describe
 from backbench.core.values import OBJECTIVE, Assignment, Number, assignment
@@ -41,7 +41,7 @@ NOT_THE_SCRIPTS = {
     *("log_search_progress", "catch_sigint_signal"),
 }
 GUARDED: dict[str, Any] = {INCLUSION: WHERE_SAFE}  # always off would make some models slower than their author's runs
-UNGUARDED: dict[str, Any] = {INCLUSION: getattr(DEFAULTS, INCLUSION), "mend_divisions": False}
+UNGUARDED: dict[str, Any] = {INCLUSION: getattr(DEFAULTS, INCLUSION), AS_WRITTEN: True}
 # Presolve would drop the solutions that it can do without, and those are the varied ones.
 VARIED = {"keep_all_feasible_solutions_in_presolve": True, "permute_variable_randomly": True, "linearization_level": 0}
 VARIED |= {"cp_model_probing_level": 0, "symmetry_level": 0}
