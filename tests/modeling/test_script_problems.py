@@ -12,6 +12,9 @@ from backbench import InputError, compare, solve
 
 needs_cpmpy = pytest.mark.skipif(not find_spec("cpmpy"), reason="CPMpy is not installed")
 ROSTER = EXAMPLES / "roster"
+# CP-SAT 9.15 says 30, and brute force 31.
+NEAR_2_31 = {"weights": [2**31 + extra for extra in (5, 6, 8, 3, 4, 7)], "values": [1, 3, 6, 18, 5, 7]}
+NEAR_2_31["capacity"] = 3 * 2**31 + 18
 CPSAT = """from ortools.sat.python import cp_model
 weights, values, capacity = [1], [1], 1
 model = cp_model.CpModel()
@@ -25,6 +28,15 @@ CPMPY = """import cpmpy as cp
 def build(weights, values, capacity):
     take = cp.boolvar(shape=len(weights))
     return cp.Model(cp.sum(take * weights) <= capacity, maximize=cp.sum(take * values))
+"""
+# Each day needs one nurse. The first is the cheaper on both days, for 1 + 2.
+COVER = """from ortools.sat.python import cp_model
+model = cp_model.CpModel()
+x = [[model.new_bool_var(f"NAME") for d in range(2)] for n in range(2)]
+for d in range(2):
+    model.add(x[0][d] + x[1][d] == 1)
+model.minimize(x[0][0] + 2 * x[0][1] + 4 * x[1][0] + 8 * x[1][1])
+cp_model.CpSolver().solve(model)
 """
 MINIZINC = """array[int] of int: weights; array[int] of int: values; int: capacity;
 array[index_set(weights)] of var bool: take;
@@ -61,6 +73,16 @@ def test_the_reference_judges_scripts_of_both_kinds():
 
 
 @pytest.mark.slow
+def test_indices_are_matched_by_their_labels_and_never_by_a_guess():
+    names = {"nd": "x_n{n}_d{d}", "dn": "x_d{d}_n{n}", "plain": "x[{d},{n}]", "other": "x_d{d}_e{n}"}
+    for label, name in names.items():
+        Path(f"{label}.py").write_text(COVER.replace("NAME", name))
+    Path("loose.py").write_text(Path("dn.py").read_text().replace("== 1", "<= 1"))
+    ended = endings("nd.py", with_solvers=["dn.py", "plain.py", "other.py", "loose.py"])
+    assert {ended[label] for label in names} == {("solved", "3", "ok")} and ended["loose"][2] == "wrong"
+
+
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("minizinc"), reason="MiniZinc is not installed")
 def test_a_minizinc_reference_judges_a_script():
     Path("model.mzn").write_text(MINIZINC)
@@ -82,16 +104,22 @@ def test_the_example_agrees_on_each_engine_and_with_its_other_solvers():
 
 
 @pytest.mark.slow
-def test_a_script_runs_with_its_own_parameters_and_the_engines_true_defaults():
+def test_a_script_runs_with_its_own_parameters_and_the_engines_defaults_where_those_are_safe():
     own = "solver.parameters.linearization_level = 2\nsolver.parameters.num_workers = 8\nsolver.solve("
     Path("sack.py").write_text(CPSAT.replace("solver.solve(", own))
-    weights = [2**31 + extra for extra in (5, 6, 8, 3, 4, 7)]  # CP-SAT 9.15 says 30, and brute force 31
-    instance = {"weights": weights, "values": [1, 3, 6, 18, 5, 7], "capacity": 3 * 2**31 + 18}
-    solvers = {"own": "sack.py", "safe": "sack.py[presolve_inclusion_work_limit=0,linearization_level=0]"}
-    results = compare("sack.py", instances=[instance], solvers=solvers, out=None)
-    assert results.runs[["answer", "verdict"]].values.tolist() == [["30", "wrong"], ["31", "ok"]]
-    (own,), (safe,) = results.parameters["own"], results.parameters["safe"]
-    assert "linearization_level=2, num_workers=1" in own and "inclusion" not in own and "linearization_level=0" in safe
+    assert solve("sack.py", instance=NEAR_2_31).answer == 31
+    solvers = {"own": "sack.py", "set": "sack.py[linearization_level=0]"}
+    parameters = compare("sack.py", ["sack.json"], solvers=solvers, out=None).parameters
+    (own,), (changed,) = parameters["own"], parameters["set"]
+    assert "linearization_level=2, num_workers=1" in own and "inclusion" not in own
+    assert "linearization_level=0" in changed
+
+
+@pytest.mark.slow
+@needs_cpmpy
+def test_a_cpmpy_script_escapes_cpsats_wrong_optimum_too():
+    Path("other.py").write_text(CPMPY)
+    assert solve("other.py", instance=NEAR_2_31).answer == 31
 
 
 @pytest.mark.slow

@@ -1,5 +1,6 @@
 """Runs a CP-SAT model under the solver contract, with the settings that keep its answers right."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from hashlib import blake2b
 from typing import Any
@@ -16,12 +17,17 @@ Decode = Callable[[list[int]], Iterable[int]]
 DEFAULTS = cp_model.CpSolver().parameters
 SETTING_NAMES = [name for name, field in vars(type(DEFAULTS)).items() if type(field) is property]
 GAP_LIMITS = ("absolute_gap_limit", "relative_gap_limit")
+INCLUSION, WHERE_SAFE = "presolve_inclusion_work_limit", object()
+"""A step of presolve that certifies wrong optima from 2^31, and a value that turns it off only for large numbers."""
+AS_WRITTEN = "as_written"
+"""An entry of `tuning` that is no parameter: it leaves enforced divisions alone, although CP-SAT loses solutions."""
+LARGE_NUMBER = re.compile(r": -?(?!922337203685477580)\d{8}")  # in a model's text, where 2^63 stands for no bound
+ENFORCED_DIVISION = re.compile(r"#kInt(Div|Mod).*#enforced")  # in a model's statistics
 REFUSED = {
     **dict.fromkeys(("num_workers", "num_search_workers"), "--threads sets it, for all solvers alike"),
     "random_seed": "each --repeat has its own seed, and [seed=N] sets the first",
     "enumerate_all_solutions": "--task sets it",
     "catch_sigint_signal": "Ctrl-C would look like a time-out",
-    "presolve_inclusion_work_limit": "that step of presolve certifies wrong optima, so it can only be set to 0",
     "fix_variables_to_their_hinted_value": "CP-SAT would prove the optimum of another problem",
     "instantiate_all_variables": "solutions would be incomplete",
     "keep_all_feasible_solutions_in_presolve": "a count depends on it",
@@ -59,6 +65,9 @@ def run_cpsat(
     if search.task == "optimize" and not has_objective:
         raise ValueError("the task is optimize, but the model has no objective")
     chosen = {**tuning, **settings_for("CP-SAT", SETTING_NAMES, search)}
+    if chosen.get(INCLUSION) is WHERE_SAFE:
+        chosen[INCLUSION] = 0 if LARGE_NUMBER.search(str(model.proto)) else getattr(DEFAULTS, INCLUSION)
+    model = model if chosen.pop(AS_WRITTEN, False) else _with_plain_divisions(model)
     solver = _configure(search, chosen)
     search.node_unit = "CP-SAT branches"
     search.built()
@@ -99,12 +108,34 @@ def run_cpsat(
         search.give_up()
 
 
+def _with_plain_divisions(model: cp_model.CpModel) -> cp_model.CpModel:
+    """Always divide, and enforce only the result. No solution changes, as a valid model's divisor is never 0."""
+    # The statistics are far quicker than the loop, but crash on an invalid model.
+    if model.validate() or not ENFORCED_DIVISION.search(model.model_stats()):
+        return model
+    model = model.clone()
+    for constraint in list(model.proto.constraints):
+        if constraint.enforcement_literal and (constraint.has_int_div() or constraint.has_int_mod()):
+            division = constraint.int_div if constraint.has_int_div() else constraint.int_mod
+            dividend, target = division.exprs[0], division.target
+            sizes = (max(map(abs, model.proto.variables[number].domain)) for number in dividend.vars)
+            most = abs(dividend.offset) + sum(abs(weight) * size for weight, size in zip(dividend.coeffs, sizes))
+            result, equation = model.new_int_var(-most, most, "").index, model.proto.constraints.add()
+            equation.linear.vars.extend([result, *target.vars])
+            equation.linear.coeffs.extend([-1, *target.coeffs])
+            equation.linear.domain.extend([-target.offset] * 2)
+            equation.enforcement_literal.extend(constraint.enforcement_literal)
+            constraint.enforcement_literal.clear()
+            target.parse_text_format(f"vars: {result} coeffs: 1")
+    return model
+
+
 def check_settings(settings: Mapping[str, Any]) -> None:
     """Raise ValueError for a user's setting that we refuse, or whose value CP-SAT would."""
     solver = cp_model.CpSolver()
     solver.parameters.num_workers = 1
     for name, value in settings.items():
-        if name in REFUSED and (name, value) != ("presolve_inclusion_work_limit", 0):
+        if name in REFUSED:
             raise ValueError(f"the setting {name} is refused: {REFUSED[name]}")
         _set(solver.parameters, name, value)
     if settings and solver.solve(cp_model.CpModel()) == cp_model.MODEL_INVALID:
@@ -117,7 +148,7 @@ def _configure(search: Search, chosen: dict[str, object]) -> cp_model.CpSolver:
         "random_seed": search.seed,
         "num_workers": search.threads,
         "absolute_gap_limit": 0,  # the default says OPTIMAL too early when values near 2^54
-        "presolve_inclusion_work_limit": 0,  # with weights near 2^31, this step certifies wrong optima
+        INCLUSION: 0,
     }
     guards: dict[str, object] = {"catch_sigint_signal": False}  # otherwise Ctrl-C looks like a time-out
     if search.task == "count":

@@ -59,6 +59,8 @@ class Data:
     """The shape of each of the reference's variables."""
     decisions: Sequence[str] = ()
     """Those of the reference's variables that make a solution."""
+    tags: Mapping[str, str] = field(default_factory=dict)
+    """The reference's `LoadedModel.tags`."""
 
     def write_files(self, folder: Path) -> list[Path]:
         """Write the data files to the folder, byte for byte as they were."""
@@ -109,6 +111,8 @@ class Model(ABC):
     path: str
     function: str = field(default="", kw_only=True)
     """What builds the model, if a script was named as FILE.py:FUNCTION."""
+    is_guarded: bool = field(default=True, kw_only=True)
+    """False if a script's run is to meet the known faults of its engine, as its author does."""
 
     description: ClassVar[str]
     """As in "a MiniZinc model"."""
@@ -187,6 +191,8 @@ class LoadedModel(ABC):
     """The variables that make a solution: those that are not defined by others."""
     for_output: Sequence[str] = ()
     """The variables that are only worked out from a solution, and so cannot be fixed."""
+    tags: Mapping[str, str] = {}
+    """For an array whose names label its indices, a letter for each: "nd" for x_n0_d1."""
     has_real_objective: bool = False
     objective_line: tuple[str, int] | None = None
     """The file and line of the objective."""

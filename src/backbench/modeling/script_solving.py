@@ -24,13 +24,13 @@ from typing import Any, NoReturn
 import numpy as np
 from ortools.sat.python import cp_model
 
-from backbench.adapters.cpsat import DEFAULTS, run_cpsat
+from backbench.adapters.cpsat import AS_WRITTEN, DEFAULTS, INCLUSION, WHERE_SAFE, run_cpsat
 from backbench.core.contract import Stop
 from backbench.core.errors import InputError, counted, describe
 from backbench.core.values import OBJECTIVE, Assignment, Number, assignment
 
 from .model import LoadedModel, Outcome, Part, Sense, Shape
-from .script_names import HOLE, name_variables
+from .script_names import HOLE, in_order, name_variables
 from .script_running import Script
 from .script_watching import Place, Taken
 
@@ -40,7 +40,8 @@ NOT_THE_SCRIPTS = {
     *("enumerate_all_solutions", "solution_limit", "call_from_model", "solution_callback", "display"),
     *("log_search_progress", "catch_sigint_signal"),
 }
-AS_BY_DEFAULT = {"presolve_inclusion_work_limit": DEFAULTS.presolve_inclusion_work_limit}
+GUARDED: dict[str, Any] = {INCLUSION: WHERE_SAFE}  # always off would make some models slower than their author's runs
+UNGUARDED: dict[str, Any] = {INCLUSION: getattr(DEFAULTS, INCLUSION), AS_WRITTEN: True}
 # Presolve would drop the solutions that it can do without, and those are the varied ones.
 VARIED = {"keep_all_feasible_solutions_in_presolve": True, "permute_variable_randomly": True, "linearization_level": 0}
 VARIED |= {"cp_model_probing_level": 0, "symmetry_level": 0}
@@ -51,14 +52,19 @@ MAX_VALUES_SHOWN = 12
 class LoadedScript(LoadedModel):
     """Variables are numbered in the order in which the script made them. `take` runs the script."""
 
-    def __init__(self, script: Script, take: Callable[[Script], Taken], settings: Mapping[str, Any]) -> None:
+    def __init__(
+        self, script: Script, take: Callable[[Script], Taken], settings: Mapping[str, Any], tags: Mapping[str, str]
+    ) -> None:
         self._script, self._path, self._take = script, script.path, take
         self._taken = taken = take(script)
         self._settings = {name: value for name, value in settings.items() if name != "engine"}
         self._chosen_engine = "cpsat" if settings.get("engine") == "ortools" else settings.get("engine")
         self._is_cpsat = isinstance(taken.model, cp_model.CpModel)
         self._compiled: dict[frozenset[Place], tuple[cp_model.CpModel, Sequence[Place | None]]] = {}
-        arrays = name_variables(taken.labels(), taken.holders, taken.number_of)
+        arrays, own_tags = name_variables(taken.labels(), taken.holders, taken.number_of)
+        alike = {name: tags[name] for name, own in own_tags.items() if sorted(own) == sorted(tags.get(name, ""))}
+        arrays |= {name: in_order(arrays[name], own_tags[name], wanted) for name, wanted in alike.items()}
+        self.tags = own_tags | alike
         self._left_over = {name: array for name, array in arrays.items() if taken.ignores(array.ravel().tolist())}
         self._arrays = {name: array for name, array in arrays.items() if name not in self._left_over}
         self.variables = self.decisions = list(self._arrays)
@@ -115,7 +121,7 @@ class LoadedScript(LoadedModel):
 
         own = digest(self)
         if "rand" in self._path.read_text(errors="replace") and own != digest(
-            LoadedScript(self._script, self._take, {})
+            LoadedScript(self._script, self._take, {}, {})
         ):
             raise InputError(
                 f"{self._path.name} builds another model each time that it runs; give its random numbers a seed"
@@ -143,7 +149,9 @@ class LoadedScript(LoadedModel):
     def run(self, search: Any, wanted: Sequence[str]) -> None:
         taken = self._taken
         engine, search.settings = self._chosen_engine or taken.engine, self._settings
-        tuning = (AS_BY_DEFAULT if engine == "cpsat" else {}) | self._own_parameters(engine)
+        tuning = (
+            (GUARDED if self._script.is_guarded else UNGUARDED) if engine == "cpsat" else {}
+        ) | self._own_parameters(engine)
         if self._is_cpsat:
             return self._run_cpsat_model(taken.model, _Objective(taken.model), wanted, search, engine, tuning)
         from backbench.adapters.cpmpy import run_cpmpy
