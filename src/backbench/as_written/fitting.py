@@ -59,6 +59,7 @@ class Score:
     """Each claim that had a number, a yes or a no, or a solution of the right shape."""
     most_valid: int = 0
     """The most valid solutions that it gave at once."""
+    longest_valid: int = 0
     is_echo: bool = True
     """Whether all that it gave may only repeat the instance."""
     trust: Trust = Trust.NONE
@@ -267,6 +268,7 @@ class Fitter:
         valid = {tuple(solution) for solution in claim.solutions if not self.reader.complaint(instance, solution)}
         score.is_echo = score.is_echo and self._is_echo(instance, score.parts, claim)
         score.most_valid = max(score.most_valid, len(valid))
+        score.longest_valid = max([score.longest_valid, *map(len, valid)])
         # A function that returns None has not said no: it may have left its result elsewhere.
         says_false = self.reader.task == "find" and score.parts.answer and 0 in output.select(score.parts.answer)
         is_whole = not isinstance(claim.answer, float)
@@ -296,7 +298,7 @@ class Fitter:
             is_confirmed = is_often and {*score.matched} == {"yes", "no"} and self._is_yes_or_no(score)
         else:
             different = len(score.telling) if task == "find" else len({*score.telling})
-            is_long = task == "find" and self.outputs[0][0].solution_length >= LONG_SOLUTION
+            is_long = task == "find" and score.longest_valid >= LONG_SOLUTION
             is_often = len(score.telling) >= self._share(score) * solvable
             is_confirmed = is_often and different >= (1 if is_long else MIN_DIFFERENT_ANSWERS)
         if is_confirmed:
