@@ -286,3 +286,53 @@ def schedule(jobs, machine_order):
     return max(free.values()), starts
 """
     assert understood("jobshop", tmp_path / "mine.py", code).setting("call") == "schedule(durations, routes)"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "code",
+    [
+        "print('Enter a count:')\n    for placed in _place(n, []):\n        print(*(c + 1 for c in placed), sep='')",
+        "for placed in _place(n, []):\n        print('[', *(c + 1 for c in placed), end='] ')",
+        "for method in range(2):\n        print(*_place(n, []), sep='\\n')",
+    ],
+    ids=["a prompt that says count", "all on one line", "all twice"],
+)
+def test_listed_solutions_are_not_misread(tmp_path, code):
+    (path := tmp_path / "mine.py").write_text(f"{PLACEMENTS}def queens(n):\n    {code}")
+    assert_solves("queens", path, {"n": 5}, task="count", expected=10)
+
+
+@pytest.mark.slow
+def test_an_exact_result_is_not_mixed_up_with_an_estimate_that_follows_it(tmp_path):
+    code = """
+import itertools
+def tsp(matrix):
+    tours = [(0, *rest, 0) for rest in itertools.permutations(range(1, len(matrix)))]
+    lengths = {tour: sum(matrix[u][v] for u, v in itertools.pairwise(tour)) for tour in tours}
+    for name, tour in ("Exact", min(tours, key=lengths.get)), ("Rough", tours[0]):
+        print(name, *tour, "\\nCost is", lengths[tour])
+"""
+    solver = understood("tsp", tmp_path / "mine.py", code)
+    assert (solver.parts[:2], solver.suspicious) == (("first number after: cost is", "rows after: exact"), ())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("tour", ["[points[city] for city in best]", "' -> '.join(chr(65 + city) for city in best)"])
+def test_a_printed_tour_is_checked_beside_a_right_length(tmp_path, tour):
+    code = f"{SHORTEST}    print(length(best))\n    best[:2] = best[1::-1]\n    print('Tour:', {tour})"
+    (path := tmp_path / "mine.py").write_text(code.replace("ROUND", "round"))
+    with pytest.raises(AssertionError, match="worth"):
+        assert_solves("tsp", path, {"points": [[0, 0], [0, 90], [50, 120], [90, 90], [90, 0]]})
+
+
+@pytest.mark.slow
+def test_a_count_of_cycles_in_both_directions_is_a_yes(tmp_path):
+    code = """
+import itertools
+def count_cycles(matrix):
+    orders = itertools.permutations(range(1, len(matrix)))
+    return sum(all(matrix[u][v] for u, v in itertools.pairwise([0, *rest, 0])) for rest in orders)
+"""
+    solver = understood("hamilton", tmp_path / "mine.py", code)
+    assert (solver.setting("task"), solver.suspicious) == ("find", ())

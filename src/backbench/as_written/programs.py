@@ -69,9 +69,10 @@ class Input:
             file.write_text(text)
             return [] if self._file else [file.name, "output.txt"][: 1 + (self._mode == "files")], ""
         first, _, rest = text.partition("\n")
-        if self._mode == "args":  # a constant has a line of its own, which cannot be meant here
-            return (first.split(), rest) if self.names else (text.split(), "")
-        return [], text
+        if self._mode != "args":
+            return [], text
+        has_constants_only = all(isinstance(piece, str) and re.fullmatch(CONSTANT, piece) for piece in self._pieces)
+        return (text.split(), "") if has_constants_only else (first.split(), rest)
 
 
 def layout_writer(problem: Problem[Any], notation: str, example: Any) -> Callable[[Any], str | None]:
