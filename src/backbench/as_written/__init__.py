@@ -10,13 +10,16 @@ The modules, in the order of the work:
 
     conventions   for each problem, the names and layouts in which people take an instance
     outline       the functions, classes and variables of a file
-    guessing      from those two, the calls and layouts that may be the interface
+    binding       from those two, which parameter or variable gets which part of the instance
+    guessing      the calls and layouts that may be the interface
     programs      runs a program on a layout
     reflection    runs a call on a Java or JavaScript file (`running.scripts` does so for Python)
     output        the parts of what was returned and printed
     forms         the ways of writing a solution
     reading       from a part and a form, what the code claims
-    fitting       the reading that fits the right answers best, and how far it can be trusted
+    scoring       how well each reading fits the right answers, and how far it can be trusted
+    fitting       the best reading, and what it leaves in doubt
+    workbench     runs a guess in a worker
     probing       tries the guesses on small instances, and accepts one or shows the doubt
     solver        the result
 
@@ -24,7 +27,7 @@ The functions below take any solver, and have nothing to say about other kinds.
 """
 
 from .outline import follows_contract
-from .probing import transcript, understand, understand_all
+from .probing import understand, understand_all
 from .programs import layout_writer
 from .solver import (
     WrittenSolver,
@@ -36,6 +39,7 @@ from .solver import (
     was_unreadable,
     what_is_checked,
 )
+from .workbench import transcript
 
 __all__ = [
     "WrittenSolver",

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import MISSING, dataclass, field, fields, replace
 from functools import partial
-from itertools import count, islice
+from itertools import chain, count, islice
 from random import Random
 from typing import Any, NamedTuple
 
@@ -349,6 +349,14 @@ def _coloring_probes(task: Task) -> Iterator[coloring.Coloring]:
         yield graph if task == "optimize" else replace(graph, colors=fewest + (0, 1, -1)[index % 3])
 
 
+def _graph_needs(graph: Any) -> set[str]:
+    has_lone_vertex = len({*chain(*graph.edges)}) < graph.n
+    facts = {"edges": True, "n": has_lone_vertex} | {
+        name: getattr(graph, name, None) for name in ("directed", "colors")
+    }
+    return {fact for fact, is_needed in facts.items() if is_needed}
+
+
 GRAPH_ARGUMENTS = [
     Argument("matrix", 2, MATRIX, f"{GRAPH}|costs?"),
     Argument("neighbours", 2, LISTS, GRAPH),
@@ -381,6 +389,7 @@ GRAPH_LAYOUTS = [
     "1 / n m (u+1 v+1)*",
     "1 / n m (u v)*",
     "1 / n matrix",
+    "m (u v)*",
     "dimacs",
 ]
 WITH_START = ["n matrix 0", "n matrix 1", "n 0 matrix", "n 1 matrix"]
@@ -405,7 +414,7 @@ HAMILTON = Conventions(
         "neighbours": Graph.successors,
         "dimacs": lambda graph: [["p edge", graph.n, len(graph.edges)], *(["e", u + 1, v + 1] for u, v in graph.edges)],
     },
-    needs=lambda graph: {"n", "edges", "directed"} if graph.directed else {"n", "edges"},
+    needs=_graph_needs,
     conveys={view: {"n", "edges", "directed"} for view in ("matrix", "neighbours")} | {"dimacs": {"n", "edges"}},
     counts_vary=True,
     forms=forms.CYCLES,
@@ -434,7 +443,6 @@ COLORING = replace(
             for edges in ("(u v)*", "(u+1 v+1)*")
         ),
     ],
-    needs=lambda graph: {"n", "edges", "colors"} if graph.colors else {"n", "edges"},
     forms=forms.COLORINGS,
     probes=_coloring_probes,
 )

@@ -146,6 +146,14 @@ def _vertices_from(first: int) -> Form:
     return decode
 
 
+def _after_start(instance: Any, data: Any) -> Decoded:
+    """The vertices between the start and the return to it, as `permutations(range(1, n))` gives them."""
+    order = numbers(data, instance.n - 1) or []
+    first = min(order, default=0) - 1
+    is_whole = first in (0, 1) and sorted(order) == list(range(first + 1, first + instance.n))
+    return [0, *(vertex - first for vertex in order)] if is_whole else None
+
+
 def _legs(instance: Any, data: Any) -> Decoded:
     """Pairs of a vertex and the next one, in any order."""
     onward = dict(_pairs(data, instance.n))
@@ -163,8 +171,12 @@ def _points(cities: Cities, data: Any) -> Decoded:
     return _vertices_from(0)(cities, _indices(points, cities.points))
 
 
-CYCLES = {"vertices from 0": _vertices_from(0), "vertices from 1": _vertices_from(1), "legs": _legs}
-TOURS = CYCLES | {"points": _points}
+CYCLES = {
+    "vertices from 0": _vertices_from(0),
+    "vertices from 1": _vertices_from(1),
+    "legs": _legs,
+}
+TOURS = CYCLES | {"points": _points, "vertices after the first": _after_start}
 
 
 # Colourings
@@ -323,6 +335,20 @@ def _operations(shop: jobshop.JobShop, data: Any) -> Decoded:
     return min(schedules, key=faults, default=None)
 
 
+def _dispatched(shop: jobshop.JobShop, data: Any) -> Decoded:
+    """A job for each operation, in the order in which they are started, each as early as it can be."""
+    order = numbers(data, len(shop.operations)) or []
+    if sorted(job - min(order) for job in order) != [operation.job for operation in shop.operations]:
+        return None
+    starts: list[list[int]] = [[] for _ in shop.jobs]
+    job_free, machine_free = [0] * len(shop.jobs), [0] * shop.machines
+    for job in (job - min(order) for job in order):
+        machine, time = shop.jobs[job][len(starts[job])]
+        starts[job].append(max(job_free[job], machine_free[machine]))
+        job_free[job] = machine_free[machine] = starts[job][-1] + time
+    return list(chain(*starts))
+
+
 def _rows(data: Any, row: dict[str, int], count: int) -> Iterator[dict[str, int]]:
     """Flatten nested data into about `count` rows of whole numbers. A field named #N is a key on the way down."""
     entries = list(data.items() if isinstance(data, dict) else enumerate(data) if isinstance(data, list) else ())
@@ -348,5 +374,6 @@ def _numbers_within(value: Any) -> list[int]:
 
 SCHEDULES: dict[str, Form] = {
     "start times": lambda shop, data: numbers(data, len(shop.operations)),
+    "jobs in order": _dispatched,
     "operations": _operations,
 }

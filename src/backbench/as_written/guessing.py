@@ -5,22 +5,21 @@ and attributes. A variable that holds part of the demonstration, such as `N = 8`
 demonstration itself, with the instance in place of its data: it knows which values the search must start from.
 """
 
-import ast
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
-from itertools import islice, permutations, product
-from math import prod
+from functools import cached_property
+from itertools import product
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
 from backbench.running.building import C_SUFFIXES
-from backbench.running.scripts import WHOLE_SCRIPT, names_in
+from backbench.running.scripts import WHOLE_SCRIPT
 
-from .conventions import ANY_DEPTH, Argument, Conventions
+from .binding import Binder, Binding, Values
+from .conventions import Conventions
 from .forms import name_matches
 from .outline import Class, Function, Outline, Slot
 
@@ -38,17 +37,13 @@ CHORES = re.compile(
 SECOND_BEST = re.compile(r"brute|naive|greedy|fraction|unbound|approx|reference|slow", re.IGNORECASE)
 RESULTS = re.compile(r"count|cnt|total|sol|res|ans|best|max|min|found|path|board|tour|colou?r", re.IGNORECASE)
 SOLVING = r"solve|solution|search|find|count|total|backtrack|branch|dp|dynamic|brute|optim|compute$"
-TUNING = re.compile(r"iter|temp|cool|rate|pop|generation|alpha|beta|rho|ants|elit|mutat|decay|seed|tabu|tries", re.I)
 COUNTS_FROM_ONE = re.compile(r"1-(based|index)|= *\[ *(0|None|-1) *, *[1-9]|\b[nN] *= *len\(\w+\) *- *1")
 SHOWS_RESULT = re.compile(
     r"(print|show|display)(?!.*(graph|matrix|table|adj))|get.*(solution|tour|path|cycle|colou?r|items)", re.I
 )
+ADDS_EDGE, ADDS_VERTEX = "(add|insert)edge", "add(vertex|node)"
 MOVES = re.compile(r"[\[{](?=[\s\[\]{}(),+012-]*-2)[\s\[\]{}(),+012-]*[\]}]")  # of a knight
 DATA_OR_SIZE = re.compile(r"[\[{](\s*(\d+|' *')\s*,){3}|\[(\s*' *'\s*,){2}|(?<![\w.])([3-9]|[1-6]\d)(?![\w.])")
-MAX_COMBINATIONS, MAX_BINDINGS, MAX_PINNINGS = 50_000, 24, 6
-
-Values = dict[Slot, str]
-"""The expression that each of some slots gets."""
 
 
 class Guess(NamedTuple):
@@ -72,6 +67,8 @@ class Group(NamedTuple):
     guesses: list[Guess]
     is_solver: bool = False
     """Whether the name is that of a function which is meant to solve the problem."""
+    is_demonstrated: bool = False
+    """Whether the file itself calls that function."""
 
     @property
     def is_demonstration(self) -> bool:
@@ -92,110 +89,6 @@ def layout_guesses(conventions: Conventions, path: Path, text: str, source: str)
         layouts += [f"lines: {layout}" for layout in on_input if " " in layout]
     # With a single number to give, there is no order to get wrong.
     return [Guess("input", layout, layout in ("n", "args: n")) for layout in dict.fromkeys(layouts)]
-
-
-class Binding(NamedTuple):
-    values: list[Values]
-    """For each list of slots that was asked for."""
-    is_sure: bool
-    overrules: bool
-    """Whether a slot gets something other than its name says."""
-    unexplained: str
-    """Names a parameter whose value we have made up, such as the one from which a search starts."""
-
-
-@dataclass(frozen=True)
-class Binder:
-    """Gives slots the parts of an instance that their names ask for."""
-
-    conventions: Conventions
-    arguments: Sequence[Argument]
-    needed: set[str]
-    """The facts that a call must tell for any instance."""
-
-    def candidates(self, slot: Slot) -> tuple[list[str], list[str]]:
-        """Return the expressions that a slot's name means, and the others that it may mean."""
-        if slot.shown and not slot.is_optional and TUNING.search(slot.name):  # a heuristic's setting, which stays
-            return [slot.shown], []
-        fitting = self._fitting(slot)
-        named = [argument.expression for argument in fitting if name_matches(argument.names, slot.name)]
-        hinted = [argument.expression for argument in fitting if name_matches(argument.hints, slot.name)]
-        return named, [expression for expression in hinted if expression not in named]
-
-    def bindings(self, *lists: Sequence[Slot]) -> list[Binding]:
-        """Return the ways to bind the slots that tell all that is needed, and nothing twice."""
-        slots = [slot for part in lists for slot in part]
-        options, candidates = list(map(self._options, slots)), list(map(self.candidates, slots))
-        if prod(map(len, options)) > MAX_COMBINATIONS:
-            return []
-        found = list(islice(filter(self._is_complete, product(*options)), MAX_BINDINGS))
-        overrules = [any(named and text not in named for text, (named, _) in zip(row, candidates)) for row in found]
-
-        def is_sure(row: tuple[str, ...]) -> bool:
-            """A mere hint may say which part of the instance a slot takes, but not which value to start from."""
-            is_known = (
-                not text or text in named or (text in hinted and text.isidentifier())
-                for text, (named, hinted) in zip(row, candidates)
-            )
-            return overrules.count(False) == 1 and all(is_known)
-
-        def split(texts: Iterator[str]) -> list[Values]:
-            return [{slot: text for slot, text in zip(part, texts) if text} for part in lists]
-
-        def unexplained(row: tuple[str, ...]) -> str:
-            is_size_spare = self._is_complete(tuple(text for text in row if text != "n"))
-            for slot, text, (named, hinted) in zip(slots, row, candidates):
-                is_start = text in self.filled or (text in hinted and not self.facts[text])
-                if (is_start and text != slot.shown and not slot.is_optional) or (
-                    text == "n" and is_size_spare and not (named or hinted)
-                ):
-                    return f"Nothing shows that its parameter {slot.name} should be {text}."
-            return ""
-
-        return [
-            Binding(split(iter(row)), is_sure(row) and not against, against, unexplained(row))
-            for row, against in zip(found, overrules)
-        ]
-
-    @cached_property
-    def facts(self) -> dict[str, set[str]]:
-        """What each expression tells."""
-        told = {
-            argument.expression: set()
-            if argument.is_scratch
-            else self.conventions.facts_in(_names(argument.expression))
-            for argument in self.arguments
-        }
-        known = {"n"}.union(
-            *(told[argument.expression] for argument in self.arguments if argument.expression.isidentifier())
-        )
-        return defaultdict(set, {expression: facts & known for expression, facts in told.items()})
-
-    @cached_property
-    def filled(self) -> set[str]:
-        return {argument.expression for argument in self.arguments if argument.is_filled}
-
-    def _fitting(self, slot: Slot) -> list[Argument]:
-        return [
-            argument for argument in self.arguments if slot.depth is None or argument.depth in (slot.depth, ANY_DEPTH)
-        ]
-
-    def _options(self, slot: Slot) -> list[str]:
-        """An optional slot is bound only where its name says what it is, or nothing else can take that part."""
-        named, hinted = self.candidates(slot)
-        if slot.is_optional:
-            telling = [text for text in named or hinted if self.facts[text] and (slot.shown or text not in self.filled)]
-            return [*telling, ""] if named else ["", *telling]
-        if named or hinted:
-            return [*named, *hinted]
-        parts = [argument.expression for argument in self._fitting(slot) if argument.names]
-        return [*(text for text in parts if self.facts[text] - {"fixed"}), *filter(None, [slot.shown])]
-
-    def _is_complete(self, chosen: tuple[str, ...]) -> bool:
-        telling = [text for text in chosen if self.facts[text]]
-        told = Counter(fact for text in telling if text not in self.filled for fact in self.facts[text])
-        is_twice = len(telling) > len({*telling}) or any(times > 1 for fact, times in told.items() if fact != "n")
-        return self.needed <= {fact for text in telling for fact in self.facts[text]} and not is_twice
 
 
 @dataclass
@@ -229,7 +122,7 @@ class Proposer:
 
     @cached_property
     def _binder(self) -> Binder:
-        return Binder(self.conventions, [*self.conventions.arguments, *self._record_arguments()], self.needed)
+        return Binder(self.conventions, self.outline, self.needed)
 
     def _is_helper(self, function: Function) -> bool:
         others = (other for other in self._functions if other.full_name != function.full_name)
@@ -266,15 +159,13 @@ class Proposer:
         shown = _calls_to(function, self.outline.code) - _calls_to(function, function.code)
         if shown and not any(re.search(r"- *1", call) for call in shown):
             second = [guess for guess in second if guess not in padded and "n - 1" not in guess.text]
-        yield Group(function.full_name, first, is_solver and bool(first))
-        yield Group(function.full_name, second, is_solver and bool(second))
+        yield Group(function.full_name, first, is_solver and bool(first), bool(shown))
+        yield Group(function.full_name, second, is_solver and bool(second), bool(shown))
 
     def _variants(self, guess: Guess) -> Iterator[Guess]:
         for instead in self._shown_variants:
-            arguments = re.compile(rf"(?:(?<=\()|(?<=[,=] )|(?<==))({'|'.join(map(re.escape, instead))})(?=[,);])")
-            text, *longer = (arguments.sub(lambda old: instead[old[0]], text) for text in (guess.text, *guess.longer))  # noqa: B023
-            if text != guess.text:
-                yield guess._replace(text=text, longer=tuple(longer))
+            if (text := _varied(guess.text, instead)) != guess.text:
+                yield guess._replace(text=text, longer=tuple(_varied(longer, instead) for longer in guess.longer))
 
     @cached_property
     def _shown_variants(self) -> list[Mapping[str, str]]:
@@ -290,72 +181,65 @@ class Proposer:
         variables = [] if function.name == WHOLE_SCRIPT else self.outline.variables
         for owner, given in self._objects_for(function):
             parameters = [slot for slot in function.parameters if slot not in given]
-            attributes = [Slot("edges", True)] if self._edge_adders(owner) else owner.attributes
+            attributes = [Slot("edges", True)] if self._methods(owner, ADDS_EDGE) else owner.attributes
             direct = [] if given else self._binder.bindings(parameters, owner.parameters, [], [], [])
             lists = (parameters, owner.parameters, attributes, variables, function.data)
             for binding in direct or self._binder.bindings(*lists):
-                passed, making, filled, pins, data = binding.values
-                for more in self._pinnings(binding, variables, function.data):
-                    local = data | {slot: text for slot, text in more.items() if slot not in variables}
-                    set_globally = {slot: text for slot, text in (pins | more).items() if slot not in local}
-                    if function.name == WHOLE_SCRIPT:
-                        set_globally, local = local, {}
-                    steps = [f"{slot.name} = {text}" for slot, text in set_globally.items()]
-                    steps += [f"it = {owner.name}({', '.join(_arguments(owner.parameters, making))})"] * bool(
-                        owner.name
-                    )
-                    arguments = [
-                        *_arguments(function.parameters, passed | given),
-                        *(f"{slot.name}={text}" for slot, text in local.items()),
-                    ]
-                    target = (
-                        "it"
-                        if owner.name and function.owner == owner.name and not function.is_static
-                        else function.owner
-                    )
-                    call = f"{target}.{function.name}({', '.join(arguments)})".removeprefix(".")
-                    is_indirect = bool(pins or data or local)
-                    doubt = self._doubt(function, binding, [*set_globally, *local], is_indirect or bool(filled))
-                    places = [slot.name for slot in variables if RESULTS.search(slot.name) and slot not in set_globally]
-                    for filling in self._fillings(owner, filled):
-                        before = "".join(f"{step}; " for step in [*steps, *filling])
-                        outputs = list(self._outputs(function, target, call, passed))
-                        longer = tuple(f"{before}{start}, {output}" for start, output in outputs)
-                        outputs += [(call, place) for place in ["it"] * (target == "it") + places]
-                        elsewhere = [f"{before}{start}; {output}" for start, output in outputs]
-                        yield (
-                            binding,
-                            Guess("call", before + call, binding.is_sure, is_indirect, doubt, longer),
-                            elsewhere,
-                        )
+                for more in self._binder.pinnings(binding, variables, function.data):
+                    replaced = binding.values[-2] | binding.values[-1] | more
+                    for guess, elsewhere in self._written_out(function, owner, given, binding, replaced):
+                        yield binding, guess, elsewhere
+
+    def _written_out(
+        self, function: Function, owner: Class, given: Values, binding: Binding, replaced: Values
+    ) -> Iterator[tuple[Guess, list[str]]]:
+        """Write the steps of a call: set the variables, make and fill the object, and call the function."""
+        passed, making, filled, *_ = binding.values
+        local = [slot for slot in replaced if slot in function.data and function.name != WHOLE_SCRIPT]
+        steps = [f"{slot.name} = {text}" for slot, text in replaced.items() if slot not in local]
+        if owner.name:
+            steps.append(f"it = {owner.name}({', '.join(_arguments(owner.parameters, making))})")
+        is_method = owner.name and owner.name == function.owner and not function.is_static
+        target = "it." if is_method else f"{function.owner}." if function.owner else ""
+        keywords = (f"{slot.name}={replaced[slot]}" for slot in local)
+        call = f"{target}{function.name}({', '.join([*_arguments(function.parameters, passed | given), *keywords])})"
+
+        is_indirect, doubt = binding.is_indirect or bool(local), binding.unexplained
+        if not doubt and (is_indirect or filled) and self._has_other_data(function, replaced):
+            doubt = "It has a size or a list written into it that this call does not replace."
+        outputs = list(self._outputs(function, target, call, passed))
+        variables = [] if function.name == WHOLE_SCRIPT else self.outline.variables
+        places = [slot.name for slot in variables if RESULTS.search(slot.name) and slot not in replaced]
+        left = [*outputs, *((call, place) for place in (["it", *places] if is_method else places))]
+        for filling in self._fillings(owner, filled):
+            before = "".join(f"{step}; " for step in [*steps, *filling])
+            longer = tuple(f"{before}{start}, {output}" for start, output in outputs)
+            guess = Guess("call", before + call, binding.is_sure, is_indirect, doubt, longer)
+            yield guess, [f"{before}{start}; {output}" for start, output in left]
 
     def _objects_for(self, function: Function) -> Iterator[tuple[Class, Values]]:
         """Yield the classes of which a call may need an object, each with the parameter that takes it, if one does."""
         owners = [owner for owner in self.outline.classes if owner.name == function.owner and not function.is_static]
         yield from ((owner, {}) for owner in owners or [Class("", [])])
-        for graph in filter(self._edge_adders, owners or self.outline.classes):
-            for slot in function.parameters:
+        for graph in owners or self.outline.classes:
+            for slot in function.parameters if self._methods(graph, ADDS_EDGE) else ():
                 if not slot.depth and name_matches(f"g|graph|{graph.name.lower()}", slot.name):
                     yield graph, {slot: "it"}
 
-    def _edge_adders(self, owner: Class) -> list[Function]:
+    def _methods(self, owner: Class, pattern: str) -> list[Function]:
         methods = (method for method in self._functions if owner.name and method.owner == owner.name)
-        return [method for method in methods if name_matches("(add|insert)edge", method.name)]
+        return [method for method in methods if name_matches(pattern, method.name)]
 
     def _fillings(self, owner: Class, attributes: Values) -> Iterator[list[str]]:
         """Yield the ways to give an object the instance, once it is made."""
-        if not (attributes and (adders := self._edge_adders(owner))):
+        if not (attributes and (adders := self._methods(owner, ADDS_EDGE))):
             yield [f"it.{slot.name} = {text}" for slot, text in attributes.items()]
             return
-        names = [method.name for method in self._functions if method.owner == owner.name]
-        vertices = [f"[it.{name}(v) for v in range(n)]" for name in names if name_matches("add(vertex|node)", name)]
+        vertices = [f"[it.{adder.name}(v) for v in range(n)]" for adder in self._methods(owner, ADDS_VERTEX)[:1]]
         for adder, (arguments, loop) in product(adders, self.conventions.edge_loops):
-            if (
-                sum(not slot.is_optional for slot in adder.parameters)
-                <= arguments.count(",") + 1
-                <= len(adder.parameters)
-            ):
-                yield [*vertices[:1], f"[it.{adder.name}({arguments}) for {loop}]"]
+            required = sum(not slot.is_optional for slot in adder.parameters)
+            if required <= len(arguments.split(",")) <= len(adder.parameters):
+                yield [*vertices, f"[it.{adder.name}({arguments}) for {loop}]"]
 
     def _outputs(self, function: Function, target: str, call: str, passed: Values) -> Iterator[tuple[str, str]]:
         """Yield a call and what may show its solution afterwards: a list that it fills, or a function that shows it."""
@@ -364,16 +248,9 @@ class Proposer:
         for other in self._functions:
             is_sibling = other.owner == function.owner and other is not function and not other.parameters
             if is_sibling and SHOWS_RESULT.match(other.name) and not _calls_to(other, function.code):
-                yield call, f"{target}.{other.name}()".removeprefix(".")
+                yield call, f"{target}{other.name}()"
 
-    def _doubt(self, function: Function, binding: Binding, replaced: Sequence[Slot], is_indirect: bool) -> str:
-        if binding.unexplained:
-            return binding.unexplained
-        if is_indirect and self._has_other_data(function, replaced):
-            return "It has a size or a list written into it that this call does not replace."
-        return ""
-
-    def _has_other_data(self, function: Function, replaced: Sequence[Slot]) -> bool:
+    def _has_other_data(self, function: Function, replaced: Values) -> bool:
         """Whether code that a call may run still holds part of the demonstration, such as the 8 of `range(8)`."""
         code = self.outline.code
         if not DEMONSTRATIONS.fullmatch(function.name):
@@ -383,58 +260,16 @@ class Proposer:
             code = re.sub(rf"\b{slot.name}\b[^=\n]*=\s*{re.escape(slot.shown)}", "", code)
         return bool(DATA_OR_SIZE.search(MOVES.sub("", code)))
 
-    def _pinnings(self, binding: Binding, variables: Sequence[Slot], data: Sequence[Slot]) -> Iterator[Values]:
-        """Yield ways to set the variables that still hold the demonstration's data. The last way sets none.
-
-        `N = 8` may be the size of the demonstration, but `N = 100` that of a fixed array, and only the probes can tell.
-        """
-        facts, is_indirect = self._binder.facts, any(binding.values[3:])
-        bound = {slot.name: text for values in binding.values for slot, text in values.items()}
-        told = {fact for text in bound.values() for fact in facts[text]}
-        options = {}
-        for slot in (*variables, *data):
-            named, hinted = self._binder.candidates(slot)
-            texts = [text for text in named or hinted if facts[text]]
-            if slot in data and not is_indirect:  # only what the parameters lack, such as a list of colours
-                texts = [text for text in texts if facts[text] - told - {"n"}]
-            if any(slot in values for values in binding.values[3:]):
-                continue
-            if facts[bound.get(slot.name, "")]:
-                options[slot] = [bound[slot.name], ""]
-            elif texts and (slot.depth == 0 or slot.shown or slot.name in self.outline.feeding):
-                options[slot] = [*texts, ""]
-        for row in dict.fromkeys([*islice(product(*options.values()), MAX_PINNINGS), ("",) * len(options)]):
-            yield {slot: text for slot, text in zip(options, row) if text}
-
-    def _record_arguments(self) -> Iterator[Argument]:
-        """Yield lists of the items or cities: as objects of the file's own class, as dictionaries, or as tuples."""
-        if not (records := self.conventions.records):
-            return
-        letters = ", ".join(records.fields)
-
-        def letter(name: str) -> str:
-            """Any field that is no number of ours gets the record's index."""
-            return next((letter for letter, names in records.fields.items() if name_matches(names, name)), "i")
-
-        def listing(record: str, depth: int) -> Argument:
-            has_index = re.search(r"\bi\b(?!')", record)
-            loop = f"i, ({letters}) in enumerate({records.source})" if has_index else f"{letters} in {records.source}"
-            return Argument(f"[{record} for {loop}]", depth, records.names, records.hints)
-
-        for name, parameters, _ in self.outline.classes:
-            used = [letter(slot.name) for slot in parameters if not slot.is_optional or letter(slot.name) != "i"]
-            if sorted(entry for entry in used if entry != "i") == sorted(records.fields):
-                yield listing(f"{name}({', '.join(used)})", 1)
-                return
-        if records.fields.keys() <= {*map(letter, self.outline.keys)}:
-            yield listing("{" + ", ".join(f"{key!r}: {letter(key)}" for key in sorted(self.outline.keys)) + "}", 2)
-        for start, order in product(("", "i, "), permutations(records.fields)) if records.names else ():
-            yield listing(f"({start}{', '.join(order)})", 2)
-
 
 def _calls_to(function: Function, code: str) -> Counter[str]:
     """Return each call of a function in some code, up to the end of its line."""
     return Counter(re.findall(rf"(?<!\w){re.escape(function.name)} *\(.*", code))
+
+
+def _varied(call: str, instead: Mapping[str, str]) -> str:
+    """Replace whole arguments of a call, and whole values that it assigns."""
+    arguments = rf"(?:(?<=[(=])|(?<=[,=] ))({'|'.join(map(re.escape, instead))})(?=[,);])"
+    return re.sub(arguments, lambda old: instead[old[0]], call)
 
 
 def _arguments(parameters: Sequence[Slot], values: Values) -> Iterator[str]:
@@ -443,9 +278,3 @@ def _arguments(parameters: Sequence[Slot], values: Values) -> Iterator[str]:
         has_gap = has_gap or slot not in values or slot.is_keyword
         if slot in values:
             yield f"{slot.name}={values[slot]}" if has_gap else values[slot]
-
-
-@cache
-def _names(expression: str) -> set[str]:
-    """Return the names in an expression, and those in the layout of a file."""
-    return names_in([ast.parse(expression)]).union(*map(str.split, re.findall(r"as_file\('(.*?)'", expression)))

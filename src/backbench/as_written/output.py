@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
-from itertools import chain, groupby
+from itertools import chain, groupby, takewhile
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -34,19 +34,22 @@ CELL = re.compile(r"-?\d+|\S{1,2}|True|False|")
 RULE = re.compile(r"(?=.*[+─])[\s+─-╿-]*")
 SAYS_NONE = re.compile(
     r"\bno\b(?!\.? of\b)|\b(not|none|nothing|false|cannot|impossible|infeasible|unsolvable|fail\w*)\b"
-    r"|n't|^-1$|不|无|没",
+    r"|\b(kein\w*|nicht|n[aã]o|aucune?|nessun\w*|nie|brak|tidak|không|нет|не)\b|n't|^-1$|不|无|没",
     re.I,
 )
+MEASUREMENTS = re.compile(r"\btime|second|\bms\b|elapsed|nodes|iteration|conflicts|branches", re.IGNORECASE)
 PROMPT = re.compile(r"\b(enter|input)\b[^:\n]*:?", re.IGNORECASE)
 LETTERS = re.compile(r"\b[A-Z](?:[ ,'\"→>-]+[A-Z]\b){2,}")
 DIGITS = re.compile(r"^\d{3,10}$", re.MULTILINE)
 OPERATION = re.compile(r"job_?(\d{1,9})(?:_|[_ ]task_?)(\d{1,9})", re.IGNORECASE)
 INTERVAL = re.compile(r"\[ *(\d{1,30}), *(\d{1,30}) *\]")
+MACHINE = re.compile(r"(?im)^\W*(?:machine|m)[ _]*(\d{1,9})\W+?((?:\W*(?:job|j)[ _]*\d+\D{1,12}\d+\D{1,12}\d+)+)")
+SQUARE = re.compile(r"\b([a-z])([1-9]\d?)\b")
 DICTIONARY = re.compile(r"\{[^{}]*\}")
 NAMING = re.compile(r"(?m)([^\W\d]*)[^\w\n]*(\d{1,9})\b[^\d\n]*?([^\W\d]+)[^\w\n]*$")
 LABEL_WORDS = 3
 MAX_LABELS, MAX_NAMING_TEXT = 40, 20_000
-WAYS_AFTER_A_LABEL = ("number", "first number", "rows", "list", "first numbers")
+WAYS_AFTER_A_LABEL = ("number", "first number", "rows", "list", "first numbers", "later numbers")
 
 Number = int | float
 
@@ -153,7 +156,7 @@ class Printed:
         )
         yield from ("only number", "last number", "first number", "boards", "rows", "last lines", "last words")
         yield from [f"lines with: {words}" for words, rows in self._tables.items() if len(rows) > 1][-MAX_LABELS:]
-        yield from ("letters", "digits", "intervals", "brackets", "dictionaries", "names")
+        yield from ("letters", "digits", "squares", "intervals", "timetable", "brackets", "dictionaries", "names")
 
     def select(self, part: str, grid: tuple[int, int] | None) -> list[Any] | None:
         """Return all that stands in a part, or None if that is no part's name."""
@@ -176,6 +179,8 @@ class Printed:
                 return lists[-1:]
             case "first numbers after":
                 return [[numbers[0] for numbers in lists]] if lists else []
+            case "later numbers after":  # Colour 1: 0 2 5
+                return [[numbers[1:] for numbers in lists]] if len(lists) > 1 else []
             case "only number":
                 return lists[0] if list(map(len, lists)) == [1] else []
             case "last number":
@@ -199,6 +204,15 @@ class Printed:
                 operations, spans = OPERATION.findall(self.text), INTERVAL.findall(self.text)
                 rows = [list(map(int, (*operation, *span))) for operation, span in zip(operations, spans)]
                 return [rows] if rows else []
+            case "timetable":  # for each machine, its jobs with two numbers each, as in M0: J1(0-2) J0(2-5)
+                shown = {machine: numbers_in(jobs.replace("-", " ")) for machine, jobs in MACHINE.findall(self.text)}
+                return (
+                    [[jobs[at : at + 3] for jobs in shown.values() for at in range(0, len(jobs), 3)]] if shown else []
+                )
+            case "squares":  # a1 b3
+                return (
+                    [[[int(row), ord(file) - ord("a") + 1] for file, row in SQUARE.findall(self.text)]] if grid else []
+                )
             case "brackets":
                 return list(map(numbers_in, WRAPPED.findall(self.text)))
             case "names":  # lines such as "Vertex 2 is red", gathered by the word before their number
@@ -227,6 +241,13 @@ class Printed:
     def ends_in_none(self) -> bool:
         """Whether the last line says that there is none, and has no number that could be the answer."""
         return bool(SAYS_NONE.search(self.last_line)) and not re.search(r"\d", self.last_line)
+
+    @cached_property
+    def closes_with_none(self) -> bool:
+        """Whether it says that there is none after all its results, with at most a timing or a farewell after that."""
+        lines = self.text.rstrip().splitlines()[::-1]
+        closing = takewhile(lambda line: MEASUREMENTS.search(line) or not re.search(r"\d", line), lines)
+        return any(map(SAYS_NONE.search, [*lines[:2], *closing]))
 
     @cached_property
     def has_table(self) -> bool:

@@ -4,15 +4,12 @@ The guesses of one function compete, and the one with the fewest misses wins: co
 while another would clear it. If none can be accepted, the user is shown what was tried and what may help.
 """
 
-import pickle
 import re
 import shlex
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from time import monotonic
 from typing import Any
 
@@ -20,32 +17,28 @@ from backbench.core.contract import Task
 from backbench.core.errors import InputError, blaming
 from backbench.core.problem import Problem
 from backbench.core.records import Case, Limits, Run
-from backbench.core.solver import Loaded, Solver
-from backbench.core.text import brief
+from backbench.core.solver import Solver
 from backbench.running.brute_force import run_references
 from backbench.running.building import C_SUFFIXES
-from backbench.running.scripts import names_read, parse_call
-from backbench.running.supervisor import Supervisor
 
 from .conventions import conventions_of
-from .fitting import Fit, Fitter, Probe, Trust
+from .fitting import Fit, best_fit, constant_no, doubt
 from .guessing import Group, Guess, Proposer, layout_guesses
 from .outline import Outline, outline_python
-from .output import Output, end_of
-from .reading import Parts, Reader
+from .output import Output
+from .reading import Reader
 from .reflection import OUTLINE, read_outline
+from .scoring import Probe, Scorer, Trust
 from .solver import WrittenSolver, describe_interface
+from .workbench import Workbench, open_bench
 
-PROBE_LIMIT_S, BUDGET_S = 2.0, 60.0
+BUDGET_S = 60.0
 MAX_PROBES = 18
 PROGRAM = "the program"
 MISSES_ALLOWED = 6  # for a guess that has not been right yet
 COST_OF_TIME_OUT = 3
-MAX_GUESSES_SHOWN, MAX_TRANSCRIPT, MAX_LINES = 6, 600, 14
+MAX_GUESSES_SHOWN = 6
 OTHER_METRIC = re.compile(r"haversine|radians|geodesic|great_circle|manhattan|cityblock", re.IGNORECASE)
-LOADING_ERROR = re.compile(
-    r"name 'plt' is not|ModuleNotFoundError|ImportError|Cannot find (module|package)|ERR_MODULE_NOT_FOUND"
-)
 
 
 def understand(problem: Problem[Any], solver: Solver, task: Task | None, limits: Limits) -> Solver:
@@ -60,13 +53,13 @@ def understand(problem: Problem[Any], solver: Solver, task: Task | None, limits:
     except re.error as error:
         raise InputError(f"--answer {solver.parts.answer!r} is not a regular expression: {error}") from None
     task = task or solver.setting("task")
-    with _open_bench(problem, limits) as bench:
+    with open_bench(problem, limits) as bench:
         prober = Prober(bench, solver)
         if attempt := prober.first_fit([task] if task else problem.tasks):
             return prober.settled(attempt)
         refusal = prober.refusal()
         if task and (attempt := prober.first_fit([other for other in problem.tasks if other != task])):
-            raise InputError(f"{solver.spec} does not do the task {task}; pass --task {attempt.fitter.reader.task}")
+            raise InputError(f"{solver.spec} does not do the task {task}; pass --task {attempt.scorer.reader.task}")
     raise InputError(refusal)
 
 
@@ -80,85 +73,6 @@ def understand_all(
     return understood
 
 
-def transcript(problem: Problem[Any], solver: Solver, case: Case, limits: Limits) -> dict[str, str]:
-    """Return what code as written is given for an instance, and what it returns and prints."""
-    if not isinstance(solver, WrittenSolver):
-        return {}
-    with _open_bench(problem, limits) as bench:
-        facts, output = {}, bench.output(solver, case)
-    if solver.setting("input"):
-        facts["its input"] = solver.input(problem).text(case.instance).rstrip()[:MAX_TRANSCRIPT]
-    elif "matrix" in names_read(parse_call(str(solver.setting("call")))) and not getattr(case.instance, "matrix", None):
-        facts["its matrix"] = str(conventions_of(problem).values(problem, case.instance, ["matrix"]).get("matrix", ""))[
-            :MAX_TRANSCRIPT
-        ]
-    if isinstance(output, Output):
-        facts["it returned"] = "" if output.returned is None else brief(output.returned)
-        facts["it printed"] = end_of("\n".join(output.text.rstrip().splitlines()[-MAX_LINES:]), MAX_TRANSCRIPT)
-        facts |= {"it raised": output.raised} if output.raised else {}
-    return facts
-
-
-@dataclass(frozen=True)
-class _Relay(Solver):
-    """Runs whichever solver it finds in a file, and leaves the output beside it. So one worker serves many guesses."""
-
-    mailbox: Path
-    runs_in_worker = False
-
-    @property
-    def reply(self) -> Path:
-        """A file of its own, as a run may be repeated and must find the solver again."""
-        return self.mailbox.with_suffix(".reply")
-
-    def load(self, problem: Problem[Any]) -> Loaded:
-        pickle.loads(self.mailbox.read_bytes()).runner(problem)  # builds and imports, outside the time limit
-
-        def relay(instance: Any, search: Any) -> None:
-            # Loaded afresh, so that what one probe leaves behind cannot spoil the next.
-            run = pickle.loads(self.mailbox.read_bytes()).runner(problem)
-            self.reply.write_bytes(pickle.dumps(run(instance, search)))
-
-        return relay, {}
-
-    def files(self, problem: Problem[Any]) -> list[Path]:
-        return []
-
-
-@dataclass
-class Workbench:
-    """Runs code in a worker, under the usual limits, and brings back its output instead of a judged run."""
-
-    problem: Problem[Any]
-    supervisor: Supervisor
-    limits: Limits
-    folder: Path
-    _outputs: dict[tuple[WrittenSolver, str], Output | Run] = field(default_factory=dict)
-
-    def output(self, solver: WrittenSolver, case: Case) -> Output | Run:
-        """Return the code's output or, if it crashed or ran out of time, the run that says so.
-
-        Raises InputError if the code will not load, as no other guess could do better.
-        """
-        key, mailbox = (solver, repr(case.instance)), self.folder / ("call" if solver.setting("call") else "input")
-        if key not in self._outputs:
-            mailbox.write_bytes(pickle.dumps(solver))
-            relay = _Relay(solver.label, solver.spec, mailbox)
-            self.supervisor.prepare(self.problem, relay, case.task, self.limits)
-            run = self.supervisor.run(self.problem, relay, case, self.limits)
-            if run.status == "crashed" and LOADING_ERROR.search(run.detail):
-                raise InputError(f"{solver.spec} will not load: {run.detail}")
-            self._outputs[key] = pickle.loads(relay.reply.read_bytes()) if run.status == "solved" else run
-        return self._outputs[key]
-
-
-@contextmanager
-def _open_bench(problem: Problem[Any], limits: Limits) -> Iterator[Workbench]:
-    with Supervisor() as supervisor, TemporaryDirectory() as folder:
-        time_s = max(min(limits.time_s, 5 * PROBE_LIMIT_S), PROBE_LIMIT_S)
-        yield Workbench(problem, supervisor, replace(limits, time_s=time_s), Path(folder))
-
-
 @dataclass(eq=False)
 class Attempt:
     """One guess under one task, and how it has done on the probes so far."""
@@ -166,13 +80,13 @@ class Attempt:
     solver: WrittenSolver
     guess: Guess
     probes: list[Probe]
-    fitter: Fitter
+    scorer: Scorer
     failures: list[Run] = field(default_factory=list)
     fit: Fit = field(default_factory=Fit)
 
     @property
     def tried(self) -> int:
-        return len(self.fitter.outputs) + len(self.failures)
+        return len(self.scorer.outputs) + len(self.failures)
 
     @property
     def crashes(self) -> list[Run]:
@@ -184,19 +98,29 @@ class Attempt:
 
     @property
     def is_faultless(self) -> bool:
-        return not self.crashes and self.fit.right == len(self.fitter.outputs)
+        return not self.crashes and self.fit.right == len(self.scorer.outputs)
 
     @property
     def is_constant(self) -> bool:
         """Whether it gave the same for several instances, apart from decimals that are not its answer."""
-        texts = [re.sub(r"\d+\.\d+(e-?\d+)?", "", repr(output)) for _, output in self.fitter.outputs]
+        texts = [re.sub(r"\d+\.\d+(e-?\d+)?", "", repr(output)) for _, output in self.scorer.outputs]
         return len(texts) > 1 == len({*texts}) and not (self.fit.trust and self.fit.parts.answer)
+
+    @property
+    def doubt(self) -> str:
+        return doubt(self.scorer, self.fit.parts)
+
+    @property
+    def responds_to_input(self) -> bool:
+        """Whether it ran as a program on every probe that was tried, and printed several different things."""
+        texts = {output.text for _, output in self.scorer.outputs}
+        return self.guess.setting == "input" and not self.failures and len(texts) > 2
 
     @property
     def says_no(self) -> bool:
         """Whether it ever gave neither an answer nor a solution."""
-        reader, parts = self.fitter.reader, self.fit.parts
-        claims = (reader.claim(probe.case.instance, output, parts) for probe, output in self.fitter.outputs)
+        reader, parts = self.scorer.reader, self.fit.parts
+        claims = (reader.claim(probe.case.instance, output, parts) for probe, output in self.scorer.outputs)
         return not all(claim.answer or claim.solutions for claim in claims)
 
     def may_beat(self, best: "Attempt | None") -> bool:
@@ -205,17 +129,17 @@ class Attempt:
             return False
         if best:  # what matters most is a guess that would clear the solver
             return self.misses < (best.misses if self.fit.trust == Trust.CONFIRMED else min(best.misses, 2))
-        if self.fit.is_telling or (self.guess.is_sure and self.fitter.outputs):
+        if self.fit.is_telling or self.fit.trust == Trust.CONFIRMED or (self.guess.is_sure and self.scorer.outputs):
             return True
-        return self.misses < MISSES_ALLOWED / (1 if self.fitter.outputs or self.guess.is_sure else 2)
+        return self.misses < MISSES_ALLOWED / (1 if self.scorer.outputs or self.guess.is_sure else 2)
 
     def go_on(self, bench: Workbench) -> None:
         probe = self.probes[self.tried]
         if isinstance(output := bench.output(self.solver, probe.case), Run):
             self.failures.append(output)
         else:
-            self.fitter.add(probe, output)
-            self.fit = self.fitter.best()
+            self.scorer.add(probe, output)
+            self.fit = best_fit(self.scorer)
 
 
 class Prober:
@@ -247,10 +171,9 @@ class Prober:
             if accepted or (accepted := self._never_ending(self.attempts[earlier:])):
                 attempt = max(accepted, key=lambda attempt: (attempt.fit.trust, attempt.fit.right))
                 return self._with_limit(attempt, group, tasks)
-            if group.name == PROGRAM:  # whose many layouts may have used up the time
-                self.deadline = max(
-                    self.deadline, monotonic() + BUDGET_S / 2 * any(group.guesses for group in self._calls)
-                )
+            if group.name == PROGRAM:
+                if any(other.guesses for other in self._calls):  # the many layouts may have used up the time
+                    self.deadline = max(self.deadline, monotonic() + BUDGET_S / 2)
             elif any(tried.guess.is_sure or tried.fit.trust == Trust.CONFIRMED for tried in self.attempts[earlier:]):
                 blamed = group.name
         return None
@@ -258,7 +181,7 @@ class Prober:
     def _with_limit(self, attempt: Attempt, group: Group, tasks: Sequence[Task]) -> Attempt:
         """Code that does not use the fewest colours may do better when it is told how many it may use."""
         limited = {task for wanting in self.problem.task_fields.values() for task in wanting}
-        if attempt.is_faultless or self.stated or attempt.fitter.reader.task in limited:
+        if attempt.is_faultless or self.stated or attempt.scorer.reader.task in limited:
             return attempt
         guesses = [guess for other in self._groups() if other.name == group.name for guess in other.guesses]
         rivals = filter(None, (self._fewest_misses(guesses, task) for task in tasks if task in limited))
@@ -267,14 +190,14 @@ class Prober:
     def _with_solution(self, attempt: Attempt) -> Attempt:
         """If a call shows only an answer, look for the solution in what it filled, or in what the code can print."""
         for text in () if attempt.fit.parts.solution else attempt.guess.longer:
-            longer = self._fewest_misses([attempt.guess._replace(text=text)], attempt.fitter.reader.task)
+            longer = self._fewest_misses([attempt.guess._replace(text=text)], attempt.scorer.reader.task)
             if longer and longer.fit.parts.solution and not longer.crashes:
                 return replace(longer, guess=attempt.guess)
         return attempt
 
     def settled(self, attempt: Attempt) -> WrittenSolver:
         """Return the solver with the settings of an attempt."""
-        solver, parts = attempt.solver.with_setting("task", attempt.fitter.reader.task), attempt.fit.parts
+        solver, parts = attempt.solver.with_setting("task", attempt.scorer.reader.task), attempt.fit.parts
         for name, value in (parts if any(parts) else self.solver.parts)._asdict().items():
             if value or solver.setting(name):
                 solver = solver.with_setting(name, value)
@@ -283,18 +206,22 @@ class Prober:
             solver = replace(solver, doubt_if_wrong=f"{doubt} {advice}")
         if not attempt.is_faultless:
             solver = replace(solver, suspicious=tuple(probe.case for probe in attempt.probes[: attempt.tried]))
-        measures_itself = self.conventions.rounding(attempt.probes[0].case.instance, attempt.fitter.reader.told)
+        measures_itself = self.conventions.rounding(attempt.probes[0].case.instance, attempt.scorer.reader.told)
         if measures_itself and not self.stated and (metric := OTHER_METRIC.search(self.source)):
             raise InputError(
                 f"{solver.spec} was not checked: it takes points, and its word {metric[0]!r} suggests that it does not "
                 f"measure straight lines. If it does, pass --{attempt.guess.setting} {_quoted(attempt.guess.text)}"
             )
         if self.stated or attempt.guess.setting == "input":
-            return replace(solver, doubt=attempt.fitter.doubt(parts))
+            return replace(solver, doubt=attempt.doubt)
         called = next(group for group in self._calls if attempt.guess in group.guesses)
-        others = (group.name for group in self._calls if group.is_solver and group.name != called.name)
-        left_out = () if called.is_demonstration else tuple(dict.fromkeys(others))
-        return replace(solver, doubt=attempt.fitter.doubt(parts), left_out=left_out)
+        solvers = [group for group in self._calls if group.is_solver and group.name != called.name]
+        left_out = [group.name for group in solvers if not (called.is_demonstration and group.is_demonstrated)]
+        doubt, is_program = attempt.doubt, any(other.responds_to_input for other in self.attempts)
+        if is_program and not (doubt or parts.solution):
+            advice = f"To check this call alone, pass --call {_quoted(attempt.guess.text)}"
+            doubt = f"it is also a program, and what that prints could not be read. {advice}"
+        return replace(solver, doubt=doubt, left_out=tuple(dict.fromkeys(left_out)))
 
     def _probes(self, task: Task) -> Iterator[Probe]:
         with blaming(f"generating instances of {self.problem.name}"):
@@ -316,13 +243,10 @@ class Prober:
 
     @cached_property
     def _layouts(self) -> list[Guess]:
-        is_program = self.path.suffix != ".java" or re.search(r"\bvoid\s+main\b", self.source)
+        if self.solver.function or (self.path.suffix == ".java" and not re.search(r"\bvoid\s+main\b", self.source)):
+            return []
         code = self._outline.code if self.path.suffix == ".py" else self.source
-        return (
-            layout_guesses(self.conventions, self.path, self.source, code)
-            if is_program and not self.solver.function
-            else []
-        )
+        return layout_guesses(self.conventions, self.path, self.source, code)
 
     @cached_property
     def _calls(self) -> list[Group]:
@@ -332,6 +256,7 @@ class Prober:
         if self.solver.function and self.solver.function not in names:
             raise InputError(f"{self.path.name} has no function {self.solver.function}")
         needed = set.intersection(*(self.conventions.needs(probe.case.instance) for probe in self._all_probes))
+        needed |= {"n"} if "edges" in needed else set()  # or a call could leave the size of its demonstration
         return list(Proposer(self._outline, self.source, self.conventions, needed).groups(self.solver.function))
 
     @cached_property
@@ -372,16 +297,16 @@ class Prober:
         """Whether a program has run out of time on each of its first layouts. Only in C may a wrong one cause that."""
         tried = [attempt for attempt in attempts if attempt.tried]
         is_program = len(tried) > 2 and tried[0].guess.setting == "input" and self.path.suffix not in C_SUFFIXES
-        return is_program and not any(attempt.fitter.outputs or attempt.crashes for attempt in tried)
+        return is_program and not any(attempt.scorer.outputs or attempt.crashes for attempt in tried)
 
     def _repeats_another(self, attempt: Attempt, attempts: Sequence[Attempt]) -> bool:
         """Whether a layout differs from an earlier one only in what the program ignores, such as line breaks.
 
         In C that cannot be told, as reading past the end of the input goes unnoticed.
         """
-        outputs, earlier = attempt.fitter.outputs, attempts[: attempts.index(attempt)]
+        outputs, earlier = attempt.scorer.outputs, attempts[: attempts.index(attempt)]
         may_repeat = attempt.guess.setting == "input" and self.path.suffix not in C_SUFFIXES and len(outputs) == 2
-        return may_repeat and any(other.fitter.outputs[:2] == outputs for other in earlier)
+        return may_repeat and any(other.scorer.outputs[:2] == outputs for other in earlier)
 
     def _attempt(self, guess: Guess, task: Task) -> Attempt:
         problem, solver = self.problem, self.solver.with_setting(guess.setting, guess.text)
@@ -390,14 +315,14 @@ class Prober:
         if any(name in told and task not in tasks for name, tasks in problem.task_fields.items()):
             probes = []  # it wants a field that this task's instances lack
         may_sort = bool(re.search(r"(?i)sort|swap|heap", self.source))
-        fitter = Fitter(Reader(problem, self.conventions, task, told), self.solver.parts.answer, may_sort)
-        return Attempt(solver, guess, probes[:MAX_PROBES], fitter)
+        scorer = Scorer(Reader(problem, self.conventions, task, told), self.solver.parts.answer, may_sort)
+        return Attempt(solver, guess, probes[:MAX_PROBES], scorer)
 
     def _is_accepted(self, attempt: Attempt) -> bool:
         fit, guess = attempt.fit, attempt.guess
-        if self.stated == "call" and attempt.is_constant and (part := attempt.fitter.part_that_says_no()):
-            attempt.fit = Fit(Trust.ANSWER_IN_PLACE, parts=Parts(answer=part))
-            return True  # a demonstration would have a solution, so this does not come from one
+        if self.stated == "call" and attempt.is_constant:
+            attempt.fit = constant_no(attempt.scorer)  # which cannot come from a demonstration, as that has a solution
+            return bool(attempt.fit.trust)
         if not fit.trust or attempt.is_constant:  # one fixed solution may fit many probes by chance
             return False
         if self.stated:
@@ -409,17 +334,16 @@ class Prober:
                 return False
         if fit.trust == Trust.CONFIRMED and not guess.doubt:
             return True
-        return (fit.trust == Trust.CONFIRMED or guess.is_sure) and not attempt.fitter.doubt(fit.parts)
+        return (fit.trust == Trust.CONFIRMED or guess.is_sure) and not attempt.doubt
 
     def _ignores_limit(self, attempt: Attempt) -> bool:
         """Whether a program that is given a number of colours never says no. It may take it for another number."""
-        return not attempt.fitter.reader.told.isdisjoint(self.problem.task_fields) and not (
-            attempt.says_no or attempt.failures
-        )
+        is_given = not attempt.scorer.reader.told.isdisjoint(self.problem.task_fields)
+        return is_given and not (attempt.says_no or attempt.failures)
 
     def _has_own_limit(self, attempt: Attempt) -> bool:
         """Whether code that is given no number of colours says no. Then it has a number that we have not found."""
-        return bool(self.problem.task_fields.keys() - attempt.fitter.reader.told) and attempt.says_no
+        return bool(self.problem.task_fields.keys() - attempt.scorer.reader.told) and attempt.says_no
 
     def _wants_more(self, attempt: Attempt) -> bool:
         """In C, reading past the end of the input goes unnoticed, so we see whether more numbers change the output."""
@@ -428,11 +352,11 @@ class Prober:
 
         def changes(more: str, probe: Probe, output: Output) -> bool:
             again = self.bench.output(self.solver.with_setting("input", attempt.guess.text + more), probe.case)
-            claim = partial(attempt.fitter.reader.claim, probe.case.instance, parts=attempt.fit.parts)
+            claim = partial(attempt.scorer.reader.claim, probe.case.instance, parts=attempt.fit.parts)
             return not isinstance(again, Output) or claim(again) != claim(output)
 
         # A program that draws random numbers changes without them too.
-        outputs = attempt.fitter.outputs[:MISSES_ALLOWED]
+        outputs = attempt.scorer.outputs[:MISSES_ALLOWED]
         changed = [changes(" 2 1 2", *pair) for pair in outputs]
         return all(changed) or (any(changed) and not any(changes(" ", *pair) for pair in outputs))
 
@@ -442,7 +366,7 @@ class Prober:
         A crash may come of data in a shape that the code does not expect, so that takes an interface which the user
         stated, and a line of the code. A hang takes a call that the names settle.
         """
-        if any(attempt.fitter.outputs for attempt in attempts):
+        if any(attempt.scorer.outputs for attempt in attempts):
             return []
 
         def is_to_blame(attempt: Attempt) -> bool:
@@ -456,10 +380,10 @@ class Prober:
     def refusal(self) -> str:
         """Say why no guess was accepted, and give only advice that is new and can work."""
         tried: dict[Guess, Attempt] = {}
-        for attempt in sorted(self.attempts, key=lambda a: (not a.guess.is_sure, not a.fitter.outputs, -a.fit.right)):
+        for attempt in sorted(self.attempts, key=lambda a: (not a.guess.is_sure, not a.scorer.outputs, -a.fit.right)):
             if attempt.tried:
                 tried.setdefault(attempt.guess, attempt)
-        ended = [attempt for attempt in tried.values() if attempt.fitter.outputs]
+        ended = [attempt for attempt in tried.values() if attempt.scorer.outputs]
         is_constant = bool(ended) and all(attempt.is_constant and not attempt.failures for attempt in tried.values())
         is_deaf = is_constant or _ignores_input(list(tried.values()))
         if monotonic() > self.deadline:
@@ -482,8 +406,10 @@ class Prober:
             ]
         if len(tried) > MAX_GUESSES_SHOWN:
             lines.append(f"  and {len(tried) - MAX_GUESSES_SHOWN} more")
-        for guess in [guess for guess, attempt in tried.items() if guess.doubt and attempt.fit.trust][:1]:
-            lines.append(f"{guess.doubt} If it is right all the same, pass --call {_quoted(guess.text)}")
+        if likely := max(tried.values(), key=lambda attempt: (attempt.fit.trust, attempt.fit.right), default=None):
+            guess = likely.guess
+            advice = f"If you know this to be how it is run, pass --{guess.setting} {_quoted(guess.text)}"
+            lines += [f"{guess.doubt} {advice}".strip()] if likely.fit.trust and not (self.stated or is_deaf) else []
         return "\n".join([*lines, *self._advice(is_deaf, has_output=bool(ended))])
 
     def _advice(self, is_deaf: bool, has_output: bool) -> Iterator[str]:
@@ -499,7 +425,12 @@ class Prober:
             yield "Make it read the instance from standard input, or from a file that is its only argument."
         elif not self.stated and self._layouts:
             yield f"Say in which order it reads {names} with --input LAYOUT, if that is none of the usual ones."
-        if has_output and not is_deaf and not self.solver.parts.answer:
+        if (
+            has_output
+            and not is_deaf
+            and not self.solver.parts.answer
+            and not any(attempt.fit.trust for attempt in self.attempts)
+        ):
             yield r"If the answer is in its output, say where with --answer, such as 'Best: (\d+)' or 'result[1]'."
         if any(len(attempt.crashes) < len(attempt.failures) for attempt in self.attempts):
             yield "If it only needs longer, raise --time-limit."
@@ -508,8 +439,8 @@ class Prober:
 def _ignores_input(attempts: Sequence[Attempt]) -> bool:
     """Whether a program has printed the same for each of many layouts."""
     is_program = len(attempts) > MISSES_ALLOWED and attempts[0].guess.setting == "input"
-    texts = {output.text for attempt in attempts for _, output in attempt.fitter.outputs}
-    return is_program and all(attempt.fitter.outputs for attempt in attempts) and len(texts) == 1
+    texts = {output.text for attempt in attempts for _, output in attempt.scorer.outputs}
+    return is_program and all(attempt.scorer.outputs for attempt in attempts) and len(texts) == 1
 
 
 def _quoted(text: str) -> str:

@@ -32,6 +32,8 @@ class Claim:
     malformed: Any = None
     """What the code gave in place of a solution."""
     is_readable: bool = True
+    shown: int = 0
+    """How many different solutions it printed, of which only the last may count."""
 
 
 @dataclass(frozen=True)
@@ -115,16 +117,22 @@ class Reader:
             claim.malformed = next(filter(None, map(numbers, odd)), None)
             claim.is_readable = not odd or claim.malformed is not None
             return
+        if self.task == "optimize" and found[-1:] == [[claim.answer]] and decoded[-1] and len(claim.solutions) > 1:
+            # That is the answer, on a line of its own, unless it is a solution worth as much.
+            del claim.solutions[
+                len(claim.solutions) - (self.worth(instance, Claim(solutions=claim.solutions[-1:])) != claim.answer) :
+            ]
+        different = list(map(list, dict.fromkeys(map(tuple, claim.solutions))))
+        claim.shown = len(different)
         # What is printed before the last solution may be steps towards it. A lone number may be a heading.
         if self.task != "count" or all(len(solution) == 1 for solution in claim.solutions):
             del claim.solutions[:-1]
-        elif claim.solutions[:1] in ([solution] for solution in claim.solutions[1:]):
-            # The whole list may be shown again, by a second method or in a second form.
-            once = claim.solutions[: claim.solutions.index(claim.solutions[0], 1)]
-            if len(once) > 1 and once * (len(claim.solutions) // len(once)) == claim.solutions:
-                claim.solutions = once
+        elif claim.answer or (
+            len(different) > 1 and different * (len(claim.solutions) // len(different)) == claim.solutions
+        ):
+            claim.solutions = different  # it may show an example again, or the whole list by a second method
         # After saying that there is none, code may show how far it got.
-        if self.task == "find" and any(map(SAYS_NONE.search, output.text.rstrip().splitlines()[-2:])):
+        if self.task == "find" and output.printed.closes_with_none:
             claim.solutions = [solution for solution in claim.solutions if not self.complaint(instance, solution)]
             return
         if any(solution is not None for solution in decoded):
@@ -141,12 +149,15 @@ class Reader:
         """Return the list under a solution's label, if it can only be meant as a whole solution and is none."""
         way, _, label = parts.solution.partition(" after: ")
         says_no = output.printed.ends_in_none if self.task == "optimize" else SAYS_NONE.search(output.text)
-        if not label or way == "number" or parts.form == ANY_FORM or says_no:
+        may_be_renumbered = parts.form == ANY_FORM and self.conventions.item_fields
+        if not label or way == "number" or may_be_renumbered or says_no:
             return None
         rows = output.select(parts.solution)
         lists = output.select(f"list after: {label}") if way == "rows" else rows
         # Lists of several lengths are steps of the search, and a lone number may be a start, a count or a heading.
-        if len({*map(len, lists)}) != 1 or len(data := lists[-1]) < 2 or says_none(data):
+        if len({*map(len, lists)}) != 1 or says_none(data := lists[-1]):
+            return None
+        if len(data) < 2 and (self.conventions.item_fields or f"[{data[0]}]" not in output.text or self.task == "find"):
             return None
         # A long solution may be shown in part, or wrapped over lines, and another number may follow it.
         joined = (self._decode(instance, row, parts.form, None) for row in (data, data[: -len(rows[-1])]) if row)

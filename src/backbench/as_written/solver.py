@@ -4,7 +4,7 @@ import ast
 import dis
 import re
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, chdir
+from contextlib import ExitStack, chdir, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
@@ -30,6 +30,8 @@ from .reading import Claim, Parts, Reader
 from .reflection import RemoteCall, RemoteError
 
 NOT_EXACT = re.compile(rb"(?m)^EXACT *= *False\b")
+STACK_OVERFLOW = re.compile("RecursionError|StackOverflowError|Maximum call stack size")
+MIN_SIZE_FOR_A_FULL_STACK = 17
 UNREADABLE = "its output could not be read"
 Runner = Callable[[Any, BackdatingSearch], Output]
 
@@ -80,7 +82,8 @@ class WrittenSolver(WholeFileSolver):
         def solve(instance: Any, search: Any) -> object:
             if untold := conventions.needs(instance) - told:
                 search.decline(f"its interface has no place for {' or '.join(map(repr, sorted(untold)))}")
-            output, reader = run(instance, search), Reader(problem, conventions, search.task, told)
+            with _stack_as_memory(problem.size_of(instance)):
+                output, reader = run(instance, search), Reader(problem, conventions, search.task, told)
             if not (claim := reader.claim(instance, output, self.parts)).is_readable:
                 search.decline(f"{UNREADABLE}: {output.describe(100)}")
             return _report(claim, instance, reader, search, is_exact)
@@ -138,6 +141,17 @@ class WrittenSolver(WholeFileSolver):
 
     def shipped(self, ship: Ship) -> Self:
         return replace(self, path=ship(Path(self.path)))
+
+
+@contextmanager
+def _stack_as_memory(size: int | None) -> Iterator[None]:
+    """A full stack is a lack of memory on a large instance. Recursion without end would show on a small one."""
+    try:
+        yield
+    except Exception as error:
+        if (size or 0) >= MIN_SIZE_FOR_A_FULL_STACK and STACK_OVERFLOW.search(f"{type(error).__name__} {error}"):
+            raise MemoryError("its recursion is too deep for the stack") from None
+        raise
 
 
 def _layout(problem: Problem[Any], notation: str) -> Input:
