@@ -7,9 +7,10 @@ from test_rules import understood
 
 from backbench import check
 from backbench.as_written.conventions import BUILT_IN
-from backbench.as_written.programs import Input
+from backbench.as_written.programs import Input, layout_writer
 from backbench.catalog.problems import load_problem
 from backbench.problems.coloring import Coloring
+from backbench.problems.tsp import Cities
 from backbench.testing import assert_solves
 
 PATH = Coloring(3, ((0, 1), (1, 2)), colors=2)
@@ -40,6 +41,24 @@ def test_every_usual_layout_can_be_written(name):
 )
 def test_a_layout_may_go_on_after_a_table_or_a_constant(layout, text):
     assert Input(load_problem("coloring"), layout, PATH).text(PATH) == text
+
+
+@pytest.mark.parametrize(
+    "layout, text",
+    [
+        ("n upper", "3\n5 6\n7\n"),
+        ("off_diagonal", "5 6\n5 7\n6 7\n"),
+        ("n m arcs_from_1", "3 6\n1 2 5\n1 3 6\n2 1 5\n2 3 7\n3 1 6\n3 2 7\n"),
+    ],
+)
+def test_distances_can_be_written_in_part_or_as_arcs(layout, text):
+    cities = Cities(matrix=((0, 5, 6), (5, 0, 7), (6, 7, 0)))
+    assert Input(load_problem("tsp"), layout, cities).text(cities) == text
+
+
+def test_half_a_matrix_has_no_place_for_one_way_distances():
+    one_way = Cities(matrix=((0, 5), (6, 0)))
+    assert layout_writer(load_problem("tsp"), "n upper", one_way)(one_way) is None
 
 
 def test_layouts_can_be_joined(tmp_path):

@@ -116,8 +116,8 @@ def test_code_with_another_metric_is_not_accused(tmp_path):
 def test_a_solution_that_cannot_be_read_is_no_pass(tmp_path, solution):
     code = f"def pack(weights, values, capacity):\n    worth, taken = _fill(weights, values, capacity)\n    {solution}"
     path = tmp_path / "mine.py"
-    assert "could not be read" in doubt_about(understood("knapsack", path, TABLE + code))
-    with pytest.raises(AssertionError, match="could not be read"):
+    assert "looks like a solution" in doubt_about(understood("knapsack", path, TABLE + code))
+    with pytest.raises(AssertionError, match="looks like a solution"):
         assert_solves("knapsack", path, {"weights": [2, 3], "values": [1, 2], "capacity": 3})
 
 
@@ -336,3 +336,70 @@ def count_cycles(matrix):
 """
     solver = understood("hamilton", tmp_path / "mine.py", code)
     assert (solver.setting("task"), solver.suspicious) == ("find", ())
+
+
+PRINTS_TOURS = """
+import itertools
+def tsp(matrix):
+    tours = [(0, *rest, 0) for rest in itertools.permutations(range(1, len(matrix)))]
+    lengths = {tour: sum(matrix[u][v] for u, v in itertools.pairwise(tour)) for tour in tours}
+    best = min(tours, key=lengths.get)
+    print("Minimum cost:", lengths[best])
+    """
+CROSSED = {"matrix": [[0, 9, 1, 4], [9, 0, 2, 3], [1, 2, 0, 8], [4, 3, 8, 0]]}  # by 0, 2, 1, 3: 10
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("printing", ["print(*tours[-1])", "print('Best path:', [0])", "print('Tour:', *best[:-2])"])
+def test_a_wrong_tour_beside_the_right_length_is_a_fault(tmp_path, printing):
+    (path := tmp_path / "mine.py").write_text(PRINTS_TOURS + printing)
+    with pytest.raises(AssertionError, match=r"worth|invalid"):
+        assert_solves("tsp", path, CROSSED)
+
+
+@pytest.mark.slow
+def test_a_tour_may_leave_out_its_start(tmp_path):
+    (path := tmp_path / "mine.py").write_text(PRINTS_TOURS + "print('Best route:', best[1:-1])")
+    assert_solves("tsp", path, CROSSED, expected=10)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "printing", ["print('Initial tour:', list(range(len(matrix))))", "for tour in tours: print('Path:', *tour)"]
+)
+def test_tours_that_are_no_claim_accuse_nobody(tmp_path, printing):
+    solver = understood("tsp", tmp_path / "mine.py", PRINTS_TOURS + printing)
+    assert what_is_checked(solver) == "the answer"
+
+
+@pytest.mark.slow
+def test_a_no_after_solutions_is_no_pass(tmp_path):
+    code = "def queens(n):\n    print(*_place(n, []), 'No solution exists', sep='\\n')"
+    assert "even after a solution" in doubt_about(understood("queens", tmp_path / "mine.py", PLACEMENTS + code))
+
+
+@pytest.mark.slow
+def test_showing_only_the_first_few_solutions_is_no_count(tmp_path):
+    code = "def queens(n):\n    print(*list(_place(n, []))[:3], sep='\\n')"
+    assert understood("queens", tmp_path / "mine.py", PLACEMENTS + code).setting("task") == "find"
+
+
+@pytest.mark.slow
+def test_a_colouring_that_was_wiped_before_it_was_printed_is_wrong(tmp_path):
+    code = (
+        READS_MATRIX.replace("numbers[-n * n :]", "numbers[1:]")
+        + "print(*[0] * n if max(best) < numbers[-1] else ['No'])"
+    )
+    (path := tmp_path / "mine.py").write_text(code)
+    with pytest.raises(AssertionError, match="both have colour"):
+        assert_solves(
+            "coloring", f"{path}[input='n matrix colors']", {"n": 2, "edges": [[0, 1]], "colors": 2}, task="find"
+        )
+
+
+@pytest.mark.slow
+def test_a_full_stack_on_a_large_instance_is_no_fault(tmp_path):
+    code = "def pack(weights, values, capacity):\n    if len(weights) > 20:\n        pack(weights, values, capacity)\n"
+    (path := tmp_path / "mine.py").write_text(f"{TABLE}{code}    return _fill(weights, values, capacity)[0]")
+    result = check("knapsack", str(path), within="n=20..21,capacity=..300", family="exercise", budget=0.3, out=None)
+    assert not result.fault and result.tally.unfinished

@@ -463,7 +463,10 @@ def _tsp_probes(task: Task) -> Iterator[tsp.Cities]:
 
 def _tsp_needs(cities: tsp.Cities) -> set[str]:
     """Code that takes points measures straight lines in the plane."""
-    return {"cities"} if cities == tsp.Cities(points=cities.points or ((0, 0),)) else {"cities", "matrix"}
+    if cities == tsp.Cities(points=cities.points or ((0, 0),)):
+        return {"cities"}
+    is_symmetric = list(map(tuple, cities.matrix)) == list(zip(*cities.matrix))
+    return {"cities", "matrix"} if is_symmetric else {"cities", "matrix", "directions"}
 
 
 def _numbered(cities: tsp.Cities) -> list[list[Any]]:
@@ -475,6 +478,19 @@ def _tsplib(cities: tsp.Cities) -> list[list[Any]]:
     return [*([f"{key}:", value] for key, value in head.items()), ["NODE_COORD_SECTION"], *_numbered(cities), ["EOF"]]
 
 
+def _arcs(cities: tsp.Cities, first: int) -> list[list[Any]]:
+    rows = enumerate(cities.distances(), first)
+    return [[u, v, distance] for u, row in rows for v, distance in enumerate(row, first) if u != v]
+
+
+POINT_TABLES = {"numbered": _numbered, "tsplib": _tsplib}
+DISTANCE_TABLES: dict[str, Callable[[tsp.Cities], Any]] = {
+    "matrix": tsp.Cities.distances,
+    "upper": lambda cities: [row[u + 1 :] for u, row in enumerate(cities.distances()[:-1])],
+    "off_diagonal": lambda cities: [[*row[:u], *row[u + 1 :]] for u, row in enumerate(cities.distances())],
+    "arcs": partial(_arcs, first=0),
+    "arcs_from_1": partial(_arcs, first=1),
+}
 TSP = Conventions(
     words=r"tsp|sales|tour|travel|held|karp|route|nearest|two_?opt",
     answer_words=r"cost|length|dist",
@@ -516,23 +532,19 @@ TSP = Conventions(
     edge_loops=[("u, v, matrix[u][v]", "u in range(n) for v in range(n) if u != v")],
     records=Records("points", forms.POINT_FIELDS, "", rf"{POINTS}|cities|city\w*|nodes|locations"),
     layouts=[
-        "n matrix",
-        "n points",
-        "1 / n matrix",
-        *WITH_START,
-        "matrix",
-        "1 / n points",
-        "points",
-        "n numbered",
-        "numbered",
-        "tsplib",
+        *("n matrix", "n points", "1 / n matrix", *WITH_START, "matrix", "1 / n points", "points", "n upper"),
+        *("n off_diagonal", "n m arcs", "n m arcs_from_1", "n numbered", "numbered", "tsplib"),
     ],
-    views={"matrix": tsp.Cities.distances, "n": lambda cities: cities.n, "numbered": _numbered, "tsplib": _tsplib},
+    views={
+        "n": lambda cities: cities.n,
+        "m": lambda cities: cities.n * (cities.n - 1),
+        **DISTANCE_TABLES,
+        **POINT_TABLES,
+    },
     needs=_tsp_needs,
-    conveys={
-        "matrix": {"cities", "matrix"},
-    }
-    | {view: {"cities"} for view in ("points", "numbered", "tsplib")},
+    conveys={view: {"cities", "matrix", "directions"} for view in DISTANCE_TABLES}
+    | {view: {"cities"} for view in ("points", *POINT_TABLES)}
+    | {"upper": {"cities", "matrix"}},
     forms=forms.TOURS,
     rounding=lambda cities, told: 0 if "matrix" in told else cities.n,  # up to 1 on each leg
     probes=_tsp_probes,

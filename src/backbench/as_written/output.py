@@ -180,7 +180,7 @@ class Printed:
             case "first numbers after":
                 return [[numbers[0] for numbers in lists]] if lists else []
             case "later numbers after":  # Colour 1: 0 2 5
-                return [[numbers[1:] for numbers in lists]] if len(lists) > 1 else []
+                return [[numbers[1:] for numbers in lists]] if lists else []
             case "only number":
                 return lists[0] if list(map(len, lists)) == [1] else []
             case "last number":

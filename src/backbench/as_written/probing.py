@@ -26,7 +26,7 @@ from .fitting import Fit, best_fit, constant_no, doubt
 from .guessing import Group, Guess, Proposer, layout_guesses
 from .outline import Outline, outline_python
 from .output import Output
-from .reading import Reader
+from .reading import ANY_FORM, Reader
 from .reflection import OUTLINE, read_outline
 from .scoring import Probe, Scorer, Trust
 from .solver import WrittenSolver, describe_interface
@@ -204,7 +204,7 @@ class Prober:
         if doubt := attempt.guess.doubt:
             advice = f"If the call is right, pass --call {_quoted(str(solver.setting('call')))}"
             solver = replace(solver, doubt_if_wrong=f"{doubt} {advice}")
-        if not attempt.is_faultless:
+        if not attempt.is_faultless or parts.form == ANY_FORM:
             solver = replace(solver, suspicious=tuple(probe.case for probe in attempt.probes[: attempt.tried]))
         measures_itself = self.conventions.rounding(attempt.probes[0].case.instance, attempt.scorer.reader.told)
         if measures_itself and not self.stated and (metric := OTHER_METRIC.search(self.source)):

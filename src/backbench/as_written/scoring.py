@@ -22,6 +22,7 @@ SOLUTION_LABEL = re.compile(
     r"|starts?(_?times)?|assignments?|colou?ring|solution( vector)?)( (is|are|was|found|exists|taken))*\W*",
     re.IGNORECASE,
 )
+GATHERING_LABEL = re.compile("item|object|weight|value|colou?r|city")
 MIN_DIFFERENT_ANSWERS = 3
 LONG_SOLUTION = 25  # One valid solution with so many entries, such as a knight's tour, is no chance.
 # How often a part must be right. Chance does better at picking a few items, or yes or no, than at a number.
@@ -101,7 +102,8 @@ class Scorer:
     def stands_alone(self, score: Score) -> bool:
         """Whether a part mostly shows just one thing in the shape of a solution, unlike the steps of a search."""
         is_usual = sum(score.shown) >= MIN_SHARE_OF_CHOICES * self._solvable
-        return max(score.shown) == 1 and is_usual and not score.is_echo
+        series = self.scores.values() if score.parts.solution == "last lines" else [score]  # they may end a series
+        return is_usual and not score.is_echo and all(max(other.shown) <= 1 for other in series)
 
     def is_meant_as_solution(self, score: Score) -> bool:
         """Whether a part can only be meant as the solution, even if it is seldom a right one."""
@@ -115,7 +117,11 @@ class Scorer:
             return part == self.stated_part
         if RETURNED.fullmatch(part):
             return bool(re.fullmatch(r"result(\[[01]\])?", part) or SOLUTION_LABEL.fullmatch(part))
-        if part in ("letters", "intervals", "timetable") or len({*score.telling}) >= MIN_DIFFERENT_ANSWERS:
+        # Numbers that are gathered from many places may be misread, unless their label says what they are.
+        is_clear = not part.startswith(("first numbers", "later numbers")) or GATHERING_LABEL.search(part)
+        if part in ("letters", "intervals", "timetable") or (
+            is_clear and len({*score.telling}) >= MIN_DIFFERENT_ANSWERS
+        ):
             return True
         lists = [numbers(found[-1]) or [] for _, output in self.outputs if (found := output.select(part))]
         if score.parts.form.startswith("vertices from") and all(len(row) > 2 and row[0] == row[-1] for row in lists):
