@@ -70,3 +70,22 @@ def test_a_tour_is_read_from_any_start(rest, turn):
 )
 def test_a_colouring_is_read(form, data):
     assert forms.COLORINGS[form](Coloring(3, ((0, 1), (1, 2))), data) == [0, 1, 0]
+
+
+def test_a_schedule_is_read_from_the_order_of_its_jobs_or_by_machine():
+    shop = jobshop.JobShop((((0, 3), (1, 2)), ((1, 4), (0, 1))))
+    # Both jobs start at once. Each then waits until 4, one for its machine and one for itself.
+    assert forms.SCHEDULES["jobs in order"](shop, [1, 2, 2, 1]) == [0, 4, 0, 4]
+    timetable = printed("Machine 0: J0(0-3) J1(4-5)\nMachine 1:\nJob 1: [0 - 4] Job 0: [4 - 6]", "timetable")
+    assert forms.SCHEDULES["operations"](shop, timetable) == [0, 4, 0, 4]
+
+
+@pytest.mark.parametrize(
+    "text, part, form",
+    [
+        ("Vertex 1 is red\nVertex 2 is blue\nVertex 3 is red", "names", "colours by name"),
+        ("Colour 1: 0 2\nColour 2: 1", "later numbers after: colour", "the vertices of each colour"),
+    ],
+)
+def test_a_printed_colouring_is_read(text, part, form):
+    assert forms.COLORINGS[form](Coloring(3, ((0, 1), (1, 2))), printed(text, part)) == [0, 1, 0]
