@@ -64,6 +64,8 @@ def test_half_a_matrix_has_no_place_for_one_way_distances():
 def test_layouts_can_be_joined(tmp_path):
     layout = Input(load_problem("coloring"), "file in/g.txt: n m (u v)*; args: 'in/g.txt' 7; colors", PATH)
     assert layout.arguments_and_text(PATH, tmp_path) == (["in/g.txt", "7"], "2\n")
+    layout = Input(load_problem("coloring"), "args: 'a' 'b' / n (u v)* '0 0'", PATH)
+    assert layout.arguments_and_text(PATH, tmp_path) == (["a", "b"], "3\n0 1\n1 2\n0 0\n")
     assert (tmp_path / "in/g.txt").read_text() == "3 2\n0 1\n1 2\n"
 
 

@@ -338,6 +338,63 @@ def count_cycles(matrix):
     assert (solver.setting("task"), solver.suspicious) == ("find", ())
 
 
+@pytest.mark.slow
+def test_a_dummy_item_in_the_files_own_data_shows_that_it_counts_from_one(tmp_path):
+    code = """
+def knapsack(items, capacity):
+    return _fill([item["weight"] for item in items[1:]], [item["value"] for item in items[1:]], capacity)[0]
+items = [{"value": 0, "weight": 0}, {"value": 5, "weight": 5}]
+"""
+    (path := tmp_path / "mine.py").write_text(TABLE + code)
+    assert_solves("knapsack", path, {"weights": [1, 1, 1], "values": [2, 1, 1], "capacity": 1}, expected=2)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "printing",
+    [
+        "print('Selected items:', *(f'Item {i + 1}' for i in taken), sep='\\n')",
+        "print(*(f'x{i} = {int(i in taken)}' for i in reversed(range(len(weights)))), sep='\\n')",
+    ],
+    ids=["below the same words", "each with 0 or 1"],
+)
+def test_chosen_items_are_told_from_the_list_of_all(tmp_path, printing):
+    code = f"""
+def knapsack(weights, values, capacity):
+    for i, weight in enumerate(weights):
+        print("Item", i + 1, "weighs", weight)
+    worth, taken = _fill(weights, values, capacity)
+    {printing}
+    return worth
+"""
+    solver = understood("knapsack", tmp_path / "mine.py", TABLE + code)
+    assert (what_is_checked(solver), solver.suspicious) == ("the answer and the solution", ())
+
+
+@pytest.mark.slow
+def test_a_line_that_runs_on_from_its_heading_accuses_nobody(tmp_path):
+    code = """
+def knapsack(weights, values, capacity):
+    worth, taken = _fill(weights, values, capacity)
+    print("A ' 1 ' means included", "\\n".join(f"{i} = {int(i in taken)}" for i in range(len(weights))[::-1]))
+    return worth
+"""
+    assert what_is_checked(understood("knapsack", tmp_path / "mine.py", TABLE + code)) == "the answer"
+
+
+@pytest.mark.slow
+def test_a_path_that_is_marked_as_no_cycle_accuses_nobody(tmp_path):
+    code = """
+import itertools
+def hamiltonian(matrix):
+    orders = ([0, *rest] for rest in itertools.permutations(range(1, len(matrix))))
+    paths = [path for path in orders if all(matrix[u][v] for u, v in itertools.pairwise(path))]
+    return [(path, bool(matrix[path[-1]][0])) for path in paths[:3]]
+"""
+    with pytest.raises(InputError, match="was not checked"):
+        understood("hamilton", tmp_path / "mine.py", code)
+
+
 PRINTS_TOURS = """
 import itertools
 def tsp(matrix):
@@ -376,6 +433,8 @@ def test_tours_that_are_no_claim_accuse_nobody(tmp_path, printing):
 def test_a_no_after_solutions_is_no_pass(tmp_path):
     code = "def queens(n):\n    print(*_place(n, []), 'No solution exists', sep='\\n')"
     assert "even after a solution" in doubt_about(understood("queens", tmp_path / "mine.py", PLACEMENTS + code))
+    with pytest.raises(AssertionError, match="it answers"):
+        assert_solves("queens", f"{tmp_path / 'mine.py'}[answer='last words']", {"n": 4})
 
 
 @pytest.mark.slow

@@ -146,7 +146,9 @@ class Binder:
         if named or hinted:
             return [*named, *hinted]
         parts = [argument.expression for argument in self._fitting(slot) if argument.names]
-        return [*(text for text in parts if self.facts[text] - {"fixed"}), *filter(None, [slot.shown])]
+        # It gets no part that ordinary instances can do without: a time limit would pass for the board's width.
+        usual = [text for text in parts if self.facts[text] & (self.needed | {"n", "colors", "c2"})]
+        return [*usual, slot.shown] if slot.shown else usual
 
     def _is_complete(self, chosen: tuple[str, ...]) -> bool:
         telling = [text for text in chosen if self.facts[text]]

@@ -143,9 +143,10 @@ ANY_DEPTH = -1
 NUMBER_OF = r"(number|num|no|n|total)(of)?"
 ITEMS = rf"{NUMBER_OF}(items?|objects?|elements)|n|length|itemcount"
 SIDE = rf"n|((chess)?board|grid)?(size|dim|dimension|side|length)|{NUMBER_OF}(queens|rows)|queens"
-VERTICES = rf"n|size|{NUMBER_OF}(vertices|nodes|cities|vertex)|(vertex|node|city|vertices|nodes)(count|amount|num\w*)"
+VERTICES = rf"n|size|{NUMBER_OF}(vertices|nodes|cities|vertex|nodos|ciudades)"
+VERTICES += r"|(vertex|node|city|vertices|nodes)(count|amount|num\w*)"
 GRAPH = r"g|graph\w*|grafo|adj\w*|a|data"
-MATRIX = r"\w*(matrix|mat)"
+MATRIX = r"\w*(matrix|mat)|matriz\w*"
 LISTS = r"\w*(adj|adjacency)lists?|neighbou?rs"
 POINTS = r"\w*(points|coords|coordinates)|pts|xy"
 START = Argument("0", 0, r"start\w*|source|src|s")
@@ -202,6 +203,7 @@ KNAPSACK = Conventions(
             for layout in ("n capacity / ITEMS", "capacity n / ITEMS", "n / ITEMS / capacity", "1 / n capacity / ITEMS")
             for items in ("(weight value)*", "(value weight)*", "weight* value*", "value* weight*")
         ),
+        *("n capacity / (_ weight value)*", "n capacity / (_ value weight)*", "n / (_ weight value)* / capacity"),
         *("weight* value* capacity", "value* weight* capacity", "capacity weight* value*", "capacity value* weight*"),
     ],
     views={"n": lambda sack: len(sack.weights)},
@@ -501,6 +503,7 @@ TSP = Conventions(
             rf"{MATRIX}|dists?|distances?|costs?|graph",
             rf"{GRAPH}|d|c|w|weights|cities|tsp|edges|dist\w*|cost\w*",
         ),
+        Argument("arcs", 2, hints=r"edges|edgelist|graph"),
         Argument("points", 2, POINTS, r"cities|city\w*|nodes|locations|positions|places|data|p"),
         Argument("dict(enumerate(points))", 2, hints=rf"{POINTS}|cities|locations"),
         Argument("n", 0, VERTICES, r"v|cities"),

@@ -31,6 +31,7 @@ class Fit(NamedTuple):
 def best_fit(scorer: Scorer) -> Fit:
     answers = [score for score in scorer.scores.values() if score.parts.answer]
     solutions = [score for score in scorer.scores.values() if score.parts.solution and not score.is_echo]
+    solutions = [score for score in solutions if not scorer.may_be_partial(score) or _has_own_answer(score, answers)]
     # A returned value outranks a printed one, even if the printed one is right more often.
     returned = [score for score in answers if score.telling and scorer.is_whole_result(score)]
     answer, solution = _best(returned or answers), _best(solutions)
@@ -43,6 +44,9 @@ def best_fit(scorer: Scorer) -> Fit:
         answer = _best(score for score in answers if score.trust and scorer.is_labelled(score.parts.answer))
     if task != "find" and solution.trust == Trust.CONFIRMED and _may_be_chance(scorer, answer, solution):
         answer = Score()
+    if scorer.stated_part not in ("", solution.parts.solution):  # what the user has named is never dropped
+        answer = scorer.scores[Parts(answer=scorer.stated_part)]
+        trust = trust if any(said is not None for said in answer.said) else Trust.NONE
     if task == "optimize" and answer.parts.answer:
         beside = _solution_beside(scorer, answer, answers, solutions)
     else:
@@ -56,6 +60,10 @@ def best_fit(scorer: Scorer) -> Fit:
 
 def _best(scores: Iterable[Score]) -> Score:
     return max(scores, key=lambda score: (score.trust, len(score.matched)), default=Score())
+
+
+def _has_own_answer(solution: Score, answers: list[Score]) -> bool:
+    return any(answer.agreement(solution) == 1 for answer in answers)
 
 
 def _consistent(scorer: Scorer, answers: list[Score], solutions: list[Score]) -> tuple[Score, Score] | None:
@@ -95,7 +103,7 @@ def _solution_beside(scorer: Scorer, answer: Score, answers: list[Score], soluti
     ) >= MIN_SHARE_OF_CHOICES:
         return closest.parts
     # A solution that is always worth another number comes from a second method.
-    solutions = [score for score in solutions if not any(other.agreement(score) == 1 for other in answers)]
+    solutions = [score for score in solutions if not _has_own_answer(score, answers)]
     if (best := _best(solutions)).trust == Trust.CONFIRMED and (
         scorer.stands_alone(best) or not answer.is_always_right
     ):
@@ -126,7 +134,9 @@ def doubt(scorer: Scorer, parts: Parts) -> str:
         return _contradiction(scorer, parts)
     advice = f"To check the answer alone, pass --answer {parts.answer!r}"
     for score in filter(scorer.stands_alone, scorer.scores.values()):
-        if score.telling or not scorer.reader.conventions.item_fields:  # any small number could be an item
+        # Any small number could be an item.
+        varies = len({repr(output.select(score.parts.solution)) for _, output in solved}) > 1
+        if (varies and score.telling) or not scorer.reader.conventions.item_fields:
             part = repr(score.parts.solution)
             return f"{part} looks like a solution, but seldom fits. If it is one, pass --answer {part}. {advice}"
     for place, times in Counter(_unread_solution(scorer, *pair) for pair in solved).items():

@@ -99,6 +99,16 @@ def _chosen(wanted: Sequence[Any] | None, items: Sequence[Any], order: Sequence[
     return None if indices is None else list(map(indices.count, range(len(items))))
 
 
+def _flagged_from(first: int) -> Form:
+    def decode(instance: Any, data: Any) -> Decoded:
+        pairs = _pairs(data, len(data)) if isinstance(data, list | dict) and not numbers(data) else []
+        if not pairs or len(dict(pairs)) < len(pairs) or any(flag not in (0, 1) for _, flag in pairs):
+            return None
+        return _items_from(first)(instance, [item for item, flag in pairs if flag])
+
+    return decode
+
+
 def _items_from(first: int) -> Form:
     return lambda instance, data: _chosen(numbers(data), range(first, first + len(instance.weights)))
 
@@ -116,6 +126,7 @@ def _whole_items(step: int) -> Form:
 
 
 CHOICES = {"0 or 1 for each item": _flags, "items from 0": _items_from(0), "items from 1": _items_from(1)}
+CHOICES |= {f"items from {first}, each with 0 or 1": _flagged_from(first) for first in (0, 1)}
 LOADS = CHOICES | {"weights": lambda cargo, data: _chosen(numbers(data), cargo.weights)}
 PACKINGS = CHOICES | {
     "weights": _by_weight,

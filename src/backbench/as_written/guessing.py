@@ -26,7 +26,10 @@ from .outline import Class, Function, Outline, Slot
 READS_INPUT = re.compile(r"\b(input\(|stdin\b|open\(0|fileinput\b|System\.in\b|readFileSync\(0|prompt\()")
 READS_ARGUMENTS = re.compile(r"\b(argv *\[|\w+\.argv\b|args *\[ *\d|argparse\b)")
 READS_TWO_ARGUMENTS = re.compile(r"(?<!process\.)\b(argv *\[ *2|args *\[ *1)")
-FILE_NAME = re.compile(r"""['"](?:\./)?((?:\w[\w.-]*/)*(?!out)\w[\w.-]*\.(?:txt|in|inp|dat))['"]""")
+FILE_NAME = re.compile(
+    r"""['"](?:\./)?((?:\w[\w.-]*/)*(?!out)\w[\w.-]*\.(?:txt|in|inp|dat|tsp|col))['"](?!, *['"][wa])"""
+)
+ASKS_AGAIN = re.compile(r"""== *['"]y['"]|y/n""", re.IGNORECASE)
 READS_LINES = re.compile(r"input\(|line|split|prompt\(", re.IGNORECASE)
 DEMONSTRATIONS = re.compile(rf"_*(main|test|demo|example|driver|bench|menu).*|{WHOLE_SCRIPT}", re.IGNORECASE)
 CHORES = re.compile(
@@ -37,11 +40,16 @@ CHORES = re.compile(
 SECOND_BEST = re.compile(r"brute|naive|greedy|fraction|unbound|approx|reference|slow", re.IGNORECASE)
 RESULTS = re.compile(r"count|cnt|total|sol|res|ans|best|max|min|found|path|board|tour|colou?r", re.IGNORECASE)
 SOLVING = r"solve|solution|search|find|count|total|backtrack|branch|dp|dynamic|brute|optim|compute$"
-COUNTS_FROM_ONE = re.compile(r"1-(based|index)|= *\[ *(0|None|-1) *, *[1-9]|\b[nN] *= *len\(\w+\) *- *1")
+COUNTS_FROM_ONE = re.compile(
+    r"1-(based|index)|\b[nN] *= *len\(\w+\) *- *1"
+    r"|= *[\[{] *(0|None|null|-1) *, *[1-9(\[{]"  # a list that starts with a dummy
+    r"|[\[{]\s*(new )?\w*[(\[{](\s*(['\"]?\w+['\"]? *[:=] *)?(0|''|\"\")\s*,?){2,3}\s*[)\]}]"  # or a dummy item
+)
 SHOWS_RESULT = re.compile(
     r"(print|show|display)(?!.*(graph|matrix|table|adj))|get.*(solution|tour|path|cycle|colou?r|items)", re.I
 )
-ADDS_EDGE, ADDS_VERTEX = "(add|insert)edge", "add(vertex|node)"
+ADDS_EDGE = r"(add|insert|agregar|anadir|adicionar?)\w*(edge|ar[ei]sta)|connect"
+ADDS_VERTEX = "add(vertex|node)"
 MOVES = re.compile(r"[\[{](?=[\s\[\]{}(),+012-]*-2)[\s\[\]{}(),+012-]*[\]}]")  # of a knight
 DATA_OR_SIZE = re.compile(r"[\[{](\s*(\d+|' *')\s*,){3}|\[(\s*' *'\s*,){2}|(?<![\w.])([3-9]|[1-6]\d)(?![\w.])")
 
@@ -81,14 +89,16 @@ def layout_guesses(conventions: Conventions, path: Path, text: str, source: str)
     takes_input = path.suffix in C_SUFFIXES or bool(READS_INPUT.search(source))
     layouts = [layout for layout in conventions.layouts if (takes_arguments if ":" in layout else takes_input)]
     on_input = [layout for layout in conventions.layouts if ":" not in layout]
-    modes = [f"file {name}" for name in FILE_NAME.findall(text)[:1]]
+    modes = [f"file {name}" for name in dict.fromkeys(FILE_NAME.findall(text)[:2])]
     modes += ["files" if READS_TWO_ARGUMENTS.search(source) else "file"] if takes_arguments else []
     layouts += [f"{mode}: {layout}" for mode in modes for layout in on_input]
     if takes_input and path.suffix not in C_SUFFIXES and READS_LINES.search(source):
         layouts += [re.sub(r"(?<![(\w+])([\w+]+) (?=[\w+]+( /|$| \(| \w+\*))", r"\1 / ", text) for text in on_input]
         layouts += [f"lines: {layout}" for layout in on_input if " " in layout]
+    if ASKS_AGAIN.search(text):  # and may never end without a no
+        layouts = [layout if layout.startswith(("args", "file")) else f"{layout} 'n'" for layout in layouts]
     # With a single number to give, there is no order to get wrong.
-    return [Guess("input", layout, layout in ("n", "args: n")) for layout in dict.fromkeys(layouts)]
+    return [Guess("input", layout, layout in ("n", "n 'n'", "args: n")) for layout in dict.fromkeys(layouts)]
 
 
 @dataclass
@@ -173,7 +183,7 @@ class Proposer:
 
     def _from_one(self, call: str) -> str:
         lists = "|".join(self.conventions.item_fields)
-        padded = re.sub(rf"(?<!\.)\b({lists})\b(?! *=)", r"[0, *\1]", call) if lists and "zip(" not in call else call
+        padded = re.sub(rf"(?<!\.)\b({lists})\b(?! *=)", r"[0, *\1]", call) if lists else call
         return padded if padded != call else ""
 
     def _calls(self, function: Function) -> Iterator[tuple[Binding, Guess, list[str]]]:

@@ -45,6 +45,8 @@ OPERATION = re.compile(r"job_?(\d{1,9})(?:_|[_ ]task_?)(\d{1,9})", re.IGNORECASE
 INTERVAL = re.compile(r"\[ *(\d{1,30}), *(\d{1,30}) *\]")
 MACHINE = re.compile(r"(?im)^\W*(?:machine|m)[ _]*(\d{1,9})\W+?((?:\W*(?:job|j)[ _]*\d+\D{1,12}\d+\D{1,12}\d+)+)")
 SQUARE = re.compile(r"\b([a-z])([1-9]\d?)\b")
+HEADING = re.compile(r"(?i)(?:select|chosen|taken|picked|includ)[^\d\n]{0,60}: *\n")
+BELOW = ", below the heading"
 DICTIONARY = re.compile(r"\{[^{}]*\}")
 NAMING = re.compile(r"(?m)([^\W\d]*)[^\w\n]*(\d{1,9})\b[^\d\n]*?([^\W\d]+)[^\w\n]*$")
 LABEL_WORDS = 3
@@ -155,11 +157,15 @@ class Printed:
             f"number before: {word}" for passage in self.passages[-MAX_LABELS:] for word in passage.following
         )
         yield from ("only number", "last number", "first number", "boards", "rows", "last lines", "last words")
+        below = self._below_heading.parts() if self._below_heading else ()
+        yield from (part + BELOW for part in below if part.startswith(("first numbers", "lines with")))
         yield from [f"lines with: {words}" for words, rows in self._tables.items() if len(rows) > 1][-MAX_LABELS:]
         yield from ("letters", "digits", "squares", "intervals", "timetable", "brackets", "dictionaries", "names")
 
     def select(self, part: str, grid: tuple[int, int] | None) -> list[Any] | None:
         """Return all that stands in a part, or None if that is no part's name."""
+        if part.endswith(BELOW):
+            return (self._below_heading or self).select(part.removesuffix(BELOW), grid)
         way, _, label = part.partition(": ")
         if "number" in way.split() and self._without_thousands:  # in a list, 1,000 is two numbers
             return self._without_thousands.select(part, grid)
@@ -288,6 +294,12 @@ class Printed:
                     heading + row
                 )
         return dict(tables)
+
+    @cached_property
+    def _below_heading(self) -> "Printed | None":
+        """What follows the last heading of a choice. The same words above it may be prompts, or the instance."""
+        *above, below = HEADING.split(self.text)
+        return Printed(below) if above else None
 
     @cached_property
     def _without_thousands(self) -> "Printed | None":

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
+from platform import python_version
 from time import monotonic
 from typing import Any
 
@@ -82,6 +83,8 @@ class Attempt:
     probes: list[Probe]
     scorer: Scorer
     failures: list[Run] = field(default_factory=list)
+    crashed_on_solvable: bool = False
+    """Whether it crashed where there is a solution. Elsewhere, code may just have no way to say no."""
     fit: Fit = field(default_factory=Fit)
 
     @property
@@ -137,6 +140,7 @@ class Attempt:
         probe = self.probes[self.tried]
         if isinstance(output := bench.output(self.solver, probe.case), Run):
             self.failures.append(output)
+            self.crashed_on_solvable |= output.status == "crashed" and probe.has_solution
         else:
             self.scorer.add(probe, output)
             self.fit = best_fit(self.scorer)
@@ -256,7 +260,6 @@ class Prober:
         if self.solver.function and self.solver.function not in names:
             raise InputError(f"{self.path.name} has no function {self.solver.function}")
         needed = set.intersection(*(self.conventions.needs(probe.case.instance) for probe in self._all_probes))
-        needed |= {"n"} if "edges" in needed else set()  # or a call could leave the size of its demonstration
         return list(Proposer(self._outline, self.source, self.conventions, needed).groups(self.solver.function))
 
     @cached_property
@@ -265,7 +268,7 @@ class Prober:
             try:
                 return outline_python(self.path)
             except InputError as error:
-                raise InputError(f"{self.solver.spec} will not load: {error}") from None
+                raise InputError(f"{self.solver.spec} will not load: {error}, in Python {python_version()}") from None
         told = self.bench.output(self.solver.with_setting("call", OUTLINE), self._all_probes[0].case)
         if isinstance(told, Run):
             raise InputError(f"{self.solver.spec} will not load: {_outcome(told)}")
@@ -328,7 +331,10 @@ class Prober:
         if self.stated:
             return True
         if not attempt.is_faultless:
-            if guess.doubt or (guess.is_indirect and attempt.crashes) or self._has_own_limit(attempt):
+            is_wrong = attempt.crashed_on_solvable or fit.right < len(attempt.scorer.outputs)
+            if (guess.doubt and is_wrong) or (guess.is_indirect and attempt.crashed_on_solvable):
+                return False
+            if self._has_own_limit(attempt):
                 return False
             if guess.setting == "input" and (self._ignores_limit(attempt) or self._wants_more(attempt)):
                 return False

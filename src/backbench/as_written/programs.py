@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from itertools import takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -15,7 +16,7 @@ from .output import SAYS_NONE, Output
 
 MODE = re.compile(r"\s*(args|lines|files|file)( (?:\w[\w.-]*/)*\w[\w.-]*)?:")
 MAX_FILE = 1 << 20
-CONSTANT = r"[0-9]+|'[^' ]+'"
+CONSTANT = r"[0-9]+|'[^']+'"
 
 
 class Input:
@@ -68,11 +69,11 @@ class Input:
             (file := folder / (self._file.strip() or "input.txt")).parent.mkdir(parents=True, exist_ok=True)
             file.write_text(text)
             return [] if self._file else [file.name, "output.txt"][: 1 + (self._mode == "files")], ""
-        first, _, rest = text.partition("\n")
         if self._mode != "args":
             return [], text
-        has_constants_only = all(isinstance(piece, str) and re.fullmatch(CONSTANT, piece) for piece in self._pieces)
-        return (text.split(), "") if has_constants_only else (first.split(), rest)
+        constants = takewhile(lambda piece: isinstance(piece, str) and re.fullmatch(CONSTANT, piece), self._pieces)
+        *first, rest = text.split("\n", len([*constants]) or 1)  # each constant has a line of its own
+        return " ".join(first).split(), rest
 
 
 def layout_writer(problem: Problem[Any], notation: str, example: Any) -> Callable[[Any], str | None]:

@@ -103,7 +103,18 @@ class Scorer:
         """Whether a part mostly shows just one thing in the shape of a solution, unlike the steps of a search."""
         is_usual = sum(score.shown) >= MIN_SHARE_OF_CHOICES * self._solvable
         series = self.scores.values() if score.parts.solution == "last lines" else [score]  # they may end a series
-        return is_usual and not score.is_echo and all(max(other.shown) <= 1 for other in series)
+        return is_usual and not score.is_echo and all(shown <= 1 for other in series for shown in other.shown)
+
+    def may_be_partial(self, score: Score) -> bool:
+        """Whether a solution is sometimes wrong, and stands where we may have read only some of what is meant.
+
+        Of the lines that list items, the first may run on from a heading. One entry of a list may be marked as bad.
+        """
+        part, returned = score.parts.solution, (output.returned for _, output in self.outputs)
+        is_gathered = part.startswith("lines with") and self.reader.conventions.item_fields
+        lengths = {len(value) for value in returned if isinstance(value, list) and value}
+        is_entry = re.match(r"(each )?result\[\d", part) and len(lengths) > 1
+        return bool(is_gathered or is_entry) and not (score.is_always_right or part == self.stated_part)
 
     def is_meant_as_solution(self, score: Score) -> bool:
         """Whether a part can only be meant as the solution, even if it is seldom a right one."""
@@ -126,11 +137,9 @@ class Scorer:
         lists = [numbers(found[-1]) or [] for _, output in self.outputs if (found := output.select(part))]
         if score.parts.form.startswith("vertices from") and all(len(row) > 2 and row[0] == row[-1] for row in lists):
             return True  # it returns to its start
-        # One printed number may be how many items were chosen.
-        is_list = part.startswith("list after: ") and not (
-            self.reader.conventions.item_fields and max(map(len, lists)) < 2
-        )
-        return is_list and bool(SOLUTION_LABEL.fullmatch(part))
+        # Any small numbers could be items, so a list of those must have been right once.
+        is_list = part.startswith("list after: ") and (score.telling or not self.reader.conventions.item_fields)
+        return bool(is_list and SOLUTION_LABEL.fullmatch(part))
 
     def is_whole_result(self, score: Score) -> bool:
         """Whether a part is what was returned, or the only number in that."""
