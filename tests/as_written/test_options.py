@@ -68,8 +68,7 @@ def test_a_program_with_one_board_built_in_is_not_accused(here):
 def test_an_index_that_is_one_off_is_no_convention_where_the_file_shows_its_call(here):
     code = "def knap(W, wt, val, n):\n    return _fill([wt[i] for i in range(n + 1)], val, W)[0]\nknap(5, [1], [2], 1)"
     (here / "mine.py").write_text(TABLE + code)
-    with pytest.raises(InputError, match="IndexError"):
-        check("knapsack", "mine.py", **QUICK)
+    assert "IndexError" in check("knapsack", "mine.py", **QUICK).fault.evidence
 
 
 @pytest.mark.slow

@@ -395,6 +395,36 @@ def hamiltonian(matrix):
         understood("hamilton", tmp_path / "mine.py", code)
 
 
+@pytest.mark.slow
+def test_a_function_that_is_never_right_may_not_be_the_solver(tmp_path):
+    code = "def knapsack_weight(weights, values, capacity):\n    return sum(weights) - capacity\n"
+    code += "def knapsack_value(weights, values, capacity):\n    return _fill(weights, values, capacity)[0]\n"
+    with pytest.raises(InputError, match=r"name one, as in mine\.py:knapsack_value"):
+        understood("knapsack", tmp_path / "mine.py", TABLE + code)
+
+
+@pytest.mark.slow
+def test_code_that_crashes_on_its_own_data_too_is_told_so(tmp_path):
+    code = "def tsp(graph):\n    return graph[len(graph)]\n"
+    with pytest.raises(InputError, match="was not checked"):
+        understood("tsp", tmp_path / "unsure.py", code)
+    (path := tmp_path / "mine.py").write_text(code + "print(tsp([[0, 1], [1, 0]]))")
+    with pytest.raises(AssertionError, match="IndexError"):
+        assert_solves("tsp", path, CROSSED)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")
+def test_the_numbers_round_a_printed_table_are_no_solution(tmp_path):
+    code = """function queens(n, placed = []) {
+      if (placed.length === n) return !console.table(placed.map((at) => placed.map((_, c) => +(c === at))));
+      const isFree = (c) => placed.every((at, row) => at !== c && Math.abs(at - c) !== placed.length - row);
+      return [...Array(n).keys()].some((c) => isFree(c) && queens(n, [...placed, c]));
+    }"""
+    solver = understood("queens", tmp_path / "mine.js", code)
+    assert (solver.setting("solution"), solver.suspicious) == ("boards", ())
+
+
 PRINTS_TOURS = """
 import itertools
 def tsp(matrix):

@@ -11,7 +11,7 @@ import re
 from ast import literal_eval
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
@@ -23,10 +23,12 @@ from backbench.core.text import brief
 
 RETURNED = re.compile(r"(each )?result((?:\[[^\]]+\])*)")
 MAX_DEPTH, MAX_FIELDS = 6, 12
+MIN_TEXT_KEPT, TEXT_FOR_EACH_CELL = 10_000, 100
 # A dash is a minus only where a number can start, so that 0-2-1 and 0->2 are paths.
 NUMBER = r"(?:(?<![^\s\[(,:=])-)?(?:\d{1,200}(?:\.\d{1,200})?(?:e[+-]?\d{1,3}\b)?|\b(?a:inf|infinity|nan)\b)"
 TOKEN = re.compile(rf"({NUMBER})|([^\W\d_]+)|[\n:=]", re.IGNORECASE)
-COLOUR = re.compile(r"\x1b\[[\d;]*[a-zA-Z]")
+NOT_DATA = re.compile(r"\x1b\[[\d;]*[a-zA-Z]|\b0[/-]1(?= ?[kK]nap)")  # colours, and the name 0/1 knapsack
+TABLE_INDEX = re.compile(r"(?m)^│ *(\(index\).*|\d+ *)")
 WRAPPED = re.compile(r"\[[^\[\]]*\]")
 THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 ELLIPSIS = re.compile(r"\d[ ,>-]{0,5}(\.\.\.|…)")
@@ -68,6 +70,13 @@ class Output:
     def printed(self) -> "Printed":
         """Text that is returned is read like text that is printed."""
         return Printed(self.text + (self.returned if isinstance(self.returned, str) else ""))
+
+    def shortened(self, size: int) -> "Output":
+        """Leave out the middle of a text that is far longer than one solution of an instance of this size."""
+        if len(self.text) <= 2 * (most := MIN_TEXT_KEPT + TEXT_FOR_EACH_CELL * size**2):
+            return self
+        start, end = self.text[:most].rpartition("\n")[0], self.text[-most:].partition("\n")[2]
+        return replace(self, text=f"{start}\n{end}")
 
     def describe(self, most: int) -> str:
         said = [f"returned {brief(self.returned)[:most]}"] if self.returned is not None else []
@@ -144,7 +153,9 @@ class Printed:
 
     def __init__(self, text: str) -> None:
         # Node.js and NumPy wrap a long list over several lines.
-        self.text = WRAPPED.sub(lambda row: " ".join(row[0].split()), COLOUR.sub("", text))
+        self.text = WRAPPED.sub(lambda row: " ".join(row[0].split()), NOT_DATA.sub("", text))
+        if "(index)" in text:  # console.table numbers its rows and columns
+            self.text = TABLE_INDEX.sub("", self.text)
 
     def parts(self) -> Iterator[str]:
         """Name each place that `select` knows in this text, the most particular first."""

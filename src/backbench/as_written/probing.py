@@ -21,6 +21,7 @@ from backbench.core.records import Case, Limits, Run
 from backbench.core.solver import Solver
 from backbench.running.brute_force import run_references
 from backbench.running.building import C_SUFFIXES
+from backbench.running.scripts import WHOLE_SCRIPT
 
 from .conventions import conventions_of
 from .fitting import Fit, best_fit, constant_no, doubt
@@ -34,11 +35,13 @@ from .solver import WrittenSolver, describe_interface
 from .workbench import Workbench, open_bench
 
 BUDGET_S = 60.0
-MAX_PROBES = 18
+MAX_PROBES, MAX_TEXT = 18, 200_000
 PROGRAM = "the program"
 MISSES_ALLOWED = 6  # for a guess that has not been right yet
 COST_OF_TIME_OUT = 3
 MAX_GUESSES_SHOWN = 6
+# A slip in Python code, which unlike a missing file, argument or library does not depend on where it is run.
+SLIP = re.compile(r"(Index|Key|Value|Type|Recursion|ZeroDivision|UnboundLocal)Error: (?!.*(argv|stdin|input|read))")
 OTHER_METRIC = re.compile(r"haversine|radians|geodesic|great_circle|manhattan|cityblock", re.IGNORECASE)
 
 
@@ -142,7 +145,9 @@ class Attempt:
             self.failures.append(output)
             self.crashed_on_solvable |= output.status == "crashed" and probe.has_solution
         else:
-            self.scorer.add(probe, output)
+            # No count of a probe's solutions needs so much text, and scoring all of it would take minutes.
+            is_long = len(output.text) > MAX_TEXT or self.scorer.reader.task != "count"
+            self.scorer.add(probe, output.shortened(probe.solution_length) if is_long else output)
             self.fit = best_fit(self.scorer)
 
 
@@ -275,6 +280,10 @@ class Prober:
         return read_outline(self.path, told.returned)
 
     @property
+    def _solver_names(self) -> list[str]:
+        return list(dict.fromkeys(group.name.rpartition(".")[2] for group in self._calls if group.is_solver))
+
+    @property
     def _all_probes(self) -> list[Probe]:
         return [probe for probes in self.probes.values() for probe in probes]
 
@@ -340,6 +349,8 @@ class Prober:
                 return False
         if fit.trust == Trust.CONFIRMED and not guess.doubt:
             return True
+        if not fit.is_telling and guess.setting == "call" and len(self._solver_names) > 1:
+            return False  # it may be meant for another question
         return (fit.trust == Trust.CONFIRMED or guess.is_sure) and not attempt.doubt
 
     def _ignores_limit(self, attempt: Attempt) -> bool:
@@ -369,8 +380,8 @@ class Prober:
     def _never_ending(self, attempts: Sequence[Attempt]) -> list[Attempt]:
         """Return the attempts under which failing on every probe is the verdict.
 
-        A crash may come of data in a shape that the code does not expect, so that takes an interface which the user
-        stated, and a line of the code. A hang takes a call that the names settle.
+        A crash may come of data in a shape that the code does not expect. So it takes an interface which the user
+        stated, or the same crash in the file's own demonstration. A hang takes a call that the names settle.
         """
         if any(attempt.scorer.outputs for attempt in attempts):
             return []
@@ -379,9 +390,19 @@ class Prober:
             if self.stated:
                 return self.stated == "input" or all(", line " in run.detail for run in attempt.crashes)
             guess = attempt.guess
-            return guess.is_sure and guess.setting == "call" and not (guess.is_indirect or attempt.crashes)
+            if guess.setting == "call" and attempt.crashes:
+                return all(run.detail == self._own_crash for run in attempt.crashes)
+            return guess.is_sure and guess.setting == "call" and not guess.is_indirect
 
         return [attempt for attempt in attempts if attempt.failures and is_to_blame(attempt)]
+
+    @cached_property
+    def _own_crash(self) -> str:
+        """How a Python file crashes on its own data, if a slip makes it."""
+        if self.path.suffix != ".py":
+            return ""
+        run = self.bench.output(self.solver.with_setting("call", f"{WHOLE_SCRIPT}()"), self._all_probes[0].case)
+        return run.detail if isinstance(run, Run) and SLIP.match(run.detail) else ""
 
     def refusal(self) -> str:
         """Say why no guess was accepted, and give only advice that is new and can work."""
@@ -425,6 +446,8 @@ class Prober:
             yield "It has no function solve(instance, search), and no other function."
         if not self.stated and not is_c:
             yield f"Say how to call it with --call EXPRESSION, in terms of {names}."
+        if not self.stated and len(solvers := self._solver_names) > 1:
+            yield f"To choose among {', '.join(solvers)}, name one, as in {self.path.name}:{solvers[-1]}"
         if self.stated == "call" and is_deaf and self.path.suffix == ".py":
             yield "An assignment sets a global variable. For a local one, use a keyword, as in main(data=...)."
         if is_deaf and is_c:

@@ -137,9 +137,13 @@ class Scorer:
         lists = [numbers(found[-1]) or [] for _, output in self.outputs if (found := output.select(part))]
         if score.parts.form.startswith("vertices from") and all(len(row) > 2 and row[0] == row[-1] for row in lists):
             return True  # it returns to its start
-        # Any small numbers could be items, so a list of those must have been right once.
-        is_list = part.startswith("list after: ") and (score.telling or not self.reader.conventions.item_fields)
-        return bool(is_list and SOLUTION_LABEL.fullmatch(part))
+        if not (part.startswith("list after: ") and SOLUTION_LABEL.fullmatch(part)):
+            return False
+        # Any small numbers could be items, and one number may be how many were chosen.
+        is_one_row = all(len(output.select(part.replace("list", "rows", 1))) <= 1 for _, output in self.outputs)
+        return (
+            not self.reader.conventions.item_fields or bool(score.telling) or (is_one_row and max(map(len, lists)) > 1)
+        )
 
     def is_whole_result(self, score: Score) -> bool:
         """Whether a part is what was returned, or the only number in that."""
@@ -247,7 +251,10 @@ class Scorer:
         if len({*score.given}) < (1 if is_perfect else 2) or len(score.given) < self._solvable / 2:
             return Trust.NONE
         if score.parts.solution:
-            return Trust.SOLUTION_IN_SHAPE if score.telling or self.is_meant_as_solution(score) else Trust.NONE
+            is_meant = len(score.telling) > 1 or self.is_meant_as_solution(score)
+            return Trust.SOLUTION_IN_SHAPE if is_meant else Trust.NONE
+        if self.reader.task == "count" and self.reader.conventions.counts_vary and not self.stated_part:
+            return Trust.NONE
         is_in_place = self.is_whole_result(score) or (self.is_labelled(score.parts.answer) and not score.is_echo)
         return Trust.ANSWER_IN_PLACE if is_in_place else Trust.NONE
 

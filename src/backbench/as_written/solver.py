@@ -84,6 +84,8 @@ class WrittenSolver(WholeFileSolver):
                 search.decline(f"its interface has no place for {' or '.join(map(repr, sorted(untold)))}")
             with _stack_as_memory(problem.size_of(instance)):
                 output, reader = run(instance, search), Reader(problem, conventions, search.task, told)
+            if search.task != "count" and (size := problem.size_of(instance)):  # only the last solution is read
+                output = output.shortened(size)
             if not (claim := reader.claim(instance, output, self.parts)).is_readable:
                 search.decline(f"{UNREADABLE}: {output.describe(100)}")
             return _report(claim, instance, reader, search, is_exact)
