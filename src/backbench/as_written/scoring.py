@@ -251,7 +251,9 @@ class Scorer:
         if len({*score.given}) < (1 if is_perfect else 2) or len(score.given) < self._solvable / 2:
             return Trust.NONE
         if score.parts.solution:
-            is_meant = len(score.telling) > 1 or self.is_meant_as_solution(score)
+            # One valid solution, as on a board of one square, may be chance if there are other numbers.
+            is_all = all(len(numbers_in(output.text)) <= probe.solution_length + 1 for probe, output in self.outputs)
+            is_meant = len(score.telling) >= (1 if is_all else 2) or self.is_meant_as_solution(score)
             return Trust.SOLUTION_IN_SHAPE if is_meant else Trust.NONE
         if self.reader.task == "count" and self.reader.conventions.counts_vary and not self.stated_part:
             return Trust.NONE
