@@ -425,6 +425,20 @@ def test_the_numbers_round_a_printed_table_are_no_solution(tmp_path):
     assert (solver.setting("solution"), solver.suspicious) == ("boards", ())
 
 
+@pytest.mark.slow
+def test_numbered_colourings_with_a_line_for_each_vertex_are_read(tmp_path):
+    code = """
+import itertools
+def colourings(matrix, m):
+    pairs = [(u, v) for u, row in enumerate(matrix) for v in range(u) if row[v]]
+    proper = (c for c in itertools.product(range(m), repeat=len(matrix)) if all(c[u] != c[v] for u, v in pairs))
+    for number, colours in enumerate(itertools.islice(proper, 8), 1):
+        print("Colouring", number, *(f"\\nNode {v} : Colour {colour}" for v, colour in enumerate(colours)))
+"""
+    (path := tmp_path / "mine.py").write_text(code)
+    assert_solves("coloring", path, {"n": 3, "edges": [], "colors": 2}, task="find", expected="yes")
+
+
 PRINTS_TOURS = """
 import itertools
 def tsp(matrix):

@@ -107,6 +107,8 @@ class Reader:
     def _add_solutions(self, claim: Claim, instance: Any, output: Output, parts: Parts) -> None:
         grid = self.conventions.grid(instance)
         found = output.select(parts.solution, grid)
+        if parts.solution.startswith("first numbers") and parts.form.startswith("colours"):
+            found = [row for data in found for row in _split(data, instance.n)]
         decoded = [self._decode(instance, data, parts.form, claim.answer) for data in found]
         claim.solutions = [solution for solution in decoded if isinstance(solution, list)]
         if RETURNED.fullmatch(parts.solution):
@@ -160,7 +162,9 @@ class Reader:
         if len(data) < 2 and (self.conventions.item_fields or f"[{data[0]}]" not in output.text or self.task == "find"):
             return None
         # A long solution may be shown in part, or wrapped over lines, and another number may follow it.
-        joined = (self._decode(instance, row, parts.form, None) for row in (data, data[: -len(rows[-1])]) if row)
+        joined = (
+            self._decode(instance, row, parts.form, None) for row in (data, data[:-1], data[: -len(rows[-1])]) if row
+        )
         return None if ELLIPSIS.search(output.text) or any(joined) else numbers(data)
 
     def _decode(self, instance: Any, data: Any, form: str, answer: object) -> Decoded:
@@ -173,6 +177,13 @@ class Reader:
 
         decoded = (decode(instance, data) for decode in self.conventions.forms.values())
         return max((solution for solution in decoded if isinstance(solution, list)), key=merit, default=None)
+
+
+def _split(data: list[Any], length: int) -> list[list[Any]]:
+    """Split numbers that were gathered from the lines of several solutions."""
+    return (
+        [data] if not length or len(data) % length else [data[at : at + length] for at in range(0, len(data), length)]
+    )
 
 
 def says_none(value: Any) -> bool:

@@ -23,6 +23,7 @@ SOLUTION_LABEL = re.compile(
     re.IGNORECASE,
 )
 GATHERING_LABEL = re.compile("item|object|weight|value|colou?r|city")
+BROKEN_CYCLE = "vertices from 0"  # the form under which a list that is no cycle is reported
 MIN_DIFFERENT_ANSWERS = 3
 LONG_SOLUTION = 25  # One valid solution with so many entries, such as a knight's tour, is no chance.
 # How often a part must be right. Chance does better at picking a few items, or yes or no, than at a number.
@@ -187,14 +188,14 @@ class Scorer:
                 and any(isinstance(decode(instance, data), list) for data in found)
             ]
             if not forms and self._is_broken_cycle(probe, part, found):
-                forms = ["vertices from 0"]
+                forms = [BROKEN_CYCLE]
             yield from (Parts(solution=part, form=form) for form in forms)
 
     def _is_broken_cycle(self, probe: Probe, part: str, found: list[Any]) -> bool:
         """Whether a part is labelled as a cycle and holds only vertices, but too few or too many of them."""
         is_list = len(found) == 1 and part.startswith(("result", "list after: "))
         is_labelled = part == self.stated_part or SOLUTION_LABEL.fullmatch(part)
-        if not (is_list and is_labelled and "vertices from 0" in self.reader.conventions.forms):
+        if not (is_list and is_labelled and BROKEN_CYCLE in self.reader.conventions.forms):
             return False
         vertices, n = numbers(found[0]) or [], probe.case.instance.n
         return 0 < len(vertices) <= n + 2 and all(0 <= vertex <= n for vertex in vertices)
@@ -206,7 +207,9 @@ class Scorer:
         score.is_echo = score.is_echo and self._is_echo(instance, score.parts, claim)
         score.most_valid = max(score.most_valid, len(valid))
         score.longest_valid = max([score.longest_valid, *map(len, valid)])
-        score.shown.append(claim.shown or len(claim.solutions) or int(bool(claim.malformed)))
+        score.shown.append(
+            claim.shown or len(claim.solutions) or int(bool(claim.malformed) and score.parts.form == BROKEN_CYCLE)
+        )
         # A function that returns None has not said no: it may have left its result elsewhere.
         says_false = self.reader.task == "find" and score.parts.answer and 0 in output.select(score.parts.answer)
         is_whole = not isinstance(claim.answer, float)
