@@ -80,7 +80,7 @@ def paint(graph, m, colours, v):
     "file, tool, code",
     [
         ("Trip.java", "javac", JAVA_TSP),
-        ("Trip.java", "javac", JAVA_CONSTRUCTOR),
+        ("Trip.java", "javac", "\ufeff" + JAVA_CONSTRUCTOR),
         ("trip.js", "node", JS_WALK + JS_DEMONSTRATION),
         ("trip.js", "node", f"{JS_WALK}function main() {{\n{JS_DEMONSTRATION}}}\nmain();\n"),
     ],

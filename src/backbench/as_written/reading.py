@@ -8,7 +8,7 @@ from backbench.core.contract import Task
 from backbench.core.problem import Problem
 
 from .conventions import Conventions
-from .forms import Decoded, numbers
+from .forms import COLORINGS, Decoded, numbers
 from .output import ELLIPSIS, RETURNED, SAYS_NONE, Output, numbers_in
 
 ANY_FORM = "whichever form suits it"
@@ -66,6 +66,14 @@ class Reader:
             claim.answer = ours if ours is not None and abs(claim.answer - ours) <= slack else round(claim.answer)
         return claim
 
+    def candidates(self, instance: Any, output: Output, part: str) -> list[Any]:
+        """Return what may be solutions in a part. Colours that are gathered from lines may be of several colourings."""
+        found = output.select(part, self.conventions.grid(instance))
+        if found and part.startswith("first numbers") and self.conventions.forms is COLORINGS:
+            colors, n = found[0], instance.n
+            return [colors[at : at + n] for at in range(0, len(colors), n)] if n and not len(colors) % n else found
+        return found
+
     def worth(self, instance: Any, claim: Claim) -> Any:
         """Return the objective of the best valid solution of a claim, or None."""
         assert self.problem.objective
@@ -106,9 +114,7 @@ class Reader:
 
     def _add_solutions(self, claim: Claim, instance: Any, output: Output, parts: Parts) -> None:
         grid = self.conventions.grid(instance)
-        found = output.select(parts.solution, grid)
-        if parts.solution.startswith("first numbers") and parts.form.startswith("colours"):
-            found = [row for data in found for row in _split(data, instance.n)]
+        found = self.candidates(instance, output, parts.solution)
         decoded = [self._decode(instance, data, parts.form, claim.answer) for data in found]
         claim.solutions = [solution for solution in decoded if isinstance(solution, list)]
         if RETURNED.fullmatch(parts.solution):
@@ -177,13 +183,6 @@ class Reader:
 
         decoded = (decode(instance, data) for decode in self.conventions.forms.values())
         return max((solution for solution in decoded if isinstance(solution, list)), key=merit, default=None)
-
-
-def _split(data: list[Any], length: int) -> list[list[Any]]:
-    """Split numbers that were gathered from the lines of several solutions."""
-    return (
-        [data] if not length or len(data) % length else [data[at : at + length] for at in range(0, len(data), length)]
-    )
 
 
 def says_none(value: Any) -> bool:

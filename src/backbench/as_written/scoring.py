@@ -179,7 +179,7 @@ class Scorer:
         for part in [self.stated_part, *output.parts()] if self.stated_part else output.parts():
             if self.stated_part in ("", part) and not part.startswith("each "):
                 yield Parts(answer=part)
-            found = output.select(part, conventions.grid(instance))
+            found = self.reader.candidates(instance, output, part)
             forms = [
                 form
                 for form, decode in conventions.forms.items()

@@ -49,7 +49,8 @@ def command_for(path: Path) -> list[str]:
 
 def java_classes(path: Path, text: str | None = None) -> Path:
     """Compile a Java file, or `text` in its place, with the helpers that it needs. Returns the folder of classes."""
-    return _built(path, (path.read_text(errors="replace") if text is None else text).encode(), _build_java)
+    text = path.read_text(errors="replace") if text is None else text
+    return _built(path, text.removeprefix("\ufeff").encode(), _build_java)  # javac refuses a byte order mark
 
 
 @cache
