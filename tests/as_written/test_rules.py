@@ -459,8 +459,9 @@ def test_a_wrong_tour_beside_the_right_length_is_a_fault(tmp_path, printing):
 
 
 @pytest.mark.slow
-def test_a_tour_may_leave_out_its_start(tmp_path):
-    (path := tmp_path / "mine.py").write_text(PRINTS_TOURS + "print('Best route:', best[1:-1])")
+@pytest.mark.parametrize("printing", ["print('Best route:', best[1:-1])", "print('Path:', *best, '\\n1. Again')"])
+def test_a_tour_may_leave_out_its_start_or_run_into_a_menu(tmp_path, printing):
+    (path := tmp_path / "mine.py").write_text(PRINTS_TOURS + printing)
     assert_solves("tsp", path, CROSSED, expected=10)
 
 

@@ -79,7 +79,7 @@ class Binder:
             return [{slot: text for slot, text in zip(part, texts) if text} for part in lists]
 
         def unexplained(row: tuple[str, ...]) -> str:
-            is_size_spare = self._is_complete(tuple(text for text in row if text != "n"))
+            is_size_spare = "edges" not in row and self._is_complete(tuple(text for text in row if text != "n"))
             for slot, text, (named, hinted) in zip(slots, row, candidates):
                 is_start = text in self.filled or (text in hinted and not self.facts[text])
                 is_made_up = is_start and text != slot.shown and not slot.is_optional

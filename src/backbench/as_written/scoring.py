@@ -213,7 +213,8 @@ class Scorer:
         # A function that returns None has not said no: it may have left its result elsewhere.
         says_false = self.reader.task == "find" and score.parts.answer and 0 in output.select(score.parts.answer)
         is_whole = not isinstance(claim.answer, float)
-        if claim.solutions or (claim.answer is not None and is_whole and (claim.answer is not False or says_false)):
+        has_answer = claim.answer is not None and is_whole and (claim.answer is not False or says_false)
+        if claim.solutions if score.parts.solution else has_answer:
             score.given.append(repr((claim.answer, claim.solutions)))
         is_sound = claim.is_readable and claim.malformed is None and len(valid) == len({*map(tuple, claim.solutions)})
         score.said.append(self._answer(instance, claim) if is_sound else None)
