@@ -9,13 +9,12 @@ from typing import Any
 
 from backbench.core.problem import Problem
 from backbench.formats.layouts import PAIRS, Layout
-from backbench.running.launcher import BackdatingSearch, Program, failure_line
+from backbench.running.launcher import MAX_OUTPUT, BackdatingSearch, Program, failure_line
 
 from .conventions import conventions_of
 from .output import SAYS_NONE, Output
 
 MODE = re.compile(r"\s*(args|lines|files|file)( (?:\w[\w.-]*/)*\w[\w.-]*)?:")
-MAX_FILE = 1 << 20
 CONSTANT = r"[0-9]+|'[^']+'"
 
 
@@ -55,7 +54,8 @@ class Input:
         return "".join(f"{word}\n" for word in text.split()) if self._mode == "lines" else text
 
     def _values(self, instance: Any, names: Iterable[str]) -> dict[str, Any]:
-        counts = {"m": len(instance.edges)} if "edges" in self._problem.field_names else {}
+        edges = getattr(instance, "edges", None)
+        counts = {"m": len(edges)} if isinstance(edges, list | tuple) else {}
         return counts | self._conventions.values(self._problem, instance, names)
 
     def arguments_and_text(self, instance: Any, folder: Path) -> tuple[list[str], str]:
@@ -106,7 +106,7 @@ def run_program(command: Sequence[str], layout: Input, instance: Any, search: Ba
 
 
 def _is_output(file: Path) -> bool:
-    return file.suffix in (".txt", ".out") and file.is_file() and file.stat().st_size <= MAX_FILE
+    return file.suffix in (".txt", ".out") and file.is_file() and file.stat().st_size <= MAX_OUTPUT
 
 
 def _lines(value: Any) -> str:

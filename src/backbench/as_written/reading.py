@@ -125,19 +125,17 @@ class Reader:
             claim.malformed = next(filter(None, map(numbers, odd)), None)
             claim.is_readable = not odd or claim.malformed is not None
             return
-        if self.task == "optimize" and found[-1:] == [[claim.answer]] and decoded[-1] and len(claim.solutions) > 1:
-            # That is the answer, on a line of its own, unless it is a solution worth as much.
-            del claim.solutions[
-                len(claim.solutions) - (self.worth(instance, Claim(solutions=claim.solutions[-1:])) != claim.answer) :
-            ]
+        # The answer may have a line of its own below the solution, and look like one item.
+        may_be_answer = self.task == "optimize" and found[-1:] == [[claim.answer]] and len(claim.solutions) > 1
+        if may_be_answer and decoded[-1] and self.worth(instance, Claim(None, claim.solutions[-1:])) != claim.answer:
+            claim.solutions.pop()
         different = list(map(list, dict.fromkeys(map(tuple, claim.solutions))))
         claim.shown = len(different)
+        is_repeated = claim.shown > 1 and different * (len(claim.solutions) // claim.shown) == claim.solutions
         # What is printed before the last solution may be steps towards it. A lone number may be a heading.
         if self.task != "count" or all(len(solution) == 1 for solution in claim.solutions):
             del claim.solutions[:-1]
-        elif claim.answer or (
-            len(different) > 1 and different * (len(claim.solutions) // len(different)) == claim.solutions
-        ):
+        elif claim.answer or is_repeated:
             claim.solutions = different  # it may show an example again, or the whole list by a second method
         # After saying that there is none, code may show how far it got.
         if self.task == "find" and output.printed.closes_with_none:
