@@ -180,7 +180,7 @@ def test_every_link_leads_somewhere_and_a_row_to_its_own_chart(desktop):
         desktop.evaluate("for (const panel of document.querySelectorAll('.panel')) panel.open = false")
         desktop.click("#answer td a:text('third')")
         chart = desktop.locator(":target figure svg").first
-        assert "queens (count), third" in chart.text_content()
+        assert "queens (count), family third" in chart.text_content()
         assert 0 <= chart.bounding_box()["y"] < 800
     assert desktop.locator(":target td:text('cpsat overtakes sat')").is_visible()
 
