@@ -8,6 +8,7 @@ Three rules hold throughout:
 
 The modules, in the order of the work:
 
+    probes        small instances on which to try a guess
     conventions   for each problem, the names and layouts in which people take an instance
     outline       the functions, classes and variables of a file
     binding       from those two, which parameter or variable gets which part of the instance

@@ -1,27 +1,24 @@
-"""For each problem, how people take an instance: the names of their parameters, and the layouts of their input.
-
-It also holds the probes, the small instances on which a guess at an interface is tried. On them a misread interface
-must be unlikely to give the right answer.
-"""
+"""For each problem, how people take an instance: the names of their parameters, and the layouts of their input."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import MISSING, dataclass, field, fields, replace
 from functools import partial
-from itertools import chain, count, islice
+from itertools import chain, islice
 from random import Random
 from typing import Any, NamedTuple
 
 from backbench.core.contract import Task
 from backbench.core.problem import Problem
-from backbench.problems import coloring, hamilton, jobshop, knapsack, loading, tsp
+from backbench.problems import jobshop, loading, tsp
 from backbench.problems.choices import first_fits
-from backbench.problems.graph import Graph, random_edges
+from backbench.problems.graph import Graph
 from backbench.problems.knight import Knight
 from backbench.problems.queens import Queens
 
 from . import forms
 from .forms import VALUES, WEIGHTS, Form
+from .probes import coloring_probes, hamilton_probes, knapsack_probes, loading_probes, tsp_probes
 
 
 class Argument(NamedTuple):
@@ -160,19 +157,6 @@ PADDED = Variant(
 )
 
 
-def _knapsack_probes(task: Task) -> Iterator[knapsack.Knapsack]:
-    """Each optimum leaves out an item, takes two or more, and differs from every number in the instance."""
-    rng = Random(0)
-    for n in (3, 3, 3, 4, 3, 3, 4, 5, 4, 3, 5, 4, 6, 4, 5, 6):
-        while True:
-            weights, values = rng.sample(range(3, 10), n), rng.sample(range(21, 99), n)
-            sack = knapsack.Knapsack(tuple(weights), tuple(values), rng.randint(9, 17))
-            (best,) = knapsack.brute_force(sack) or []
-            if 1 < sum(best) < n and knapsack.objective(sack, best) not in values:
-                break
-        yield sack
-
-
 KNAPSACK = Conventions(
     words=r"knap|sack|pack|mochila|max|best",
     answer_words=r"profit|value",
@@ -210,7 +194,7 @@ KNAPSACK = Conventions(
     needs=lambda sack: {"weights", "values", "capacity"},
     item_fields=("weights", "values"),
     forms=forms.PACKINGS,
-    probes=_knapsack_probes,
+    probes=knapsack_probes,
 )
 
 
@@ -219,17 +203,6 @@ def _loading_needs(cargo: loading.Loading) -> set[str]:
     guesses = first_fits(cargo.weights, cargo.capacities[0], cargo.weights)
     has_room = any(loading.check(cargo, guess) is None for guess in guesses)
     return {"weights", "c1"} if has_room else {"weights", "c1", "c2"}
-
-
-def _loading_probes(task: Task) -> Iterator[loading.Loading]:
-    """Under `optimize`, no best load is a number of the instance. Under `find`, every other one has no solution."""
-    for index, rng in enumerate(map(Random, count())):
-        weights = tuple(rng.sample(range(5, 40), rng.randint(3, 6)))
-        first = rng.randint(sum(weights) // 2, sum(weights) - 5)
-        second = sum(weights) - first - 1 if task == "find" and index % 2 else sum(weights)
-        cargo = loading.Loading(weights, (first, second))
-        if all(loading.first_load(cargo, best) not in (*weights, first) for best in loading.brute_force(cargo) or ()):
-            yield cargo
 
 
 LOADING = Conventions(
@@ -256,7 +229,7 @@ LOADING = Conventions(
     conveys={"capacities": {"c1", "c2"}},
     item_fields=("weights",),
     forms=forms.LOADS,
-    probes=lambda task: islice(_loading_probes(task), 16),
+    probes=lambda task: islice(loading_probes(task), 16),
 )
 
 QUEENS = Conventions(
@@ -323,32 +296,6 @@ KNIGHT = Conventions(
         *(Knight(rows, cols) for rows, cols in ((3, 4), (4, 3), (6, 6))),
     ],
 )
-
-
-def _hamilton_probes(task: Task) -> Iterator[Graph]:
-    """Two graphs with a cycle to each without, so sparse that an order of the vertices is seldom one by chance."""
-    found = 0
-    for rng in map(Random, count()):
-        n = rng.randint(6, 7)
-        graph = Graph(n, tuple(random_edges(n, rng.randint(n, n + 4), rng)))
-        is_telling = all(graph.successors()) and hamilton.check(graph, tuple(range(n))) is not None
-        if is_telling and bool(hamilton.brute_force(graph)) == (found % 3 < 2):
-            found += 1
-            yield graph
-
-
-def _coloring_probes(task: Task) -> Iterator[coloring.Coloring]:
-    """Graphs that need 2 to 5 colours equally often. Where `colors` is needed, it may be one too many or too few.
-
-    Their sizes say little about their answers, or a vertex's number could pass for the answer.
-    """
-    rng = Random(0)
-    for index in range(16):
-        graph, fewest = coloring.Coloring(1, ()), 2 + index % 4
-        while len({*(coloring.brute_force(graph) or [()])[0]}) != fewest or not all(graph.successors()):
-            n = rng.randint(fewest + 2, 7)
-            graph = coloring.Coloring(n, tuple(random_edges(n, rng.randint(n - 1, n * (n - 1) // 2), rng)))
-        yield graph if task == "optimize" else replace(graph, colors=fewest + (0, 1, -1)[index % 3])
 
 
 def _graph_needs(graph: Any) -> set[str]:
@@ -420,7 +367,7 @@ HAMILTON = Conventions(
     conveys={view: {"n", "edges", "directed"} for view in ("matrix", "neighbours")} | {"dimacs": {"n", "edges"}},
     counts_vary=True,
     forms=forms.CYCLES,
-    probes=lambda task: islice(_hamilton_probes(task), 18),
+    probes=lambda task: islice(hamilton_probes(task), 18),
 )
 COLORS_OF_VERTICES = r"colou?r(s|ing|ed|arr\w*)?|col|x|assignments?|sol(ution)?|result"
 COLORING = replace(
@@ -446,21 +393,8 @@ COLORING = replace(
         ),
     ],
     forms=forms.COLORINGS,
-    probes=_coloring_probes,
+    probes=coloring_probes,
 )
-
-
-def _tsp_probes(task: Task) -> Iterator[tsp.Cities]:
-    """Matrices, and then points for code that takes no matrix. The cities' own order is never the shortest."""
-    rng = Random(0)
-    for draw in (partial(tsp.random, largest=60), partial(tsp.uniform, side=300)):
-        for n in (4, 4, 5, 5, 4, 6) * 3:
-            while True:
-                cities = draw(n, rng)
-                (best,) = tsp.brute_force(cities) or []
-                if tsp.length(cities, best) + n < tsp.length(cities, tuple(range(n))):
-                    break
-            yield cities
 
 
 def _tsp_needs(cities: tsp.Cities) -> set[str]:
@@ -550,7 +484,7 @@ TSP = Conventions(
     | {"upper": {"cities", "matrix"}},
     forms=forms.TOURS,
     rounding=lambda cities, told: 0 if "matrix" in told else cities.n,  # up to 1 on each leg
-    probes=_tsp_probes,
+    probes=tsp_probes,
 )
 
 JOBSHOP = Conventions(

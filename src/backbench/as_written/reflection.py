@@ -64,11 +64,11 @@ class Remote:
         return Remote(vars(self)["_steps"], {"do": "get", "on": _encoded(self), "name": name})
 
     def __setattr__(self, name: str, value: Any) -> None:
-        vars(self)["_steps"].append({"do": "set", "on": _encoded(self), "name": name, "with": _encoded([value])})
+        vars(self)["_steps"].append(_assignment(name, value, on=self))
 
     def __call__(self, *arguments: Any, **local_data: Any) -> "Remote":
         for name, value in local_data.items():
-            vars(self)["_steps"].append({"do": "set", "on": None, "name": name, "with": _encoded([value])})
+            vars(self)["_steps"].append(_assignment(name, value))
         return Remote(vars(self)["_steps"], vars(self)["_request"] | {"do": "call", "with": _encoded(arguments)})
 
 
@@ -113,10 +113,14 @@ class RemoteCall:
                 continue
             exec(ast.unparse(statement), scope)
             for name in assigned_in(statement):
-                steps.append({"do": "set", "on": None, "name": name, "with": _encoded([scope[name]])})
+                steps.append(_assignment(name, scope[name]))
                 if name not in values and not isinstance(scope[name], int):
                     scope[name] = file[name]  # from now on it means the driver's copy, which the code may change
         return steps
+
+
+def _assignment(name: str, value: Any, on: Remote | None = None) -> dict[str, Any]:
+    return {"do": "set", "on": _encoded(on), "name": name, "with": _encoded([value])}
 
 
 def _encoded(value: Any) -> Any:

@@ -82,9 +82,10 @@ class WrittenSolver(WholeFileSolver):
         def solve(instance: Any, search: Any) -> object:
             if untold := conventions.needs(instance) - told:
                 search.decline(f"its interface has no place for {' or '.join(map(repr, sorted(untold)))}")
-            with _stack_as_memory(problem.size_of(instance)):
-                output, reader = run(instance, search), Reader(problem, conventions, search.task, told)
-            if search.task != "count" and (size := problem.size_of(instance)):  # only the last solution is read
+            size, reader = problem.size_of(instance), Reader(problem, conventions, search.task, told)
+            with _stack_as_memory(size):
+                output = run(instance, search)
+            if search.task != "count" and size:  # only the last solution is read
                 output = output.shortened(size)
             if not (claim := reader.claim(instance, output, self.parts)).is_readable:
                 search.decline(f"{UNREADABLE}: {output.describe(100)}")
